@@ -1,0 +1,1 @@
+wavegate_library(PUBLIC absl::statusor absl::inlined_vector PRIVATE absl::strings absl::str_format)

@@ -1,0 +1,109 @@
+// The rulebook that both analyses read: which counters a target has, what an instruction adds to them,
+// and what a wait proves.
+//
+// A pending operation sits in a queue. Its age is the number of younger operations in that queue. A wait
+// for N on the queue's counter completes it exactly when N is 0, or the queue is ordered and age >= N.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "analyzers/isa/target.h"
+
+namespace wavegate::isa {
+
+enum Counter : uint8_t {
+  kVmCnt,     // loadcnt from gfx12 on
+  kLgkmCnt,   // dscnt from gfx12 on
+  kStoreCnt,  // vscnt before gfx12
+  kKmCnt,
+  kExpCnt,
+  kXCnt,
+  kAsyncCnt,
+  kTensorCnt,
+  kCounters,
+};
+
+enum Queue : uint8_t {
+  kVmemQueue,  // On gfx9 stores too.
+  kStoreQueue,
+  kLdsQueue,
+  kScalarQueue,    // Scalar memory and messages.
+  kFlatVmemQueue,  // FLAT on gfx9, which is unordered on both of its counters.
+  kFlatLdsQueue,
+  kAsyncLoadQueue,
+  kAsyncStoreQueue,
+  kTensorQueue,
+  kQueues,
+};
+
+// What an instruction leaves in flight.
+enum class Event : uint8_t {
+  kNone,
+  kVmemLoad,   // Also a returning atomic, a load into LDS and a cache invalidate.
+  kVmemStore,  // Also an atomic with no result and a cache write-back.
+  kFlatLoad,
+  kFlatStore,
+  kLds,
+  kScalarMemory,
+  kMessage,
+  kAsyncLoad,
+  kAsyncStore,
+  kTensor,
+};
+
+// An instruction's place in one queue.
+struct Ticket {
+  Queue queue;
+  uint8_t units;  // What it adds to the queue's counter.
+};
+
+inline constexpr uint8_t kNoWait = 255;
+
+// The value that an instruction waits for on each counter.
+struct Wait {
+  std::array<uint8_t, kCounters> count{kNoWait, kNoWait, kNoWait, kNoWait,
+                                       kNoWait, kNoWait, kNoWait, kNoWait};
+
+  bool Any() const { return *this != Wait{}; }
+  // Makes this wait at least as strong as `value` on `counter`.
+  void Require(Counter counter, uint8_t value) {
+    count[counter] = value < count[counter] ? value : count[counter];
+  }
+  bool operator==(const Wait&) const = default;
+};
+
+struct CounterRules {
+  struct CounterRule {
+    std::string_view name;  // Empty where the target lacks the counter.
+    // The all-ones value. As an operand it asks for no wait. The counter cannot exceed it, so issuing U
+    // units acts as a wait for limit - U before the instruction reads its operands: back-pressure.
+    uint8_t limit;
+  };
+  struct QueueRule {
+    Counter counter;
+    bool ordered;
+  };
+
+  std::array<CounterRule, kCounters> counters;
+  std::array<QueueRule, kQueues> queues;
+  // Whether a VMEM load may overwrite the destination of a pending one.
+  bool vmem_results_land_in_order;
+  // Whether a D16 load leaves the other half of its register alone. With SRAM ECC it zeroes it.
+  bool d16_keeps_other_half;
+  // Whether touching only the half, or only the lanes, that a pending load leaves alone deserves a warning.
+  bool partial_registers_are_unsafe;
+
+  // The weakest wait that completes an operation of that age.
+  uint8_t WaitFor(Queue queue, uint32_t age) const;
+};
+
+const CounterRules& RulesFor(const Target& target);
+
+// The assembly for `wait`, such as "s_waitcnt vmcnt(1) lgkmcnt(0)". Several instructions go on a line each.
+std::string WaitText(const Target& target, const Wait& wait);
+
+}  // namespace wavegate::isa

@@ -1,0 +1,138 @@
+// An instruction as every analysis sees it. It holds no address, so one object serves every place where
+// the same encoding occurs.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "absl/container/inlined_vector.h"
+#include "analyzers/isa/counters.h"
+#include "analyzers/isa/registers.h"
+
+namespace wavegate::isa {
+
+enum class Family : uint8_t {
+  kUnknown,      // Did not decode or parse.
+  kUnsupported,  // Decoded, but has effects that no rule covers: images, exports, GDS, named barriers.
+  kScalarAlu,    // Also waits, branches and barriers.
+  kVectorAlu,
+  kMatrix,
+  kScalarMemory,
+  kLds,
+  kBuffer,
+  kGlobal,
+  kScratch,
+  kFlat,
+  kTensor,
+};
+
+enum class Flow : uint8_t {
+  kNext,
+  kBranch,             // s_branch
+  kConditionalBranch,  // s_cbranch_*
+  kCall,               // s_call_b64
+  kIndirectJump,       // s_setpc_b64
+  kIndirectCall,       // s_swappc_b64
+  kEnd,                // s_endpgm, s_trap 2
+};
+
+enum class Barrier : uint8_t { kNone, kFull, kSignal, kWait };
+
+enum class MemoryAction : uint8_t { kNone, kLoad, kStore, kAtomic, kLoadToLds, kCacheControl };
+
+enum class Encoding : uint8_t { kPlain, kE32, kE64, kSdwa, kDpp };
+
+struct Operand {
+  enum Kind : uint8_t {
+    kRegister,
+    kInteger,  // `value`: an inline constant, or an immediate field.
+    kLiteral,  // `value`: bits printed in hexadecimal, which are a literal or an immediate field.
+    kFloat,    // `real`: an inline constant, whose bits depend on the instruction's type.
+    kOff,      // "off" or "null".
+    kNamed,    // `value`: a NamedSource.
+  };
+  enum NamedSource : uint8_t {
+    kSharedBase,
+    kSharedLimit,
+    kPrivateBase,
+    kPrivateLimit,
+    kVccz,
+    kExecz,
+    kOther
+  };
+
+  Kind kind = kOff;
+  Halves halves = kBothHalves;  // v1.l and v1.h
+  bool neg = false;
+  bool abs = false;
+  bool sext = false;
+  RegisterRange reg;
+  float real = 0;
+  int64_t value = 0;
+
+  bool IsRegister() const { return kind == kRegister; }
+  bool IsInteger() const { return kind == kInteger || kind == kLiteral; }
+};
+
+// "offset:16" or "glc" (value 1). A list such as op_sel:[0,1] is packed with its first element lowest.
+// A symbolic value is its encoding: WORD_1 is 5, SCOPE_DEV is 2.
+struct Modifier {
+  std::string name;
+  int64_t value;
+};
+
+struct RegisterAccess {
+  enum Mode : uint8_t {
+    kRead,
+    kWrite,       // Written by the time the next instruction can tell.
+    kLateResult,  // Written when the instruction's event completes.
+  };
+  RegisterRange reg;
+  Mode mode;
+  Halves halves = kBothHalves;
+  // Index into `operands`, or kImplicit.
+  int8_t operand;
+  static constexpr int8_t kImplicit = -1;
+};
+
+struct Instruction {
+  Family family = Family::kUnknown;
+  Flow flow = Flow::kNext;
+  Barrier barrier = Barrier::kNone;
+  MemoryAction memory = MemoryAction::kNone;
+  Event event = Event::kNone;
+  Encoding encoding = Encoding::kPlain;
+  uint8_t size = 4;
+  // The first `destinations` operands are written; the rest are sources.
+  uint8_t destinations = 0;
+  bool is_wait = false;
+  // Reads lanes other than its own: DPP, v_readlane, permutes and matrix instructions.
+  bool crosses_lanes = false;
+  Wait wait;
+  // For a branch or s_call: bytes from the next instruction to the target.
+  int32_t branch_offset = 0;
+  // The queues that `event` joins on this target.
+  absl::InlinedVector<Ticket, 2> tickets;
+  // Every register touched, with implicit ones (SCC, VCC, M0, EXEC, accumulators). Reads come first.
+  absl::InlinedVector<RegisterAccess, 6> accesses;
+
+  // Without its encoding suffix: "v_add_f32".
+  std::string mnemonic;
+  // In the order printed. hwreg(), sendmsg(), gpr_idx() and s_wait_alu fields become their immediate.
+  absl::InlinedVector<Operand, 4> operands;
+  absl::InlinedVector<Modifier, 1> modifiers;
+  // The second half of a dual-issue pair. Both mnemonics lose their "dual_"; `accesses` covers both.
+  std::unique_ptr<Instruction> second;
+  std::string text;
+
+  bool Has(std::string_view modifier) const;
+  int64_t Get(std::string_view modifier, int64_t otherwise = 0) const;
+  bool Reads(RegisterRange range) const;
+  bool Writes(RegisterRange range) const;
+  // Whether s_setvskip and EXEC apply.
+  bool IsVector() const { return family >= Family::kVectorAlu && family != Family::kScalarMemory; }
+};
+
+}  // namespace wavegate::isa

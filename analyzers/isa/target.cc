@@ -1,0 +1,79 @@
+#include "analyzers/isa/target.h"
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_split.h"
+
+namespace wavegate::isa {
+namespace {
+
+using enum Generation;
+constexpr uint32_t kKiB = 1024;
+
+constexpr auto kProcessors = std::to_array<Processor>({
+    {"gfx900", 0x2c, kGfx9, 64 * kKiB},    {"gfx906", 0x2f, kGfx9, 64 * kKiB},
+    {"gfx908", 0x30, kGfx908, 64 * kKiB},  {"gfx90a", 0x3f, kGfx90a, 64 * kKiB},
+    {"gfx936", 0, kGfx9, 64 * kKiB},       {"gfx938", 0, kGfx9, 64 * kKiB},
+    {"gfx942", 0x4c, kGfx942, 64 * kKiB},  {"gfx950", 0x4f, kGfx950, 160 * kKiB},
+    {"gfx1030", 0x36, kGfx103, 64 * kKiB}, {"gfx1031", 0x37, kGfx103, 64 * kKiB},
+    {"gfx1032", 0x38, kGfx103, 64 * kKiB}, {"gfx1033", 0x39, kGfx103, 64 * kKiB},
+    {"gfx1034", 0x3e, kGfx103, 64 * kKiB}, {"gfx1035", 0x3d, kGfx103, 64 * kKiB},
+    {"gfx1036", 0x45, kGfx103, 64 * kKiB}, {"gfx1100", 0x41, kGfx11, 64 * kKiB},
+    {"gfx1101", 0x46, kGfx11, 64 * kKiB},  {"gfx1102", 0x47, kGfx11, 64 * kKiB},
+    {"gfx1103", 0x44, kGfx11, 64 * kKiB},  {"gfx1150", 0x43, kGfx115, 64 * kKiB},
+    {"gfx1151", 0x4a, kGfx115, 64 * kKiB}, {"gfx1152", 0x55, kGfx115, 64 * kKiB},
+    {"gfx1153", 0x58, kGfx115, 64 * kKiB}, {"gfx1200", 0x48, kGfx12, 64 * kKiB},
+    {"gfx1201", 0x4e, kGfx12, 64 * kKiB},  {"gfx1250", 0x49, kGfx1250, 320 * kKiB},
+});
+
+bool Agree(Feature a, Feature b) { return a == b || a == Feature::kAny || b == Feature::kAny; }
+
+std::string Suffix(const std::string& name, Feature feature) {
+  if (feature == Feature::kAny) return "";
+  return ":" + name + (feature == Feature::kOn ? "+" : "-");
+}
+
+}  // namespace
+
+std::span<const Processor> Processors() { return kProcessors; }
+
+const Processor* FindProcessor(uint8_t elf_machine) {
+  const auto* found = std::ranges::find(kProcessors, elf_machine, &Processor::elf_machine);
+  return elf_machine == 0 || found == kProcessors.end() ? nullptr : found;
+}
+
+bool Target::CompatibleWith(const Target& other) const {
+  return processor == other.processor && Agree(xnack, other.xnack) && Agree(sramecc, other.sramecc);
+}
+
+std::string Target::Name() const {
+  return std::string(processor->name) + Suffix("sramecc", sramecc) + Suffix("xnack", xnack);
+}
+
+absl::StatusOr<Target> ParseTarget(std::string_view id) {
+  const std::vector<std::string> parts = absl::StrSplit(absl::AsciiStrToLower(std::string(id)), ':');
+  const auto* found = std::ranges::find(kProcessors, parts[0], &Processor::name);
+  if (found == kProcessors.end()) {
+    std::string message = "unsupported target '" + parts[0] + "'; the supported ones are";
+    for (const Processor& processor : kProcessors) (message += " ") += processor.name;
+    return absl::InvalidArgumentError(message);
+  }
+  Target target{.processor = found};
+  for (const std::string& part : std::span(parts).subspan(1)) {
+    const Feature setting = part.ends_with('+') ? Feature::kOn : Feature::kOff;
+    if (part == "xnack+" || part == "xnack-") {
+      target.xnack = setting;
+    } else if (part == "sramecc+" || part == "sramecc-") {
+      target.sramecc = setting;
+    } else {
+      return absl::InvalidArgumentError("unknown target feature '" + part +
+                                        "'; expected xnack+, xnack-, sramecc+ or sramecc-");
+    }
+  }
+  return target;
+}
+
+}  // namespace wavegate::isa

@@ -1,0 +1,1 @@
+wavegate_library(PUBLIC wavegate_analyzers_emulator wavegate_analyzers_finding)

@@ -1,0 +1,35 @@
+// Replays a dispatch with every race detector listening.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "analyzers/emulator/dispatch.h"
+#include "analyzers/emulator/memory.h"
+#include "analyzers/finding/finding.h"
+
+namespace wavegate::races {
+
+struct RunOptions {
+  bool rely_on_back_pressure = true;
+  bool include_info = false;
+  // Every load lands at the last moment that its waits allow, so a race shows in the output.
+  bool worst_case_timing = false;
+  // Instructions that one workgroup may execute before the run stops with a gap.
+  uint64_t workgroup_steps = 200'000'000;
+  // The result does not depend on this.
+  int threads = 1;
+};
+
+struct RunResult {
+  finding::Findings found;
+  // False if a gap or a deadlock stopped it, which leaves the output partial.
+  bool completed = false;
+  uint64_t instructions = 0;
+  // By instruction index: whether any wave executed it.
+  std::vector<bool> executed;
+};
+
+RunResult RunChecked(const emulator::Dispatch& dispatch, emulator::Memory& memory, const RunOptions& options);
+
+}  // namespace wavegate::races

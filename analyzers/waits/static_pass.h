@@ -1,0 +1,19 @@
+// The static pass: every path of one kernel, with no knowledge of addresses.
+#pragma once
+
+#include "analyzers/finding/finding.h"
+#include "analyzers/isa/program.h"
+
+namespace wavegate::waits {
+
+struct StaticOptions {
+  bool rely_on_back_pressure = true;
+  bool include_info = false;
+  // A snippet may run off its end; a kernel that does is inconclusive.
+  bool is_snippet = false;
+};
+
+// Thread-safe.
+finding::Findings RunStaticPass(const isa::Program& program, const StaticOptions& options);
+
+}  // namespace wavegate::waits

@@ -1,0 +1,3 @@
+if(BUILD_TESTING)
+  wavegate_add_subfolders()
+endif()
