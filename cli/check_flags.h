@@ -1,0 +1,50 @@
+// The arguments that `check` and `submit` share, and what they ask for.
+//
+//   auto flags = std::make_shared<CheckFlags>();
+//   AddCheckFlags(*parser, *flags);
+//   ...
+//   absl::StatusOr<CheckRequest> request = MakeCheckRequest(*flags);
+//   return PrintReport(report, flags->style);
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "cli/command.h"
+#include "report/render.h"
+#include "wavegate/v1/options.pb.h"
+#include "workers/runner/runner.h"
+
+namespace wavegate::cli {
+
+struct CheckFlags {
+  std::vector<std::string> paths;
+  std::vector<std::string> include_folders;
+  std::vector<std::string> shapes;
+  std::vector<std::string> shape_files;
+  std::string launch_file;
+  std::string suppression_file;
+  // Holds the flags that are options as they stand.
+  v1::CheckOptions options;
+  report::Style style;
+  // The cores to use, on this machine.
+  int jobs = 1;
+};
+
+// `flags` must outlive the parsing.
+void AddCheckFlags(CLI::App& parser, CheckFlags& flags);
+
+// Adds the --max-* flags alone, which AddCheckFlags includes.
+void AddLimitFlags(CLI::App& parser, v1::Limits& limits);
+
+struct CheckRequest {
+  // At least one, with directories walked and siblings gathered.
+  std::vector<runner::Input> inputs;
+  v1::CheckOptions options;
+};
+
+// Reads the files that the flags name. A failure's message is for the user.
+absl::StatusOr<CheckRequest> MakeCheckRequest(const CheckFlags& flags);
+
+}  // namespace wavegate::cli

@@ -1,0 +1,29 @@
+// Turns what the engines found into a report with verdicts.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "wavegate/v1/report.pb.h"
+
+namespace wavegate::report {
+
+// Applies the options' suppressions and `fail_on`, then fills in every verdict and the summary. A report
+// with a refused file, with no kernel, or in which every shape was skipped is never clean.
+v1::Report Assemble(std::vector<v1::FileReport> files, const v1::CheckOptions& options,
+                    std::string engine_version);
+
+// The exit statuses of every command.
+inline constexpr int kExitClean = 0;
+inline constexpr int kExitHazard = 1;
+inline constexpr int kExitBadInput = 2;
+inline constexpr int kExitInconclusive = 3;
+
+// Why the input was bad, a sentence per file: those that were refused or, if no file held a kernel to
+// check, all of them. Empty if the input was good.
+std::vector<std::string> InputErrors(const v1::Report& report);
+
+// kExitBadInput if there are input errors, and otherwise the status of the verdict.
+int ExitStatus(const v1::Report& report);
+
+}  // namespace wavegate::report

@@ -1,0 +1,24 @@
+// Writes a report for people and for other programs. Names and source text come from users, so every
+// format keeps them as text, and none lets a control character through.
+#pragma once
+
+#include <cstdint>
+#include <ostream>
+
+#include "wavegate/v1/report.pb.h"
+
+namespace wavegate::report {
+
+enum class Format : uint8_t { kText, kJson, kMarkdown, kSarif, kRaceLog };
+
+struct Style {
+  Format format = Format::kText;
+  // Text and Markdown: gives every clean kernel its section, however many there are.
+  bool verbose = false;
+  // Text: uses a terminal's colours.
+  bool color = false;
+};
+
+void Render(const v1::Report& report, const Style& style, std::ostream& out);
+
+}  // namespace wavegate::report

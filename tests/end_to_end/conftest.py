@@ -1,0 +1,53 @@
+"""Fixtures for tests that run the built programs. WAVEGATE_BIN names their folder; the default is build/bin.
+
+    def test_clean(wavegate, cases):
+        report = wavegate.check(cases / "gfx90a-barrier-without-wait.good.s", status=0)
+        assert report["summary"]["kernels"] == 1
+"""
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+class Wavegate:
+    def __init__(self, path):
+        self.path = path
+
+    def run(self, *args, status=None, timeout=300, **options):
+        """Runs wavegate and returns the finished process, whose exit status must be `status` if given."""
+        process = subprocess.run([self.path, *map(str, args)], capture_output=True, encoding="utf-8",
+                                 timeout=timeout, **options)
+        if status is not None:
+            assert process.returncode == status, process.stdout[-4000:] + process.stderr[-4000:]
+        return process
+
+    def check(self, *args, **options):
+        """Runs `wavegate check` and returns its JSON report."""
+        process = self.run("check", *args, "--format", "json", **options)
+        assert process.stdout, process.stderr
+        return json.loads(process.stdout)
+
+    def refusal(self, *args, **options):
+        """Runs a `wavegate check` that must exit with 2, and returns its message."""
+        return self.run("check", *args, status=2, **options).stderr
+
+
+@pytest.fixture(scope="session")
+def wavegate():
+    return Wavegate(Path(os.environ.get("WAVEGATE_BIN", ROOT / "build" / "bin")) / "wavegate")
+
+
+@pytest.fixture(scope="session")
+def root():
+    """The top of the source tree."""
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def cases():
+    return ROOT / "tests" / "cases"

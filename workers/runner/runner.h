@@ -1,0 +1,80 @@
+// Checks input files in sandboxed engines. `check` and the workers both go through here.
+//
+//   auto all = runner::Run(input, options, {}, settings);            // Every kernel.
+//   auto opened = runner::Run(input, options, {0, 0}, settings);     // None: learns kernel_count.
+//   auto part = runner::Run(input, options, {100, 200}, settings);   // One task of a large file.
+//
+// A crash or an exhausted limit on one kernel gives that kernel a gap and costs no other. The result does
+// not depend on `jobs` or on how the kernels are split into ranges. Thread-safe.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <functional>
+#include <limits>
+#include <span>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "wavegate/v1/report.pb.h"
+
+namespace wavegate::runner {
+
+struct File {
+  // What the report calls an input, and what an input calls its sibling.
+  std::string name;
+  // A regular file that holds the bytes. The engine receives a descriptor and never sees the path.
+  std::filesystem::path path;
+};
+
+struct Input {
+  File file;
+  std::vector<File> siblings;
+};
+
+// Half-open, over the kernels that the options select. It is cut to the kernels that there are.
+struct KernelRange {
+  size_t begin = 0;
+  size_t end = std::numeric_limits<size_t>::max();
+};
+
+struct Progress {
+  size_t files_done = 0;
+  size_t files = 0;
+  size_t kernels_done = 0;
+  size_t kernels = 0;  // Grows as files are opened.
+};
+
+// wavegate-engine, beside the running executable.
+std::filesystem::path DefaultEngine();
+
+struct Settings {
+  // The cores to use.
+  int jobs = 1;
+  std::filesystem::path engine = DefaultEngine();
+  // Called after each kernel and file, from any thread but never from two at once. May be empty.
+  std::function<void(const Progress&)> on_progress;
+  // Ends the engines at once.
+  std::stop_token stop;
+};
+
+struct FileResult {
+  // Holds the kernels of the range, in order, without verdicts. If the file is at fault it holds none:
+  // `error` says why bad input was refused, and a note says why a sound file has nothing to check.
+  v1::FileReport report;
+  // The kernels that the options select in the whole file.
+  size_t kernel_count = 0;
+  std::string engine_version;
+};
+
+// Fails only where the input is not to blame: Cancelled after a stop, and Internal if no engine starts.
+absl::StatusOr<FileResult> Run(const Input& input, const v1::CheckOptions& options, KernelRange range,
+                               const Settings& settings);
+
+// Runs every kernel of every input, sharing the cores among them. Results are in the order of `inputs`.
+absl::StatusOr<std::vector<FileResult>> RunAll(std::span<const Input> inputs, const v1::CheckOptions& options,
+                                               const Settings& settings);
+
+}  // namespace wavegate::runner
