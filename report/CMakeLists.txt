@@ -1,1 +1,2 @@
-wavegate_library(PUBLIC wavegate_proto)
+find_package(nlohmann_json CONFIG REQUIRED)
+wavegate_library(PUBLIC wavegate_proto PRIVATE absl::str_format absl::strings nlohmann_json::nlohmann_json)

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <ostream>
+#include <string>
 
 #include "wavegate/v1/report.pb.h"
 
@@ -13,12 +14,15 @@ enum class Format : uint8_t { kText, kJson, kMarkdown, kSarif, kRaceLog };
 
 struct Style {
   Format format = Format::kText;
-  // Text and Markdown: gives every clean kernel its section, however many there are.
+  // Text and Markdown: shows every kernel and finding, however many there are.
   bool verbose = false;
   // Text: uses a terminal's colours.
   bool color = false;
 };
 
 void Render(const v1::Report& report, const Style& style, std::ostream& out);
+
+// Protobuf's JSON form, with zeros and empty lists spelt out.
+std::string ToJson(const google::protobuf::Message& message);
 
 }  // namespace wavegate::report

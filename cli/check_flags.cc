@@ -1,0 +1,205 @@
+#include "cli/check_flags.h"
+
+#include <sched.h>
+
+#include <CLI/CLI.hpp>
+#include <array>
+#include <functional>
+#include <limits>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+
+namespace wavegate::cli {
+namespace {
+
+constexpr uint32_t kMaxJobs = 1024;
+constexpr uint32_t kMax32 = std::numeric_limits<uint32_t>::max();
+
+struct LimitFlag {
+  const char* field;  // Of v1::Limits. It names the flag too.
+  const char* help;
+};
+
+constexpr std::array<LimitFlag, 12> kLimitFlags = {{
+    {"file_bytes", "Size of an input file"},
+    {"unpacked_bytes", "Size of a bundle once unpacked"},
+    {"source_bytes", "Size of an assembly source"},
+    {"kernels", "Kernels in a file"},
+    {"kernel_instructions", "Instructions in a kernel"},
+    {"shapes", "Shapes in a request"},
+    {"buffer_bytes", "Size of all buffers of one replay"},
+    {"workgroup_steps", "Instructions that a workgroup may execute"},
+    {"engine_bytes", "Memory of one engine process"},
+    {"open_seconds", "Processor time to unpack or assemble a file"},
+    {"kernel_seconds", "Processor time to check a kernel"},
+    {"kernel_report_bytes", "Size of one kernel's report"},
+}};
+
+int AvailableCores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+// Adds options under one heading of the help. Each takes one value at a time, so a file may follow it.
+class Group {
+ public:
+  Group(CLI::App& parser, const char* heading) : parser_(parser), heading_(heading) {}
+
+  // An empty value is refused: it is usually a shell variable that was never set.
+  CLI::Option* Text(const std::string& name, const char* value, const char* help,
+                    const std::function<void(const std::string&)>& take) {
+    const auto take_all = [name, take](const CLI::results_t& texts) {
+      for (const std::string& text : texts) {
+        if (text.empty()) throw CLI::ValidationError(name, "the value is empty");
+        take(text);
+      }
+      return true;
+    };
+    return parser_.add_option(name, take_all, help)->type_name(value)->group(heading_);
+  }
+
+  // Decimal only: CLI11 would read "010" as eight.
+  CLI::Option* Number(const std::string& name, const char* help, uint64_t least, uint64_t most,
+                      const std::function<void(uint64_t)>& take) {
+    return Text(name, "N", help, [=](const std::string& text) {
+      uint64_t number = 0;
+      if (!absl::SimpleAtoi(text, &number) || number < least || number > most) {
+        throw CLI::ValidationError(
+            name, absl::StrCat("'", text, "' is not a whole number from ", least, " to ", most));
+      }
+      take(number);
+    });
+  }
+
+  // `take` receives the index of the choice.
+  void Choice(const std::string& name, const std::vector<std::string>& choices, const char* help,
+              const std::function<void(size_t)>& take) {
+    const std::string listed = absl::StrJoin(choices, "|");
+    Text(name, listed.c_str(), help, [=](const std::string& text) {
+      const auto found = std::ranges::find(choices, absl::AsciiStrToLower(text));
+      if (found == choices.end())
+        throw CLI::ValidationError(name, absl::StrCat("'", text, "' is not one of ", listed));
+      take(found - choices.begin());
+    });
+  }
+
+  void Flag(const char* name, const char* help, const std::function<void()>& take) {
+    parser_.add_flag_callback(name, take, help)->group(heading_);
+  }
+
+ private:
+  CLI::App& parser_;
+  const char* heading_;
+};
+
+void AddInputFlags(Group group, CheckFlags& flags) {
+  v1::CheckOptions& options = flags.options;
+  group.Text("--arch", "TARGET", "The target, such as gfx942, where the file names none or several",
+             [&](const std::string& arch) { options.set_arch(arch); });
+  group
+      .Text("--kernel", "GLOB", "Check only the kernels whose names match",
+            [&](const std::string& glob) { options.add_kernels(glob); })
+      ->take_all();
+  group
+      .Number("--solution", "Check only this Tensile solution", 0, kMax32,
+              [&](uint64_t index) { options.add_solutions(index); })
+      ->take_all();
+  group
+      .Text("-I", "DIR", "Look here for included sources",
+            [&](const std::string& folder) { flags.include_folders.push_back(folder); })
+      ->take_all()
+      ->check(CLI::ExistingDirectory.description(""));
+  group
+      .Text("--defsym", "NAME=VALUE", "Define an assembler symbol",
+            [&](const std::string& symbol) { options.mutable_assembly()->add_defsyms(symbol); })
+      ->take_all();
+}
+
+void AddReplayFlags(Group group, CheckFlags& flags) {
+  v1::CheckOptions& options = flags.options;
+  group
+      .Text("--shape", "MxNxK[xBATCH]", "Replay at this shape",
+            [&](const std::string& shape) { flags.shapes.push_back(shape); })
+      ->take_all();
+  group
+      .Text("--shapes", "FILE", "Replay at the shapes in a list, CSV, Tensile or hipblaslt-bench file",
+            [&](const std::string& path) { flags.shape_files.push_back(path); })
+      ->take_all();
+  CLI::Option* launch = group.Text("--launch", "FILE", "Launch as this YAML file says",
+                                   [&](const std::string& path) { flags.launch_file = path; });
+  CLI::Option* grid =
+      group.Number("--grid", "Launch N workgroups, with a zeroed buffer for each pointer", 1, kMax32,
+                   [&](uint64_t count) { options.mutable_replay()->set_grid(count); });
+  CLI::Option* block = group.Number("--block", "Work-items in each workgroup", 1, 1024,
+                                    [&](uint64_t count) { options.mutable_replay()->set_block(count); });
+  grid->needs(block)->excludes(launch);
+  block->needs(grid)->excludes(launch);
+  group.Number("--seed", "Seed the input buffers (default 0)", 0, kMax32,
+               [&](uint64_t seed) { options.mutable_replay()->set_seed(seed); });
+}
+
+void AddAnalysisFlags(Group group, CheckFlags& flags) {
+  v1::CheckOptions& options = flags.options;
+  group.Choice("--only", {"static", "replay"}, "Run one analysis alone",
+               [&](size_t choice) { options.set_only(choice == 0 ? v1::STATIC : v1::REPLAY); });
+  group.Flag("--no-back-pressure", "Do not count on a full counter to complete its oldest operation",
+             [&] { options.set_no_back_pressure(true); });
+  flags.jobs = AvailableCores();
+  group.Number("-j,--jobs", "Cores to use (default: all)", 1, kMaxJobs,
+               [&](uint64_t jobs) { flags.jobs = static_cast<int>(jobs); });
+}
+
+void AddReportFlags(Group group, CheckFlags& flags) {
+  v1::CheckOptions& options = flags.options;
+  // In the order of report::Format.
+  group.Choice("--format", {"text", "json", "markdown", "sarif", "race-log"},
+               "The form of the report (default text)",
+               [&](size_t choice) { flags.style.format = static_cast<report::Format>(choice); });
+  group.Choice("--fail-on", {"error", "warning"}, "The least severity that fails the check (default error)",
+               [&](size_t choice) { options.set_fail_on(choice == 0 ? v1::ERROR : v1::WARNING); });
+  group.Text("--suppressions", "FILE", "Accept the findings that this YAML file lists",
+             [&](const std::string& path) { flags.suppression_file = path; });
+  group.Flag("--info", "Report findings of severity info too", [&] { options.set_include_info(true); });
+  group.Flag("-v,--verbose", "Show every kernel and finding, however many",
+             [&] { flags.style.verbose = true; });
+}
+
+}  // namespace
+
+void AddLimitFlags(CLI::App& parser, v1::Limits& limits) {
+  Group group(parser, "Limits (a size may end in KiB, MiB or GiB)");
+  for (const LimitFlag& flag : kLimitFlags) {
+    const auto* field = v1::Limits::descriptor()->FindFieldByName(flag.field);
+    const bool wide = field->cpp_type() == google::protobuf::FieldDescriptor::CPPTYPE_UINT64;
+    const std::string name = "--max-" + absl::StrReplaceAll(flag.field, {{"_", "-"}});
+    const uint64_t most = wide ? std::numeric_limits<int64_t>::max() : kMax32;
+    CLI::Option* option = group.Number(name, flag.help, 1, most, [&limits, field, wide](uint64_t value) {
+      if (wide) {
+        v1::Limits::GetReflection()->SetUInt64(&limits, field, value);
+      } else {
+        v1::Limits::GetReflection()->SetUInt32(&limits, field, value);
+      }
+    });
+    if (name.ends_with("-bytes"))
+      option->type_name("SIZE")->transform(CLI::AsSizeValue(true).description(""));
+  }
+}
+
+void AddCheckFlags(CLI::App& parser, CheckFlags& flags) {
+  parser.get_formatter()->column_width(34);
+  parser
+      .add_option("FILE", flags.paths, "Code objects, bundles, libraries, assembly, listings or directories")
+      ->type_name("")
+      ->required();
+  AddInputFlags({parser, "Input"}, flags);
+  AddReplayFlags({parser, "Replay"}, flags);
+  AddAnalysisFlags({parser, "Analysis"}, flags);
+  AddReportFlags({parser, "Report"}, flags);
+  AddLimitFlags(parser, *flags.options.mutable_limits());
+}
+
+}  // namespace wavegate::cli

@@ -1,0 +1,124 @@
+#include "cli/inputs.h"
+
+#include <algorithm>
+#include <array>
+#include <set>
+#include <string_view>
+
+#include "absl/strings/ascii.h"
+#include "cli/siblings.h"
+#include "cli/text_file.h"
+#include "workers/protocol/utf8.h"
+
+namespace wavegate::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::string_view_literals;
+
+constexpr uint64_t kDefaultSourceBytes = 64 << 20;
+constexpr std::array kMagics = {"\177ELF"sv, "CCOB"sv, "__CLANG_OFFLOAD_BUNDLE__"sv};
+// A file with one of these is taken whatever it holds, so that a damaged one is refused and not missed.
+constexpr std::array kExtensions = {".s"sv, ".asm"sv, ".amdgcn"sv, ".co"sv, ".hsaco"sv};
+
+bool IsBinary(const fs::path& path) {
+  const std::string start = ReadStart(path, kMagics.back().size()).value_or("");
+  return std::ranges::any_of(kMagics, [&](std::string_view magic) { return start.starts_with(magic); });
+}
+
+bool IsKernelFile(const fs::path& path) {
+  const std::string extension = absl::AsciiStrToLower(path.extension().string());
+  return std::ranges::find(kExtensions, extension) != kExtensions.end() || IsBinary(path);
+}
+
+// Its methods throw fs::filesystem_error.
+class Gatherer {
+ public:
+  Gatherer(const std::vector<std::string>& include_folders, const v1::CheckOptions& options)
+      : include_folders_(include_folders), options_(options) {}
+
+  absl::Status Add(const fs::path& path) {
+    const fs::path real = fs::canonical(path);
+    if (fs::is_directory(real)) {
+      if (seen_.contains(real) || Walk(path)) return absl::OkStatus();
+      return absl::InvalidArgumentError(path.string() +
+                                        ": the directory holds no code object or assembly source");
+    }
+    if (!fs::is_regular_file(real)) {
+      return absl::InvalidArgumentError(path.string() + ": not a regular file; save its contents to one");
+    }
+    named_.insert(real);
+    AddFile(path);
+    return absl::OkStatus();
+  }
+
+  // Leaves out the sources that a walk found and that are only parts of another.
+  std::vector<runner::Input> Finish() && {
+    const auto is_part = [&](const runner::Input& input) {
+      const fs::path real = fs::canonical(input.file.path);
+      return included_.contains(real) && !named_.contains(real);
+    };
+    std::erase_if(inputs_, is_part);
+    return std::move(inputs_);
+  }
+
+ private:
+  // Whether it met a kernel file.
+  bool Walk(const fs::path& directory) {
+    if (!seen_.insert(fs::canonical(directory)).second) return false;
+    bool found = false;
+    for (const fs::path& entry : std::set<fs::path>(fs::directory_iterator(directory), {})) {
+      if (entry.filename().string().starts_with('.')) continue;
+      if (fs::is_directory(entry)) {
+        found |= Walk(entry);
+      } else if (fs::is_regular_file(entry) && IsKernelFile(entry)) {
+        AddFile(entry);
+        found = true;
+      }
+    }
+    return found;
+  }
+
+  void AddFile(const fs::path& path) {
+    const fs::path real = fs::canonical(path);
+    if (!seen_.insert(real).second) return;
+    runner::Input& input =
+        inputs_.emplace_back(runner::File{protocol::WithoutInvalidUtf8(path.string()), path});
+    if (IsBinary(path)) {
+      input.siblings = TensileSiblings(path);
+      return;
+    }
+    const uint64_t limit = std::max(options_.limits().source_bytes(), kDefaultSourceBytes);
+    input.siblings = IncludedSources(path, ReadStart(path, limit).value_or(""), include_folders_, limit);
+    // Sources that include each other stay, or neither would be checked.
+    if (std::ranges::find(input.siblings, real, &runner::File::path) != input.siblings.end())
+      named_.insert(real);
+    for (const runner::File& sibling : input.siblings) included_.insert(sibling.path);
+  }
+
+  const std::vector<std::string>& include_folders_;
+  const v1::CheckOptions& options_;
+  std::vector<runner::Input> inputs_;
+  // Canonical paths.
+  std::set<fs::path> seen_;
+  std::set<fs::path> named_;
+  std::set<fs::path> included_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::vector<runner::Input>> GatherInputs(const std::vector<std::string>& paths,
+                                                        const std::vector<std::string>& include_folders,
+                                                        const v1::CheckOptions& options) {
+  try {
+    Gatherer gatherer(include_folders, options);
+    for (const std::string& path : paths) {
+      if (absl::Status status = gatherer.Add(path); !status.ok()) return status;
+    }
+    return std::move(gatherer).Finish();
+  } catch (const fs::filesystem_error& error) {
+    return absl::InvalidArgumentError(error.path1().string() + ": " + error.code().message());
+  }
+}
+
+}  // namespace wavegate::cli

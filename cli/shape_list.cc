@@ -1,0 +1,143 @@
+#include "cli/shape_list.h"
+
+#include <algorithm>
+#include <array>
+#include <boost/tokenizer.hpp>
+#include <optional>
+#include <string_view>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "cli/shape.h"
+
+namespace wavegate::cli {
+namespace {
+
+struct Line {
+  int number;
+  std::string text;
+};
+
+// Leaves out comments and empty rows. A backslash or a spreadsheet's open quote continues a line.
+std::vector<Line> SplitLines(const std::string& text) {
+  const std::vector<std::string> physical =
+      absl::StrSplit(absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}}), '\n');
+  std::vector<Line> lines;
+  bool continues = false;
+  bool quoted = false;
+  for (size_t i = 0; i < physical.size(); ++i) {
+    if (!continues && !quoted) lines.push_back({static_cast<int>(i + 1), ""});
+    std::string& line = lines.back().text;
+    char previous = ' ';
+    for (const char& c : physical[i]) {
+      const bool marks_comment = c == '#' || std::string_view(&c, c == '/' ? 2 : 0) == "//";
+      // Straight after a separator, it is a cell such as "#1".
+      if (!quoted && marks_comment && previous != ',' && previous != ';' && previous != ':') break;
+      if (c == '"' && (quoted || absl::StrContains(",;\t \"", previous))) quoted = !quoted;
+      line += previous = c;
+    }
+    continues = line.ends_with('\\');
+    if (continues) line.back() = ' ';
+  }
+  std::erase_if(
+      lines, [](const Line& line) { return line.text.find_first_not_of(" \t,;|\"-") == std::string::npos; });
+  return lines;
+}
+
+class Table {
+ public:
+  // A header has columns for M, N and K, or one for the whole shape.
+  static std::optional<Table> FromHeader(const std::string& line) {
+    for (const char* separator : {",", ";", "\t", "|", " "}) {
+      Table table(separator);
+      const std::vector<std::string> cells = table.Cells(line);
+      for (size_t i = 0; i < cells.size(); ++i) {
+        if (const std::optional<size_t> size = SizeNamed(cells[i])) table.NoteColumn(*size, i, cells[i]);
+        if (absl::EqualsIgnoreCase(absl::StripAsciiWhitespace(cells[i]), "shape")) table.shape_column_ = i;
+      }
+      table.width_ = cells.size();
+      const bool has_sizes = table.columns_[0] && table.columns_[1] && table.columns_[2];
+      if (has_sizes) table.shape_column_.reset();
+      if (has_sizes || (table.shape_column_ && table.separator_ != " ")) return table;
+    }
+    return std::nullopt;
+  }
+
+  absl::StatusOr<v1::Shape> ParseRow(const std::string& line) const {
+    if (!repeated_.empty())
+      return absl::InvalidArgumentError("the header has a second column for " + repeated_);
+    if (shape_column_ && width_ == 1) return ParseShape(line);
+    const std::vector<std::string> cells = Cells(line);
+    const auto is_filled = [](const std::string& text) { return !absl::StripAsciiWhitespace(text).empty(); };
+    if (std::any_of(cells.begin() + std::min(width_, cells.size()), cells.end(), is_filled)) {
+      return absl::InvalidArgumentError("it has more cells than the header");
+    }
+    const auto cell = [&](std::optional<size_t> column) {
+      return column && *column < cells.size() ? cells[*column] : "";
+    };
+    if (shape_column_)
+      return ParseShape(cell(shape_column_) + (is_filled(cell(columns_[3])) ? "x" + cell(columns_[3]) : ""));
+    return MakeShape({cell(columns_[0]), cell(columns_[1]), cell(columns_[2]), cell(columns_[3])});
+  }
+
+ private:
+  explicit Table(const char* separator) : separator_(separator) {}
+
+  void NoteColumn(size_t size, size_t column, const std::string& heading) {
+    if (columns_[size]) repeated_ = heading;
+    columns_[size] = column;
+  }
+
+  std::vector<std::string> Cells(const std::string& line) const {
+    const boost::tokenizer cells(line, boost::escaped_list_separator<char>("", separator_, "\""));
+    std::vector<std::string> result(cells.begin(), cells.end());
+    if (separator_ == " ") std::erase(result, "");
+    return result;
+  }
+
+  std::string separator_;
+  std::array<std::optional<size_t>, 4> columns_;
+  std::optional<size_t> shape_column_;
+  std::string repeated_;
+  size_t width_ = 0;
+};
+
+bool StartsWithDigit(const std::string& text) {
+  return absl::ascii_isdigit(text[text.find_first_not_of(" \t")]);
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<v1::Shape>> ParseShapeList(const std::string& file_name, const std::string& text) {
+  const std::vector<Line> lines = SplitLines(text);
+  const bool from_tool = std::ranges::any_of(lines, IsToolLine, &Line::text);
+  const auto starts_table = [](const std::string& line) {
+    return !ParseShape(line).ok() && Table::FromHeader(line);
+  };
+  const bool has_table = !from_tool && std::ranges::any_of(lines, starts_table, &Line::text);
+
+  std::vector<v1::Shape> shapes;
+  std::optional<Table> table;
+  for (const Line& line : lines) {
+    if (has_table && starts_table(line.text)) {
+      table = Table::FromHeader(line.text);
+      continue;
+    }
+    const absl::StatusOr<v1::Shape> shape = table ? table->ParseRow(line.text) : ParseShape(line.text);
+    const bool is_title = has_table && !table;
+    const bool is_other_setting = from_tool && !IsToolLine(line.text) && !StartsWithDigit(line.text);
+    if (is_other_setting || (is_title && !shape.ok())) continue;
+    if (!shape.ok()) {
+      return absl::InvalidArgumentError(absl::StrFormat("%s:%d: '%.80s' is not a shape: %s", file_name,
+                                                        line.number, line.text, shape.status().message()));
+    }
+    shapes.push_back(*shape);
+  }
+  if (shapes.empty()) return absl::InvalidArgumentError(file_name + ": it lists no shape");
+  return shapes;
+}
+
+}  // namespace wavegate::cli

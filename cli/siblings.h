@@ -1,0 +1,26 @@
+// Finds the files that an input refers to, because the engine can open none. Nothing here parses a binary.
+// A file that is not found is left out, for the engine to complain about if it is needed.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "workers/runner/runner.h"
+
+namespace wavegate::cli {
+
+// The .dat beside a Tensile code object and, if there is one, the helper kernels for its target. Each is
+// named without its folder.
+std::vector<runner::File> TensileSiblings(const std::filesystem::path& code_object);
+
+// What `text`, the contents of `source`, includes at any depth, named as the directives spell it. Only
+// files within the source's folder or `folders` are taken, and no hidden ones, so that checking a stranger's
+// kernel neither prints nor uploads anything else.
+std::vector<runner::File> IncludedSources(const std::filesystem::path& source, const std::string& text,
+                                          const std::vector<std::string>& folders, uint64_t max_source_bytes);
+
+// The .npy files that `text`, the contents of `launch_file`, mentions, named as it spells them.
+std::vector<runner::File> LaunchArrays(const std::filesystem::path& launch_file, const std::string& text);
+
+}  // namespace wavegate::cli

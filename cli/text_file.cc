@@ -1,0 +1,37 @@
+#include "cli/text_file.h"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <fstream>
+#include <string_view>
+
+namespace wavegate::cli {
+
+absl::StatusOr<std::string> ReadStart(const std::filesystem::path& path, uint64_t max_bytes) {
+  std::ifstream file(path, std::ios::binary);
+  std::string bytes;
+  for (std::array<char, 1 << 16> block; file && bytes.size() < max_bytes;) {
+    file.read(block.data(), static_cast<std::streamsize>(std::min(block.size(), max_bytes - bytes.size())));
+    bytes.append(block.data(), file.gcount());
+  }
+  if (!file.is_open() || file.bad()) return absl::ErrnoToStatus(errno, "cannot read " + path.string());
+  return bytes;
+}
+
+absl::StatusOr<std::string> ReadTextFile(const std::filesystem::path& path) {
+  constexpr uint64_t kMaxBytes = 16 << 20;
+  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+  absl::StatusOr<std::string> text = ReadStart(path, kMaxBytes + 1);
+  if (!text.ok()) return text;
+  if (text->size() > kMaxBytes) {
+    return absl::ResourceExhaustedError(path.string() + ": a file of settings may hold at most 16 MiB");
+  }
+  if (text->find('\0') != std::string::npos) {
+    return absl::InvalidArgumentError(path.string() + ": this is binary or UTF-16; save it as UTF-8 text");
+  }
+  if (text->starts_with(kByteOrderMark)) text->erase(0, kByteOrderMark.size());
+  return text;
+}
+
+}  // namespace wavegate::cli

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+
+#include "absl/status/statusor.h"
+
+namespace wavegate::cli {
+
+// The first `max_bytes` of a file, or all of a shorter one.
+absl::StatusOr<std::string> ReadStart(const std::filesystem::path& path, uint64_t max_bytes);
+
+// A launch, shape or suppression file, without its byte order mark. It may be a pipe.
+absl::StatusOr<std::string> ReadTextFile(const std::filesystem::path& path);
+
+}  // namespace wavegate::cli

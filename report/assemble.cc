@@ -1,0 +1,149 @@
+#include "report/assemble.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "absl/strings/str_join.h"
+
+namespace wavegate::report {
+namespace {
+
+bool Covers(const v1::Suppression& entry, const v1::KernelReport& kernel, const v1::Finding& finding) {
+  if (entry.reason().empty() || (entry.fingerprint().empty() && entry.kernel().empty())) return false;
+  return (entry.kind().empty() || entry.kind() == finding.kind()) &&
+         (entry.kernel().empty() || fnmatch(entry.kernel().c_str(), kernel.name().c_str(), 0) == 0);
+}
+
+void Suppress(const v1::CheckOptions& options, v1::Report& report) {
+  // Entries without a fingerprint are filed under the empty one.
+  std::multimap<std::string, int> by_fingerprint;
+  for (int i = 0; i < options.suppressions_size(); ++i) {
+    by_fingerprint.emplace(options.suppressions(i).fingerprint(), i);
+  }
+  std::vector<bool> used(options.suppressions_size());
+  const auto apply = [&](const std::string& fingerprint, const v1::KernelReport& kernel,
+                         v1::Finding& finding) {
+    for (auto [at, end] = by_fingerprint.equal_range(fingerprint); at != end; ++at) {
+      const v1::Suppression& entry = options.suppressions(at->second);
+      if (!Covers(entry, kernel, finding)) continue;
+      used[at->second] = true;
+      if (finding.suppression_reason().empty()) finding.set_suppression_reason(entry.reason());
+    }
+  };
+  for (v1::FileReport& file : *report.mutable_files()) {
+    for (v1::KernelReport& kernel : *file.mutable_kernels()) {
+      for (v1::Finding& finding : *kernel.mutable_findings()) {
+        finding.clear_suppression_reason();
+        apply(finding.fingerprint(), kernel, finding);
+        apply("", kernel, finding);
+      }
+    }
+  }
+  for (int i = 0; i < options.suppressions_size(); ++i) {
+    if (!used[i]) *report.add_stale_suppressions() = options.suppressions(i);
+  }
+}
+
+int Count(const v1::KernelReport& kernel, v1::Replay::Outcome outcome) {
+  return static_cast<int>(std::ranges::count(kernel.replays(), outcome, &v1::Replay::outcome));
+}
+
+int Count(const v1::KernelReport& kernel, v1::Severity severity) {
+  return static_cast<int>(std::ranges::count_if(kernel.findings(), [&](const v1::Finding& finding) {
+    return finding.severity() == severity && finding.suppression_reason().empty();
+  }));
+}
+
+bool HasHazard(const v1::KernelReport& kernel, v1::Severity fail_on) {
+  return Count(kernel, v1::Replay::MISMATCHED) > 0 ||
+         std::ranges::any_of(kernel.findings(), [&](const v1::Finding& finding) {
+           return finding.severity() >= fail_on && finding.suppression_reason().empty();
+         });
+}
+
+// Why a kernel without a gap was still not checked in full, if it was not. A replay may have stopped at an
+// error that was then suppressed.
+const char* UnstatedGap(const v1::KernelReport& kernel, bool any_replay_ran) {
+  if (Count(kernel, v1::Replay::INCOMPLETE) > 0 && Count(kernel, v1::ERROR) == 0)
+    return "a replay stopped early";
+  if (!any_replay_ran && !kernel.replays().empty()) return "every shape was skipped";
+  if (kernel.analyses().empty() && kernel.replays().empty()) return "no analysis ran";
+  return nullptr;
+}
+
+bool AnyReplayRan(const v1::Report& report) {
+  return std::ranges::any_of(report.files(), [](const v1::FileReport& file) {
+    return std::ranges::any_of(file.kernels(), [](const v1::KernelReport& kernel) {
+      return Count(kernel, v1::Replay::SKIPPED) < kernel.replays_size();
+    });
+  });
+}
+
+void Tally(const v1::KernelReport& kernel, v1::Summary& summary) {
+  const int skipped = Count(kernel, v1::Replay::SKIPPED);
+  const auto suppressed = std::ranges::count_if(
+      kernel.findings(), [](const v1::Finding& finding) { return !finding.suppression_reason().empty(); });
+  summary.set_kernels(summary.kernels() + 1);
+  summary.set_replays(summary.replays() + kernel.replays_size() - skipped);
+  summary.set_validated(summary.validated() + Count(kernel, v1::Replay::VALIDATED));
+  summary.set_mismatched(summary.mismatched() + Count(kernel, v1::Replay::MISMATCHED));
+  summary.set_skipped(summary.skipped() + skipped);
+  summary.set_inconclusive(summary.inconclusive() + (kernel.gaps().empty() ? 0 : 1));
+  summary.set_errors(summary.errors() + Count(kernel, v1::ERROR));
+  summary.set_warnings(summary.warnings() + Count(kernel, v1::WARNING));
+  summary.set_suppressed(summary.suppressed() + suppressed);
+}
+
+}  // namespace
+
+v1::Report Assemble(std::vector<v1::FileReport> files, const v1::CheckOptions& options,
+                    std::string engine_version) {
+  v1::Report report;
+  report.set_engine_version(std::move(engine_version));
+  for (v1::FileReport& file : files) *report.add_files() = std::move(file);
+  Suppress(options, report);
+
+  const v1::Severity fail_on = options.fail_on() == v1::SEVERITY_UNSPECIFIED ? v1::ERROR : options.fail_on();
+  const bool any_replay_ran = AnyReplayRan(report);
+  v1::Summary& summary = *report.mutable_summary();
+  bool any_hazard = false;
+  for (v1::FileReport& file : *report.mutable_files()) {
+    for (v1::KernelReport& kernel : *file.mutable_kernels()) {
+      if (const char* reason = UnstatedGap(kernel, any_replay_ran);
+          reason != nullptr && kernel.gaps().empty()) {
+        kernel.add_gaps()->set_reason(reason);
+      }
+      const bool hazard = HasHazard(kernel, fail_on);
+      kernel.set_verdict(hazard ? v1::HAZARD : kernel.gaps().empty() ? v1::CLEAN : v1::INCONCLUSIVE);
+      any_hazard |= hazard;
+      Tally(kernel, summary);
+    }
+  }
+  const bool complete = summary.kernels() > 0 && summary.inconclusive() == 0 && InputErrors(report).empty();
+  report.set_verdict(any_hazard ? v1::HAZARD : complete ? v1::CLEAN : v1::INCONCLUSIVE);
+  return report;
+}
+
+std::vector<std::string> InputErrors(const v1::Report& report) {
+  std::vector<std::string> errors;
+  for (const v1::FileReport& file : report.files()) {
+    std::string cause = file.error();
+    if (cause.empty()) {
+      if (report.summary().kernels() > 0) continue;
+      cause = file.notes().empty() ? "it has no kernel to check" : absl::StrJoin(file.notes(), "; ");
+    }
+    errors.push_back(cause.starts_with(file.name() + ":") ? cause : file.name() + ": " + cause);
+  }
+  return errors;
+}
+
+int ExitStatus(const v1::Report& report) {
+  if (!InputErrors(report).empty()) return kExitBadInput;
+  if (report.verdict() == v1::HAZARD) return kExitHazard;
+  return report.verdict() == v1::CLEAN ? kExitClean : kExitInconclusive;
+}
+
+}  // namespace wavegate::report

@@ -1,0 +1,184 @@
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <set>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "report/layout.h"
+#include "report/wording.h"
+
+namespace wavegate::report {
+namespace {
+
+constexpr size_t kFindingsShown = 20;
+constexpr size_t kItemsInList = 6;
+
+std::string ShortList(std::vector<std::string> items) {
+  if (items.size() > kItemsInList + 1) {
+    items[kItemsInList] = absl::StrCat("and ", items.size() - kItemsInList, " more");
+    items.resize(kItemsInList + 1);
+  }
+  return absl::StrJoin(items, ", ");
+}
+
+std::string AnalysesText(const google::protobuf::RepeatedField<int>& analyses) {
+  return absl::StrJoin(analyses, " and ", [](std::string* out, int analysis) {
+    *out += analysis == v1::STATIC ? "static analysis" : "replay";
+  });
+}
+
+Row ReplayRow(const v1::Replay& replay, const std::map<std::string, const v1::Finding*>& findings) {
+  size_t races = 0;
+  std::set<std::string> waits;
+  for (const std::string& fingerprint : replay.fingerprints()) {
+    const auto found = findings.find(fingerprint);
+    if (found == findings.end()) continue;
+    ++races;
+    if (!found->second->required_wait().empty()) waits.insert(found->second->required_wait());
+  }
+  const bool ran = replay.outcome() != v1::Replay::SKIPPED;
+  const Tone tone = replay.outcome() == v1::Replay::MISMATCHED   ? Tone::kBad
+                    : replay.outcome() == v1::Replay::INCOMPLETE ? Tone::kDoubtful
+                                                                 : Tone::kPlain;
+  return {{replay.has_solution() ? absl::StrCat(replay.solution()) : "none"},
+          {replay.has_shape() ? ShapeText(replay.shape()) : "as launched"},
+          {ran ? absl::StrCat(races) : "", races > 0 ? Tone::kBad : Tone::kPlain},
+          {waits.empty() && ran ? "none" : ShortList({waits.begin(), waits.end()})},
+          {OutcomeText(replay), tone}};
+}
+
+std::vector<Row> ReplayTable(const v1::KernelReport& kernel) {
+  std::map<std::string, const v1::Finding*> findings;
+  for (const v1::Finding& finding : kernel.findings()) {
+    if (finding.suppression_reason().empty()) findings[finding.fingerprint()] = &finding;
+  }
+  std::vector<Row> rows = {Row{{"solution"}, {"shape"}, {"races"}, {"required waits"}, {"validation"}}};
+  for (const v1::Replay& replay : kernel.replays()) rows.push_back(ReplayRow(replay, findings));
+  if (std::ranges::none_of(kernel.replays(), &v1::Replay::has_solution)) {
+    for (Row& row : rows) row.erase(row.begin());
+  }
+  return rows;
+}
+
+// The path from producer to consumer, with the missing wait drawn in where it belongs.
+std::vector<Row> Excerpt(const v1::Finding& finding) {
+  const auto& lines = finding.excerpt();
+  const std::string& fix_address =
+      (finding.has_wait_before() ? finding.wait_before() : finding.consumer()).address();
+  // A loop may pass the place twice, and the later pass is the one that needs the wait.
+  const auto fix_line = std::find_if(lines.rbegin(), lines.rend(), [&](const v1::ExcerptLine& line) {
+    return line.location().address() == fix_address;
+  });
+  std::vector<Row> rows;
+  for (const v1::ExcerptLine& line : lines) {
+    if (line.elided_before() > 0) {
+      rows.push_back(
+          {{}, {}, {}, {"... " + Counted(line.elided_before(), "instruction") + " ...", Tone::kFaint}});
+    }
+    if (!finding.required_wait().empty() && fix_line != lines.rend() && &line == &*fix_line) {
+      rows.push_back({{"+ add", Tone::kGood}, {}, {}, {finding.required_wait(), Tone::kGood}});
+    }
+    const Text role = line.role() == v1::ExcerptLine::PRODUCER   ? Text{"producer", Tone::kDoubtful}
+                      : line.role() == v1::ExcerptLine::CONSUMER ? Text{"consumer", Tone::kBad}
+                      : line.role() == v1::ExcerptLine::WAIT     ? Text{"wait"}
+                                                                 : Text{};
+    const v1::Location& at = line.location();
+    const std::string number = absl::StrCat(at.file(), at.file().empty() ? "" : ":", at.line());
+    rows.push_back({role,
+                    {at.line() > 0 ? number : "", Tone::kFaint},
+                    {at.address(), Tone::kFaint},
+                    {at.text(), role.tone}});
+  }
+  return rows;
+}
+
+std::string OccurrenceText(const v1::Occurrence& first) {
+  std::string text = absl::StrFormat("workgroup (%s), wave %d, lane %d",
+                                     absl::StrJoin(first.workgroup(), ", "), first.wave(), first.lane());
+  if (!first.producer_workgroup().empty() &&
+      !std::ranges::equal(first.workgroup(), first.producer_workgroup())) {
+    absl::StrAppendFormat(&text, ", against workgroup (%s), wave %d",
+                          absl::StrJoin(first.producer_workgroup(), ", "), first.producer_wave());
+  } else if (first.producer_wave() != first.wave()) {
+    absl::StrAppend(&text, ", against wave ", first.producer_wave());
+  }
+  return text;
+}
+
+std::vector<Fact> FindingFacts(const v1::Finding& finding) {
+  std::vector<Fact> facts;
+  if (std::string fix = FixText(finding); !fix.empty()) facts.push_back({"fix", std::move(fix)});
+  if (finding.has_existing_wait()) {
+    facts.push_back(
+        {"last wait", finding.existing_wait().text() + " at " + PlaceText(finding.existing_wait())});
+  }
+  std::vector<std::string> shapes;
+  for (const v1::Shape& shape : finding.shapes()) shapes.push_back(ShapeText(shape));
+  facts.push_back(
+      {"found by", AnalysesText(finding.found_by()) + (shapes.empty() ? "" : " at " + ShortList(shapes))});
+  if (finding.has_occurrence()) facts.push_back({"first hit", OccurrenceText(finding.occurrence())});
+  facts.push_back({"fingerprint", finding.fingerprint()});
+  if (!finding.suppression_reason().empty()) facts.push_back({"suppressed", finding.suppression_reason()});
+  return facts;
+}
+
+void WriteFinding(const v1::FileReport& file, const v1::Finding& finding, Page& page) {
+  const v1::Location& at = finding.consumer();
+  const std::string place = at.line() > 0
+                                ? absl::StrCat(at.file().empty() ? file.name() : at.file(), ":", at.line())
+                                : at.address();
+  const Tone tone = finding.severity() == v1::ERROR     ? Tone::kBad
+                    : finding.severity() == v1::WARNING ? Tone::kDoubtful
+                                                        : Tone::kPlain;
+  page.Heading(3, {absl::StrCat(place, ": ", SeverityText(finding.severity()), ":"), tone}, finding.message(),
+               {"[" + finding.kind() + "]", Tone::kFaint});
+  page.Listing(Excerpt(finding));
+  page.Facts(FindingFacts(finding));
+}
+
+std::vector<Fact> KernelFacts(const v1::KernelReport& kernel) {
+  std::vector<Fact> facts;
+  if (!kernel.analyses().empty()) {
+    facts.push_back({"checked", Counted(kernel.instructions(), "instruction") + ", by " +
+                                    AnalysesText(kernel.analyses())});
+  }
+  if (!kernel.code_sha256().empty()) facts.push_back({"code sha256", kernel.code_sha256()});
+  for (const v1::Gap& gap : kernel.gaps()) {
+    const std::string place =
+        gap.has_at() ? absl::StrCat(", at ", PlaceText(gap.at()), ": ", gap.at().text()) : "";
+    facts.push_back({"inconclusive", gap.reason() + place});
+  }
+  for (const std::string& note : kernel.notes()) facts.push_back({"note", note});
+  return facts;
+}
+
+}  // namespace
+
+Text VerdictText(v1::Verdict verdict) {
+  return {v1::Verdict_Name(verdict), verdict == v1::CLEAN    ? Tone::kGood
+                                     : verdict == v1::HAZARD ? Tone::kBad
+                                                             : Tone::kDoubtful};
+}
+
+void WriteKernel(const v1::FileReport& file, const v1::KernelReport& kernel, bool verbose, Page& page) {
+  std::multimap<v1::Severity, const v1::Finding*, std::greater<>> findings;
+  for (const v1::Finding& finding : kernel.findings()) {
+    if (verbose || finding.suppression_reason().empty()) findings.emplace(finding.severity(), &finding);
+  }
+
+  std::vector<Fact> facts = KernelFacts(kernel);
+  if (!verbose && findings.size() > kFindingsShown) {
+    facts.push_back({"note", absl::StrFormat("%d of its %d findings follow; --verbose shows all",
+                                             kFindingsShown, findings.size())});
+    findings.erase(std::next(findings.begin(), kFindingsShown), findings.end());
+  }
+
+  page.Heading(2, {}, absl::StrCat(kernel.name(), " (", kernel.arch(), "):"), VerdictText(kernel.verdict()));
+  page.Facts(facts);
+  if (!kernel.replays().empty()) page.Table(ReplayTable(kernel));
+  for (const auto& [severity, finding] : findings) WriteFinding(file, *finding, page);
+}
+
+}  // namespace wavegate::report

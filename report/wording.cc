@@ -1,0 +1,88 @@
+#include "report/wording.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+
+namespace wavegate::report {
+namespace {
+
+// The length in bytes of the control character that starts UTF-8 `text`, or 0.
+size_t ControlLength(std::string_view text) {
+  const auto starts_within = [text](std::string_view first, std::string_view last) {
+    return text.substr(0, first.size()) >= first && text.substr(0, last.size()) <= last;
+  };
+  if (absl::ascii_iscntrl(text.front())) return 1;
+  if (starts_within("\u0080", "\u009f")) return 2;
+  // Line separators, then the embeddings, overrides and isolates of bidirectional text.
+  if (starts_within("\u2028", "\u202e") || starts_within("\u2066", "\u2069")) return 3;
+  return 0;
+}
+
+}  // namespace
+
+std::string Printable(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    const size_t length = text.front() == '\t' ? 0 : ControlLength(text);
+    if (length == 0) result += text.front() == '\t' ? ' ' : text.front();
+    for (const unsigned char byte : text.substr(0, length)) absl::StrAppendFormat(&result, "\\x%02x", byte);
+    text.remove_prefix(std::max<size_t>(length, 1));
+  }
+  return result;
+}
+
+std::string Counted(size_t count, const std::string& noun) {
+  return absl::StrCat(count, " ", noun, count == 1 ? "" : "s");
+}
+
+std::string ShapeText(const v1::Shape& shape) {
+  std::string text = absl::StrCat(shape.m(), "x", shape.n(), "x", shape.k());
+  if (shape.batch() > 1) absl::StrAppend(&text, "x", shape.batch());
+  return text;
+}
+
+std::string SeverityText(v1::Severity severity) { return absl::AsciiStrToLower(v1::Severity_Name(severity)); }
+
+std::string PlaceText(const v1::Location& location) {
+  if (location.line() == 0) return location.address();
+  return absl::StrCat(location.file().empty() ? "line " : location.file() + ":", location.line(), " (",
+                      location.address(), ")");
+}
+
+std::string FixText(const v1::Finding& finding) {
+  if (finding.required_wait().empty()) return "";
+  return absl::StrCat("put ", finding.required_wait(), " ahead of ",
+                      PlaceText(finding.has_wait_before() ? finding.wait_before() : finding.consumer()));
+}
+
+std::string OutcomeText(const v1::Replay& replay) {
+  const v1::Validation& validation = replay.validation();
+  const std::string errors =
+      absl::StrFormat("largest error %.3g, tolerance %.3g", validation.max_error(), validation.tolerance());
+  switch (replay.outcome()) {
+    case v1::Replay::VALIDATED:
+      return "validated: " + errors;
+    case v1::Replay::MISMATCHED:
+      return absl::StrFormat("WRONG in %d of %d elements: %s; %s", validation.mismatches(),
+                             validation.elements(), errors, replay.reason());
+    case v1::Replay::NO_REFERENCE:
+      return replay.reason().empty() ? "no reference" : "no reference: " + replay.reason();
+    case v1::Replay::SKIPPED:
+      return "skipped: " + replay.reason();
+    default:
+      return "stopped: " + replay.reason();
+  }
+}
+
+std::string SuppressionText(const v1::Suppression& entry) {
+  std::string text;
+  if (!entry.fingerprint().empty()) absl::StrAppend(&text, "fingerprint ", entry.fingerprint(), " ");
+  if (!entry.kernel().empty()) absl::StrAppend(&text, "kernel ", entry.kernel(), " ");
+  if (!entry.kind().empty()) absl::StrAppend(&text, "kind ", entry.kind(), " ");
+  return absl::StrCat(text, "(", entry.reason(), ")");
+}
+
+}  // namespace wavegate::report

@@ -1,0 +1,37 @@
+// Phrases that the formats share.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "wavegate/v1/report.pb.h"
+
+namespace wavegate::report {
+
+// One line that a terminal shows as it is: a tab becomes a space, and every other control character or
+// change of writing direction is spelt out, as "\x1b".
+std::string Printable(std::string_view text);
+
+// "1 kernel", "2 kernels".
+std::string Counted(size_t count, const std::string& noun);
+
+// "256x256x64", or "256x256x64x2" with a batch.
+std::string ShapeText(const v1::Shape& shape);
+
+// "error", "warning" or "info".
+std::string SeverityText(v1::Severity severity);
+
+// "0x40", or "line 12 (0x40)".
+std::string PlaceText(const v1::Location& location);
+
+// What to change, such as "put s_nop 0 ahead of line 12 (0x40)". Empty if no wait would help.
+std::string FixText(const v1::Finding& finding);
+
+// The outcome of a replay, with its errors or its reason.
+std::string OutcomeText(const v1::Replay& replay);
+
+// What an entry matches, and its reason.
+std::string SuppressionText(const v1::Suppression& entry);
+
+}  // namespace wavegate::report

@@ -1,0 +1,93 @@
+// wavegate-engine: opens one file in a sandbox and checks the kernels that its runner asks for.
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <limits>
+#include <new>
+#include <utility>
+#include <vector>
+
+#include "analyzers/verify/verifier.h"
+#include "wavegate/v1/engine.pb.h"
+#include "workers/engine/sandbox.h"
+#include "workers/protocol/channel.h"
+#include "workers/protocol/utf8.h"
+
+namespace wavegate::engine {
+namespace {
+
+using protocol::kChannelDescriptor;
+
+// Nothing is worth tearing down, and a failure is told on standard error, which the runner reads.
+[[noreturn]] void Fail(const std::string& message) {
+  std::fprintf(stderr, "%s\n", message.c_str());
+  _exit(1);
+}
+
+bool Receive(google::protobuf::Message& message) {
+  return protocol::Receive(kChannelDescriptor, std::numeric_limits<int>::max(), absl::OkStatus, message).ok();
+}
+
+void Send(google::protobuf::Message&& message) {
+  protocol::DropInvalidUtf8(message);
+  if (!protocol::Send(kChannelDescriptor, message).ok()) Fail("the runner has gone");
+}
+
+std::string_view MapAndClose(int descriptor) {
+  struct stat info{};
+  if (fstat(descriptor, &info) != 0) Fail("an input's descriptor is not open");
+  const auto size = static_cast<size_t>(info.st_size);
+  const void* bytes = size == 0 ? "" : mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+  if (bytes == MAP_FAILED) Fail(absl::ErrnoToStatus(errno, "cannot map an input").ToString());
+  close(descriptor);
+  return {static_cast<const char*>(bytes), size};
+}
+
+// Tells the runner what the file holds. Null if it holds nothing to check.
+std::unique_ptr<verify::Verifier> Open(const std::vector<object::InputFile>& files,
+                                       const v1::CheckOptions& options) {
+  auto verifier = verify::Verifier::Open(files.front(), {files.begin() + 1, files.end()}, options);
+  v1::OpenFileReply reply;
+  if (verifier.ok()) {
+    *reply.mutable_file() = (*verifier)->DescribeFile();
+    reply.set_kernel_count((*verifier)->kernel_count());
+  } else if (absl::IsNotFound(verifier.status())) {
+    reply.mutable_file()->add_notes(std::string(verifier.status().message()));
+  } else {
+    reply.mutable_file()->set_error(std::string(verifier.status().message()));
+  }
+  Send(std::move(reply));
+  return verifier.ok() ? std::move(*verifier) : nullptr;
+}
+
+[[noreturn]] void Serve() {
+  v1::OpenFileRequest open;
+  if (!Receive(open) || open.names().empty())
+    Fail("wavegate-engine is started by wavegate: try wavegate --help");
+  std::vector<object::InputFile> files;
+  int descriptor = protocol::kFirstFileDescriptor;
+  for (const std::string& name : open.names()) files.push_back({name, MapAndClose(descriptor++)});
+
+  v1::EngineReady ready;
+  ready.set_version(verify::EngineVersion());
+  std::set_new_handler([] { _exit(protocol::kOutOfMemoryStatus); });
+  const absl::Status confined = EnterSandbox(kChannelDescriptor, open.options().limits().engine_bytes());
+  if (!confined.ok()) Fail(std::string(confined.message()));
+  Send(std::move(ready));
+
+  const std::unique_ptr<verify::Verifier> verifier = Open(files, open.options());
+  for (v1::KernelRequest request; Receive(request);) {
+    if (!verifier || request.index() >= verifier->kernel_count()) Fail("the file changed during the check");
+    Send(verifier->DescribeKernel(request.index()));
+    Send(verifier->Verify(request.index(), static_cast<int>(request.threads())));
+  }
+  _exit(0);
+}
+
+}  // namespace
+}  // namespace wavegate::engine
+
+int main() { wavegate::engine::Serve(); }

@@ -1,0 +1,15 @@
+// Confines the engine before it looks at its input.
+#pragma once
+
+#include <cstdint>
+
+#include "absl/status/status.h"
+
+namespace wavegate::engine {
+
+// From here on the process can compute, start threads, allocate up to `memory_bytes`, use the channel and
+// write a few lines to standard error. Every other system call fails with EPERM, and the process ends with
+// its parent. The runner limits processor time, because that limit is per kernel.
+absl::Status EnterSandbox(int channel, uint64_t memory_bytes);
+
+}  // namespace wavegate::engine

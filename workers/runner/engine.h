@@ -1,0 +1,56 @@
+// One sandboxed engine with one file open, as its runner sees it.
+//
+// A failure ends the engine, and its code says why:
+//   Aborted            it crashed or was killed
+//   ResourceExhausted  it went past the limit on memory or on output
+//   DeadlineExceeded   it went past the limit on processor time
+//   InvalidArgument    a file cannot be read
+//   Internal           it never started
+//   Cancelled          `stop` was requested
+// It dies with the thread that started it.
+#pragma once
+
+#include <memory>
+#include <stop_token>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "workers/runner/child_process.h"
+#include "workers/runner/descriptor.h"
+#include "workers/runner/runner.h"
+
+namespace wavegate::runner {
+
+class Engine {
+ public:
+  static absl::StatusOr<std::unique_ptr<Engine>> Open(const std::filesystem::path& program,
+                                                      const Input& input, const v1::CheckOptions& options,
+                                                      std::stop_token stop);
+
+  // Has no kernels yet.
+  const FileResult& opened() const { return opened_; }
+
+  // After a failure `report` holds the kernel's name and target, if the engine got that far.
+  absl::Status Check(size_t index, int threads, v1::KernelReport& report);
+
+ private:
+  struct TimeLimit {
+    uint64_t seconds;
+    const char* flag;
+  };
+
+  absl::Status Start(const std::filesystem::path& program, const Input& input);
+  absl::Status Greet(const Input& input, const v1::CheckOptions& options);
+  absl::Status Receive(google::protobuf::Message& message, TimeLimit limit);
+  absl::Status ExplainDeath();
+
+  std::stop_token stop_;
+  v1::Limits limits_;
+  uint64_t input_bytes_ = 0;
+  Descriptor channel_;
+  Descriptor error_output_;
+  std::unique_ptr<ChildProcess> process_;
+  FileResult opened_;
+};
+
+}  // namespace wavegate::runner
