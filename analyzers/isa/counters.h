@@ -7,10 +7,10 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 
+#include "absl/container/inlined_vector.h"
 #include "analyzers/isa/target.h"
 
 namespace wavegate::isa {
@@ -61,6 +61,7 @@ struct Ticket {
   uint8_t units;  // What it adds to the queue's counter.
 };
 
+inline constexpr int kEvents = static_cast<int>(Event::kTensor) + 1;
 inline constexpr uint8_t kNoWait = 255;
 
 // The value that an instruction waits for on each counter.
@@ -90,6 +91,8 @@ struct CounterRules {
 
   std::array<CounterRule, kCounters> counters;
   std::array<QueueRule, kQueues> queues;
+  // The queues that each event joins.
+  std::array<absl::InlinedVector<Queue, 2>, kEvents> events;
   // Whether a VMEM load may overwrite the destination of a pending one.
   bool vmem_results_land_in_order;
   // Whether a D16 load leaves the other half of its register alone. With SRAM ECC it zeroes it.

@@ -1,0 +1,354 @@
+// Gives each instruction its family, its effects and the role of each operand, from the naming scheme of
+// its family. The tests hold these rules against LLVM's own description of every opcode.
+#include "analyzers/isa/parse.h"
+
+#include <algorithm>
+#include <initializer_list>
+#include <tuple>
+
+#include "analyzers/isa/syntax.h"
+#include "analyzers/isa/wait_operands.h"
+
+namespace wavegate::isa {
+namespace {
+
+using Names = std::initializer_list<std::string_view>;
+using enum RegisterAccess::Mode;
+
+class Classifier {
+ public:
+  Classifier(Instruction& instruction, const Target& target, int wave_size)
+      : in_(instruction), name_(instruction.mnemonic), target_(target), mask_dwords_(wave_size / 32) {}
+
+  void Run() {
+    if (IsUnsupported()) {
+      in_.family = Family::kUnsupported;
+    } else if (Starts({"s_load_", "s_buffer_", "s_store_", "s_atomic_", "s_scratch_", "s_dcache_",
+                       "s_memtime", "s_memrealtime", "s_gl1_inv", "s_atc_probe"})) {
+      ScalarMemory();
+    } else if (Starts({"s_"})) {
+      ScalarAlu();
+    } else if (Starts({"v_"})) {
+      VectorAlu();
+    } else if (Starts({"ds_"})) {
+      Lds();
+    } else if (Starts({"buffer_", "tbuffer_", "matrix_load_", "global_", "scratch_", "flat_"})) {
+      VectorMemory();
+    } else if (Starts({"tensor_"})) {
+      in_.family = Family::kTensor;
+      in_.event = Event::kTensor;
+      in_.memory = Contains({"_load_"}) ? MemoryAction::kLoadToLds : MemoryAction::kStore;
+    }
+    if (in_.family <= Family::kUnsupported) return;
+    if (in_.destinations > in_.operands.size()) {
+      in_.family = Family::kUnknown;
+      in_.destinations = 0;
+      return;
+    }
+    if (in_.IsVector()) Implicit(kRead, kExec, mask_dwords_);
+    ExplicitAccesses();
+    for (const Queue queue : RulesFor(target_).events[static_cast<int>(in_.event)]) {
+      in_.tickets.push_back({queue, units_});
+    }
+  }
+
+ private:
+  bool Starts(Names names) const {
+    return std::ranges::any_of(names, [&](std::string_view name) { return name_.starts_with(name); });
+  }
+  bool Ends(Names names) const {
+    return std::ranges::any_of(names, [&](std::string_view name) { return name_.ends_with(name); });
+  }
+  bool Contains(Names names) const {
+    return std::ranges::any_of(
+        names, [&](std::string_view name) { return name_.find(name) != std::string_view::npos; });
+  }
+  bool FirstOperandIs(int64_t value) const {
+    return !in_.operands.empty() && in_.operands[0].IsInteger() &&
+           static_cast<int16_t>(in_.operands[0].value) == value;
+  }
+  bool ReturnsOldValue() const { return in_.Has("glc") || in_.Has("sc0") || in_.Get("th") != 0; }
+
+  void Implicit(RegisterAccess::Mode mode, Register first, int count = 1) {
+    in_.accesses.push_back(
+        {{first, static_cast<uint16_t>(count)}, mode, kBothHalves, RegisterAccess::kImplicit});
+  }
+
+  bool IsUnsupported() const {
+    if (Starts({"s_barrier_signal", "s_barrier_wait"})) return !FirstOperandIs(-1);  // Not the workgroup's.
+    return in_.Has("gds") || name_ == "exp" ||
+           Starts({"image_",
+                   "export",
+                   "lds_",
+                   "cluster_",
+                   "v_interp_",
+                   "ds_gws_",
+                   "ds_ordered_",
+                   "ds_bvh_",
+                   "ds_param_",
+                   "ds_direct_",
+                   "ds_atomic_barrier_",
+                   "ds_atomic_async_",
+                   "buffer_store_lds_",
+                   "s_barrier_",
+                   "s_wakeup_barrier",
+                   "s_rfe",
+                   "s_subvector_",
+                   "s_cbranch_g_",
+                   "s_cbranch_i_",
+                   "s_cbranch_join",
+                   "s_code_end",
+                   "v_illegal"});
+  }
+
+  void ControlFlow() {
+    if (Starts({"s_branch"})) in_.flow = Flow::kBranch;
+    if (Starts({"s_cbranch_"})) in_.flow = Flow::kConditionalBranch;
+    if (Starts({"s_call_"})) in_.flow = Flow::kCall;
+    if (in_.flow != Flow::kNext) {
+      if (in_.operands.empty() || !in_.operands.back().IsInteger()) {
+        in_.family = Family::kUnknown;
+        in_.flow = Flow::kNext;
+        return;
+      }
+      in_.branch_offset = 4 * static_cast<int16_t>(in_.operands.back().value);
+    }
+    if (Starts({"s_add_pc_"})) {
+      const bool known = in_.operands.size() == 1 && in_.operands[0].IsInteger();
+      in_.flow = known ? Flow::kBranch : Flow::kIndirectJump;
+      if (known) in_.branch_offset = static_cast<int32_t>(in_.operands[0].value);
+    }
+    if (Starts({"s_setpc_", "s_set_pc_"})) in_.flow = Flow::kIndirectJump;
+    if (Starts({"s_swappc_", "s_swap_pc_"})) in_.flow = Flow::kIndirectCall;
+    if (Starts({"s_endpgm"}) || (name_ == "s_trap" && FirstOperandIs(2))) in_.flow = Flow::kEnd;
+    if (Starts({"s_cbranch_vcc"})) Implicit(kRead, kVcc, mask_dwords_);
+    if (Starts({"s_cbranch_exec"})) Implicit(kRead, kExec, mask_dwords_);
+  }
+
+  bool WritesScc() const {
+    if (Starts({"s_cmp", "s_bitcmp"})) return true;
+    if (Ends({"_f16", "_f32", "_nc_u64", "_pc_i64"})) return false;
+    return Starts({"s_add",  "s_sub", "s_min_", "s_max_", "s_and",      "s_or",        "s_xor",
+                   "s_nand", "s_nor", "s_xnor", "s_not",  "s_lshl",     "s_lshr",      "s_ashr",
+                   "s_bfe",  "s_abs", "s_wqm",  "s_bcnt", "s_quadmask", "s_alloc_vgpr"});
+  }
+
+  void ScalarAlu() {
+    in_.family = Family::kScalarAlu;
+    if (Starts({"s_wait"})) {
+      ReadWait(target_, in_);
+      return;
+    }
+    ControlFlow();
+    if (name_ == "s_barrier") in_.barrier = Barrier::kFull;
+    if (Starts({"s_barrier_signal"})) in_.barrier = Barrier::kSignal;
+    if (Starts({"s_barrier_wait"})) in_.barrier = Barrier::kWait;
+
+    const bool only_sources =
+        in_.operands.empty() || in_.operands[0].IsInteger() ||
+        Starts({"s_cmp", "s_bitcmp", "s_set", "s_add_pc_", "s_sleep", "s_alloc_", "s_prefetch_"});
+    in_.destinations = only_sources ? 0 : 1;
+    reads_destination_ = Starts({"s_cmov", "s_addk_", "s_mulk_", "s_bitset", "s_fmac_"});
+    if (Starts({"s_addc_", "s_subb_", "s_cselect_", "s_cmov", "s_cbranch_scc"}) || Contains({"_ci_"})) {
+      Implicit(kRead, kScc);
+    }
+    if (WritesScc()) Implicit(kWrite, kScc);
+    if (Contains({"_saveexec_", "_wrexec_"})) {
+      Implicit(kRead, kExec, Ends({"64"}) ? 2 : 1);
+      Implicit(kWrite, kExec, Ends({"64"}) ? 2 : 1);
+    }
+    if (Starts({"s_movrel", "s_set_gpr_idx_"}) || name_ == "s_sendmsg") Implicit(kRead, kM0);
+    if (Starts({"s_set_gpr_idx_"}) && !Ends({"_off"})) Implicit(kWrite, kM0);
+
+    if (Starts({"s_sendmsg", "s_get_barrier_state"}) || Ends({"_isfirst"})) in_.event = Event::kMessage;
+    if (Starts({"s_sendmsg_rtn"})) units_ = 2;
+    if (Ends({"_isfirst"})) Implicit(kLateResult, kScc);
+  }
+
+  void ScalarMemory() {
+    if (Contains({"_prefetch_"})) {
+      in_.family = Family::kScalarAlu;
+      return;
+    }
+    in_.family = Family::kScalarMemory;
+    in_.event = Event::kScalarMemory;
+    in_.memory = Action();
+    if (Starts({"s_mem"})) in_.memory = MemoryAction::kNone;
+    reads_destination_ = in_.memory == MemoryAction::kAtomic && in_.Has("glc");
+    in_.destinations = in_.memory == MemoryAction::kLoad || Starts({"s_mem"}) || reads_destination_ ? 1 : 0;
+    if (in_.destinations > 0 && !in_.operands.empty() && in_.operands[0].reg.count > 1) units_ = 2;
+  }
+
+  void VectorAlu() {
+    const bool matrix = Starts({"v_mfma_", "v_smfmac_", "v_wmma_", "v_swmmac_", "v_mmac_"});
+    in_.family = matrix ? Family::kMatrix : Family::kVectorAlu;
+    in_.crosses_lanes = matrix || in_.encoding == Encoding::kDpp || Starts({"v_readlane_", "v_permlane"});
+    const bool swaps = Starts({"v_swap"}) || Ends({"_swap_b32"});
+    const bool carries = Contains({"_co_"}) || Starts({"v_div_scale_", "v_mad_u64_u32", "v_mad_i64_i32"});
+    in_.destinations = swaps || carries ? 2 : 1;
+    if (in_.operands.empty() || Contains({"_ld_scale"})) in_.destinations = 0;
+    reads_destination_ = swaps || Starts({"v_mac_", "v_fmac_", "v_pk_fmac_", "v_dot2c_", "v_dot4c_",
+                                          "v_dot8c_", "v_dot2acc_", "v_smfmac_", "v_swmmac_", "v_mmac_"});
+    if (Starts({"v_cmpx_"})) {
+      if (!target_.IsGfx9()) in_.destinations = 0;
+      Implicit(kWrite, kExec, mask_dwords_);
+    }
+    if (Starts({"v_div_fmas_"}) || (name_ == "v_cndmask_b32" && in_.operands.size() == 3)) {
+      Implicit(kRead, kVcc, mask_dwords_);
+    }
+    if (Starts({"v_movrel", "v_swaprel"})) Implicit(kRead, kM0);
+  }
+
+  void Lds() {
+    in_.family = Family::kLds;
+    in_.event = Event::kLds;
+    in_.crosses_lanes = Contains({"permute", "swizzle"});
+    if (Starts({"ds_read", "ds_load"})) {
+      in_.memory = MemoryAction::kLoad;
+    } else if (Starts({"ds_write", "ds_store_"})) {
+      in_.memory = MemoryAction::kStore;
+    } else if (!in_.crosses_lanes && name_ != "ds_nop") {
+      in_.memory = MemoryAction::kAtomic;
+    }
+    const bool counts = Starts({"ds_append", "ds_consume"});
+    in_.destinations =
+        in_.memory == MemoryAction::kLoad || in_.crosses_lanes || counts || Contains({"_rtn_"}) ? 1 : 0;
+    if (counts || Contains({"_addtid_"})) Implicit(kRead, kM0);
+  }
+
+  MemoryAction Action() const {
+    if (Contains({"_atomic_"})) return MemoryAction::kAtomic;
+    if (Contains({"_store_"})) return MemoryAction::kStore;
+    if (!Contains({"_load_"})) return MemoryAction::kCacheControl;
+    const bool to_lds = in_.Has("lds") || Contains({"_lds_"}) || Starts({"matrix_"});
+    return to_lds ? MemoryAction::kLoadToLds : MemoryAction::kLoad;
+  }
+
+  void VectorMemory() {
+    in_.family = Family::kBuffer;
+    if (Starts({"global_"})) in_.family = Family::kGlobal;
+    if (Starts({"scratch_"})) in_.family = Family::kScratch;
+    if (Starts({"flat_"})) in_.family = Family::kFlat;
+    in_.memory = Action();
+
+    if (in_.memory == MemoryAction::kCacheControl) {
+      // The older invalidates and the prefetches are not known to count, so they age nothing.
+      if (name_ == "buffer_inv" || name_ == "global_inv") in_.event = Event::kVmemLoad;
+      if (Starts({"buffer_wbl2", "global_wb"})) in_.event = Event::kVmemStore;
+      return;
+    }
+    const bool returns = in_.memory == MemoryAction::kAtomic && ReturnsOldValue();
+    const bool loads = returns || in_.memory == MemoryAction::kLoad;
+    in_.destinations = loads ? 1 : 0;
+    reads_destination_ = returns && in_.family == Family::kBuffer;
+    if (Contains({"_async_"})) {
+      in_.event = in_.memory == MemoryAction::kStore ? Event::kAsyncStore : Event::kAsyncLoad;
+    } else if (in_.memory == MemoryAction::kLoadToLds) {
+      // On vmcnt alone, although LLVM 22 also counts the global form on lgkmcnt (llvm-project PR 179305).
+      in_.event = Event::kVmemLoad;
+      Implicit(kRead, kM0);
+    } else if (in_.family == Family::kFlat) {
+      in_.event = loads ? Event::kFlatLoad : Event::kFlatStore;
+    } else {
+      in_.event = loads ? Event::kVmemLoad : Event::kVmemStore;
+    }
+  }
+
+  static Halves SdwaHalves(int64_t select) {
+    if (select >= 6) return kBothHalves;
+    return select == 2 || select == 3 || select == 5 ? kHighHalf : kLowHalf;
+  }
+
+  Halves AluSourceHalves(int source) const {
+    if (in_.encoding == Encoding::kSdwa && source < 2 &&
+        in_.Get(source == 0 ? "src0_sel" : "src1_sel", 6) != 6) {
+      return SdwaHalves(in_.Get(source == 0 ? "src0_sel" : "src1_sel"));
+    }
+    const Halves selected = (in_.Get("op_sel") >> source & 1) != 0 ? kHighHalf : kLowHalf;
+    if (Contains({"_mix"})) return (in_.Get("op_sel_hi") >> source & 1) != 0 ? selected : kBothHalves;
+    const bool sixteen_bit =
+        Ends({"_f16", "_b16", "_u16", "_i16"}) && !Contains({"_pk", "_dot", "_sad", "_mad_u32", "_mad_i32"});
+    return sixteen_bit ? selected : kBothHalves;
+  }
+
+  Halves SourceHalves(int index) const {
+    if (in_.operands[index].halves != kBothHalves) return in_.operands[index].halves;
+    if (in_.family == Family::kVectorAlu && index >= in_.destinations)
+      return AluSourceHalves(index - in_.destinations);
+    const int data = in_.family == Family::kBuffer ? 0 : 1;
+    if (in_.memory != MemoryAction::kStore || index != data) return kBothHalves;
+    if (Contains({"_d16_hi"})) return kHighHalf;
+    return Ends({"_byte", "_short", "_b8", "_b16"}) ? kLowHalf : kBothHalves;
+  }
+
+  Halves ResultHalves(int index) const {
+    if (in_.memory == MemoryAction::kLoad) {
+      if (!Contains({"_d16"}) || Contains({"_xy"}) || !RulesFor(target_).d16_keeps_other_half)
+        return kBothHalves;
+      return Contains({"_d16_hi"}) ? kHighHalf : kLowHalf;
+    }
+    if (in_.Get("dst_unused") == 2) return SdwaHalves(in_.Get("dst_sel", 6));
+    if (Contains({"_mixlo_"})) return kLowHalf;
+    return Contains({"_mixhi_"}) ? kHighHalf : in_.operands[index].halves;
+  }
+
+  void ExplicitAccesses() {
+    for (int index = 0; index < std::ssize(in_.operands); ++index) {
+      const Operand& operand = in_.operands[index];
+      if (operand.kind == Operand::kNamed && operand.value == Operand::kVccz)
+        Implicit(kRead, kVcc, mask_dwords_);
+      if (!operand.IsRegister()) continue;
+      const auto position = static_cast<int8_t>(index);
+      if (index >= in_.destinations || reads_destination_) {
+        in_.accesses.push_back(
+            {operand.reg, kRead, IsVector(operand.reg.first) ? SourceHalves(index) : kBothHalves, position});
+      }
+      if (index >= in_.destinations) continue;
+      RegisterRange written = operand.reg;
+      // A compare-and-swap takes two values in its data operand and returns one.
+      if (reads_destination_ && Contains({"_cmpswap"})) written.count = std::max(1, written.count / 2);
+      in_.accesses.push_back(
+          {written, in_.event == Event::kNone ? kWrite : kLateResult, ResultHalves(index), position});
+    }
+  }
+
+  Instruction& in_;
+  const std::string_view name_;
+  const Target& target_;
+  const int mask_dwords_;
+  bool reads_destination_ = false;
+  uint8_t units_ = 1;
+};
+
+Instruction ParseSingle(std::string_view text, const Target& target, int wave_size) {
+  Instruction instruction;
+  const bool read = ReadSyntax(text, instruction);
+  Classifier(instruction, target, wave_size).Run();
+  if (!read && instruction.family != Family::kUnsupported) instruction.family = Family::kUnknown;
+  if (instruction.family == Family::kUnknown) return Instruction{.mnemonic = instruction.mnemonic};
+  return instruction;
+}
+
+}  // namespace
+
+Instruction ParseInstruction(std::string_view text, int size, const Target& target, int wave_size) {
+  const size_t split = text.find("::");
+  Instruction instruction = ParseSingle(text.substr(0, split), target, wave_size);
+  if (split != std::string_view::npos) {
+    instruction.second =
+        std::make_unique<Instruction>(ParseSingle(text.substr(split + 2), target, wave_size));
+    if (instruction.second->family != Family::kVectorAlu) instruction.family = Family::kUnknown;
+    for (RegisterAccess access : instruction.second->accesses) {
+      access.operand = RegisterAccess::kImplicit;
+      instruction.accesses.push_back(access);
+    }
+  }
+  std::ranges::sort(instruction.accesses, {}, [](const RegisterAccess& access) {
+    return std::tuple(access.mode, access.operand, access.reg.first);
+  });
+  instruction.size = static_cast<uint8_t>(size);
+  instruction.text = text;
+  return instruction;
+}
+
+}  // namespace wavegate::isa

@@ -1,0 +1,122 @@
+#include "analyzers/mc/decoder.h"
+
+#include <cstring>
+#include <deque>
+#include <string>
+
+#include "absl/container/flat_hash_map.h"
+#include "analyzers/isa/parse.h"
+#include "analyzers/mc/toolchain.h"
+#include "llvm/MC/MCContext.h"
+#include "llvm/MC/MCDisassembler/MCDisassembler.h"
+#include "llvm/MC/MCInst.h"
+#include "llvm/MC/MCInstPrinter.h"
+#include "llvm/Support/Format.h"
+#include "llvm/Support/raw_ostream.h"
+
+namespace wavegate::mc {
+namespace {
+
+template <typename Word>
+Word Load(std::span<const uint8_t> bytes) {
+  Word word;
+  std::memcpy(&word, bytes.data(), sizeof(word));
+  return word;
+}
+
+}  // namespace
+
+// Encodings are a prefix code, so the bytes ahead can be looked up at each length in turn.
+class Decoder::Impl {
+ public:
+  Impl(const isa::Target& target, int wave_size)
+      : target_(target),
+        wave_size_(wave_size),
+        llvm_(target, wave_size),
+        context_(llvm_.triple, llvm_.syntax.get(), llvm_.registers.get(), llvm_.subtarget.get()),
+        disassembler_(llvm_.backend.createMCDisassembler(*llvm_.subtarget, context_)),
+        printer_(llvm_.backend.createMCInstPrinter(llvm_.triple, 0, *llvm_.syntax, *llvm_.opcodes,
+                                                   *llvm_.registers)) {}
+
+  // `code` holds at least four bytes.
+  const isa::Instruction* Next(std::span<const uint8_t> code) {
+    if (const auto found = one_word_.find(Load<uint32_t>(code)); found != one_word_.end())
+      return found->second;
+    if (code.size() >= 8) {
+      if (const auto found = two_words_.find(Load<uint64_t>(code)); found != two_words_.end()) {
+        if (found->second->size == 8) return found->second;
+        if (const auto longer = longer_.find(Key(code, found->second->size)); longer != longer_.end())
+          return longer->second;
+      }
+    }
+    return Decode(code);
+  }
+
+ private:
+  static std::string Key(std::span<const uint8_t> code, size_t size) {
+    return {code.begin(), code.begin() + static_cast<ptrdiff_t>(std::min(size, code.size()))};
+  }
+
+  const isa::Instruction* Decode(std::span<const uint8_t> code) {
+    llvm::MCInst decoded;
+    uint64_t size = 0;
+    const auto status =
+        disassembler_->getInstruction(decoded, size, {code.data(), code.size()}, 0, llvm::nulls());
+    if (status == llvm::MCDisassembler::Fail || size < 4 || size > code.size())
+      return Undecodable(Load<uint32_t>(code));
+
+    text_.clear();
+    llvm::raw_string_ostream stream(text_);
+    printer_->printInst(&decoded, 0, "", *llvm_.subtarget, stream);
+    const isa::Instruction* instruction = &owned_.emplace_back(
+        isa::ParseInstruction(llvm::StringRef(text_).trim(), static_cast<int>(size), target_, wave_size_));
+
+    // The one exception to the prefix code: these words also open a scaled matrix instruction.
+    if (instruction->mnemonic.find("_ld_scale") != std::string::npos) return instruction;
+    if (size == 4) return one_word_[Load<uint32_t>(code)] = instruction;
+    if (size > 8) longer_[Key(code, size)] = instruction;
+    return two_words_[Load<uint64_t>(code)] = instruction;
+  }
+
+  // Kept apart from the other caches: the word may be the valid start of something else.
+  const isa::Instruction* Undecodable(uint32_t word) {
+    const isa::Instruction*& instruction = undecodable_[word];
+    if (instruction == nullptr) {
+      std::string text;
+      llvm::raw_string_ostream(text) << ".long " << llvm::format_hex(word, 10);
+      instruction = &owned_.emplace_back(isa::Instruction{.text = text});
+    }
+    return instruction;
+  }
+
+  isa::Target target_;
+  int wave_size_;
+  Toolchain llvm_;
+  llvm::MCContext context_;
+  std::unique_ptr<llvm::MCDisassembler> disassembler_;
+  std::unique_ptr<llvm::MCInstPrinter> printer_;
+  std::string text_;
+
+  std::deque<isa::Instruction> owned_;
+  absl::flat_hash_map<uint32_t, const isa::Instruction*> one_word_;
+  // Also gives the size of a longer instruction that starts with these words.
+  absl::flat_hash_map<uint64_t, const isa::Instruction*> two_words_;
+  absl::flat_hash_map<std::string, const isa::Instruction*> longer_;
+  absl::flat_hash_map<uint32_t, const isa::Instruction*> undecodable_;
+};
+
+Decoder::Decoder(const isa::Target& target, int wave_size)
+    : impl_(std::make_unique<Impl>(target, wave_size)) {}
+
+Decoder::~Decoder() = default;
+
+void Decoder::Append(std::span<const uint8_t> code, uint64_t address, isa::Program& program) {
+  for (size_t offset = 0; offset + 4 <= code.size();) {
+    const isa::Instruction* instruction = impl_->Next(code.subspan(offset));
+    program.instructions.push_back(instruction);
+    program.addresses.push_back(address + offset);
+    offset += instruction->size;
+  }
+}
+
+}  // namespace wavegate::mc

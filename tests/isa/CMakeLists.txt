@@ -1,0 +1,1 @@
+wavegate_test(wavegate_analyzers_isa wavegate_analyzers_mc wavegate_llvm)
