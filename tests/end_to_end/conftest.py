@@ -51,3 +51,13 @@ def root():
 @pytest.fixture(scope="session")
 def cases():
     return ROOT / "tests" / "cases"
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    """The folder that holds Debian's hipblaslt/ and rocblas/. Skips the test if they cannot be had."""
+    folder = Path(os.environ.get("WAVEGATE_CORPUS", Path.home() / ".cache" / "wavegate-corpus"))
+    process = subprocess.run([ROOT / "tests" / "get-corpus", folder], capture_output=True, encoding="utf-8")
+    if process.returncode != 0:
+        pytest.skip(f"the Debian corpus could not be obtained: {process.stderr.strip()[-300:]}")
+    return folder
