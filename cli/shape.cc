@@ -11,6 +11,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 
 namespace wavegate::cli {
 namespace {
@@ -149,10 +150,10 @@ absl::StatusOr<v1::Shape> MakeShape(const std::vector<std::string>& sizes) {
 absl::StatusOr<v1::Shape> ParseShape(const std::string& text) {
   if (IsCommand(text)) return ParseNamedSizes(text, /*is_command=*/true);
   if (IsToolLine(text)) return ParseTensileEntry(text);
-  if (text.find_first_of("=:") != std::string::npos) return ParseNamedSizes(text, /*is_command=*/false);
-  // An item of a YAML or Markdown list.
-  const std::string item(absl::StripLeadingAsciiWhitespace(text));
-  return ParseSequence(item.starts_with("- ") ? item.substr(2) : item);
+  // It may be an item of a YAML or Markdown list.
+  const std::string item(absl::StripPrefix(absl::StripLeadingAsciiWhitespace(text), "- "));
+  const bool has_names = item.find_first_of("=:") != std::string::npos;
+  return has_names ? ParseNamedSizes(item, /*is_command=*/false) : ParseSequence(item);
 }
 
 }  // namespace wavegate::cli

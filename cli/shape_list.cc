@@ -4,7 +4,6 @@
 #include <array>
 #include <boost/tokenizer.hpp>
 #include <optional>
-#include <string_view>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -19,7 +18,34 @@ namespace {
 struct Line {
   int number;
   std::string text;
+  bool quote_is_open = false;
 };
+
+// Appends `text` up to its comment.
+void AppendUncommented(const std::string& text, Line& line) {
+  char previous = ' ';
+  for (size_t i = 0; i < text.size(); ++i) {
+    // Straight after a separator, it is a cell such as "#1" or part of an address.
+    const bool starts_comment =
+        (text[i] == '#' || text.compare(i, 2, "//") == 0) && !absl::StrContains(",;:", previous);
+    if (starts_comment && !line.quote_is_open) return;
+    if (text[i] == '"' && (line.quote_is_open || absl::StrContains(",;\t \"=", previous))) {
+      line.quote_is_open = !line.quote_is_open;
+    }
+    line.text += previous = text[i];
+  }
+}
+
+// A header may pass for a comment: "#,M,N,K" has a column of row numbers, and "# M N batch K" gives the
+// order.
+std::string UncoverHeader(const std::string& text) {
+  if (!text.starts_with('#')) return text;
+  const std::string rest = text.substr(1);
+  if (!rest.empty() && absl::StrContains(",;", rest[0])) return rest;
+  const std::vector<std::string> words = absl::StrSplit(rest, absl::ByAnyChar(" \t,;"), absl::SkipEmpty());
+  const auto names_size = [](const std::string& word) { return SizeNamed(word).has_value(); };
+  return words.size() >= 3 && std::ranges::all_of(words, names_size) ? rest : text;
+}
 
 // Leaves out comments and empty rows. A backslash or a spreadsheet's open quote continues a line.
 std::vector<Line> SplitLines(const std::string& text) {
@@ -27,20 +53,12 @@ std::vector<Line> SplitLines(const std::string& text) {
       absl::StrSplit(absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}}), '\n');
   std::vector<Line> lines;
   bool continues = false;
-  bool quoted = false;
   for (size_t i = 0; i < physical.size(); ++i) {
-    if (!continues && !quoted) lines.push_back({static_cast<int>(i + 1), ""});
-    std::string& line = lines.back().text;
-    char previous = ' ';
-    for (const char& c : physical[i]) {
-      const bool marks_comment = c == '#' || std::string_view(&c, c == '/' ? 2 : 0) == "//";
-      // Straight after a separator, it is a cell such as "#1".
-      if (!quoted && marks_comment && previous != ',' && previous != ';' && previous != ':') break;
-      if (c == '"' && (quoted || absl::StrContains(",;\t \"", previous))) quoted = !quoted;
-      line += previous = c;
-    }
-    continues = line.ends_with('\\');
-    if (continues) line.back() = ' ';
+    if (!continues) lines.push_back({static_cast<int>(i + 1), ""});
+    Line& line = lines.back();
+    AppendUncommented(UncoverHeader(physical[i]), line);
+    continues = line.quote_is_open || line.text.ends_with('\\');
+    if (line.text.ends_with('\\')) line.text.back() = ' ';
   }
   std::erase_if(
       lines, [](const Line& line) { return line.text.find_first_not_of(" \t,;|\"-") == std::string::npos; });
@@ -69,7 +87,9 @@ class Table {
   absl::StatusOr<v1::Shape> ParseRow(const std::string& line) const {
     if (!repeated_.empty())
       return absl::InvalidArgumentError("the header has a second column for " + repeated_);
-    if (shape_column_ && width_ == 1) return ParseShape(line);
+    // Such a line gives its own order.
+    const absl::StatusOr<v1::Shape> whole = ParseShape(line);
+    if ((whole.ok() && line.find_first_of("xX×=") != std::string::npos) || width_ == 1) return whole;
     const std::vector<std::string> cells = Cells(line);
     const auto is_filled = [](const std::string& text) { return !absl::StripAsciiWhitespace(text).empty(); };
     if (std::any_of(cells.begin() + std::min(width_, cells.size()), cells.end(), is_filled)) {
@@ -122,6 +142,10 @@ absl::StatusOr<std::vector<v1::Shape>> ParseShapeList(const std::string& file_na
   std::vector<v1::Shape> shapes;
   std::optional<Table> table;
   for (const Line& line : lines) {
+    if (line.quote_is_open) {
+      return absl::InvalidArgumentError(
+          absl::StrFormat("%s:%d: a quote is never closed", file_name, line.number));
+    }
     if (has_table && starts_table(line.text)) {
       table = Table::FromHeader(line.text);
       continue;

@@ -1,0 +1,50 @@
+#include "cli/suppression_file.h"
+
+#include <gmock/gmock.h>
+
+namespace wavegate::cli {
+namespace {
+
+using ::testing::HasSubstr;
+
+std::string Refusal(const std::string& text) {
+  return std::string(ParseSuppressions("s", text).status().message());
+}
+
+TEST(SuppressionFile, ReadsEveryField) {
+  const auto entries =
+      ParseSuppressions("s",
+                        "version: 1\r\nsuppressions:\r\n"
+                        "  - fingerprint: 0012E5\r\n    reason: >\r\n      two\r\n      lines\r\n"
+                        "  - {kernel: 'Cijk_*', kind: wait-states, reason: known}\r\n");
+  ASSERT_TRUE(entries.ok()) << entries.status();
+  ASSERT_EQ(entries->size(), 2);
+  EXPECT_EQ((*entries)[0].fingerprint(), "0012e5");
+  EXPECT_EQ((*entries)[0].reason(), "two lines");
+  EXPECT_EQ((*entries)[1].kernel(), "Cijk_*");
+  EXPECT_EQ((*entries)[1].kind(), "wait-states");
+}
+
+TEST(SuppressionFile, MayBeEmptied) {
+  for (const char* text : {"version: 1\n", "version: 1\nsuppressions:\n", "version: 1\nsuppressions: []\n"}) {
+    const auto entries = ParseSuppressions("s", text);
+    EXPECT_TRUE(entries.ok() && entries->empty()) << text;
+  }
+}
+
+TEST(SuppressionFile, RefusalsNameTheLine) {
+  const std::string head = "version: 1\nsuppressions:\n";
+  EXPECT_THAT(Refusal(""), HasSubstr("s:1: expected a mapping"));
+  EXPECT_THAT(Refusal("suppressions: []\n"), HasSubstr("needs 'version: 1'"));
+  EXPECT_THAT(Refusal("version: 2\n"), HasSubstr("only version 1"));
+  EXPECT_THAT(Refusal(head + "  - kernel: k\n"), HasSubstr("s:3: the entry needs a 'reason'"));
+  EXPECT_THAT(Refusal(head + "  - {kind: lds-race, reason: r}\n"), HasSubstr("'fingerprint' or a 'kernel'"));
+  EXPECT_THAT(Refusal(head + "  - reason: r\n    kernal: k\n"), HasSubstr("s:4: unknown key 'kernal'"));
+  EXPECT_THAT(Refusal(head + "  - {kernel: a, kernel: b, reason: r}\n"), HasSubstr("given twice"));
+  EXPECT_THAT(Refusal(head + "  - {kernel: k, fingerprint: [a], reason: r}\n"),
+              HasSubstr("'fingerprint' needs"));
+  EXPECT_THAT(Refusal(head + "  - {kernel: k\n"), HasSubstr("s:4:"));
+}
+
+}  // namespace
+}  // namespace wavegate::cli
