@@ -14,19 +14,38 @@ using enum Generation;
 constexpr uint32_t kKiB = 1024;
 
 constexpr auto kProcessors = std::to_array<Processor>({
-    {"gfx900", 0x2c, kGfx9, 64 * kKiB},    {"gfx906", 0x2f, kGfx9, 64 * kKiB},
-    {"gfx908", 0x30, kGfx908, 64 * kKiB},  {"gfx90a", 0x3f, kGfx90a, 64 * kKiB},
-    {"gfx936", 0, kGfx9, 64 * kKiB},       {"gfx938", 0, kGfx9, 64 * kKiB},
-    {"gfx942", 0x4c, kGfx942, 64 * kKiB},  {"gfx950", 0x4f, kGfx950, 160 * kKiB},
-    {"gfx1030", 0x36, kGfx103, 64 * kKiB}, {"gfx1031", 0x37, kGfx103, 64 * kKiB},
-    {"gfx1032", 0x38, kGfx103, 64 * kKiB}, {"gfx1033", 0x39, kGfx103, 64 * kKiB},
-    {"gfx1034", 0x3e, kGfx103, 64 * kKiB}, {"gfx1035", 0x3d, kGfx103, 64 * kKiB},
-    {"gfx1036", 0x45, kGfx103, 64 * kKiB}, {"gfx1100", 0x41, kGfx11, 64 * kKiB},
-    {"gfx1101", 0x46, kGfx11, 64 * kKiB},  {"gfx1102", 0x47, kGfx11, 64 * kKiB},
-    {"gfx1103", 0x44, kGfx11, 64 * kKiB},  {"gfx1150", 0x43, kGfx115, 64 * kKiB},
-    {"gfx1151", 0x4a, kGfx115, 64 * kKiB}, {"gfx1152", 0x55, kGfx115, 64 * kKiB},
-    {"gfx1153", 0x58, kGfx115, 64 * kKiB}, {"gfx1200", 0x48, kGfx12, 64 * kKiB},
-    {"gfx1201", 0x4e, kGfx12, 64 * kKiB},  {"gfx1250", 0x49, kGfx1250, 320 * kKiB},
+    {"gfx900", 0x2c, kGfx9, 64 * kKiB},
+    {"gfx906", 0x2f, kGfx9, 64 * kKiB},
+    {"gfx908", 0x30, kGfx908, 64 * kKiB},
+    {"gfx90a", 0x3f, kGfx90a, 64 * kKiB},
+    {"gfx936", 0, kGfx9, 64 * kKiB},
+    {"gfx938", 0, kGfx9, 64 * kKiB},
+    {"gfx942", 0x4c, kGfx942, 64 * kKiB},
+    {"gfx950", 0x4f, kGfx950, 160 * kKiB},
+    {"gfx1030", 0x36, kGfx103, 64 * kKiB},
+    {"gfx1031", 0x37, kGfx103, 64 * kKiB},
+    {"gfx1032", 0x38, kGfx103, 64 * kKiB},
+    {"gfx1033", 0x39, kGfx103, 64 * kKiB},
+    {"gfx1034", 0x3e, kGfx103, 64 * kKiB},
+    {"gfx1035", 0x3d, kGfx103, 64 * kKiB},
+    {"gfx1036", 0x45, kGfx103, 64 * kKiB},
+    {"gfx1100", 0x41, kGfx11, 64 * kKiB},
+    {"gfx1101", 0x46, kGfx11, 64 * kKiB},
+    {"gfx1102", 0x47, kGfx11, 64 * kKiB},
+    {"gfx1103", 0x44, kGfx11, 64 * kKiB},
+    {"gfx1150", 0x43, kGfx115, 64 * kKiB},
+    {"gfx1151", 0x4a, kGfx115, 64 * kKiB},
+    {"gfx1152", 0x55, kGfx115, 64 * kKiB},
+    {"gfx1153", 0x58, kGfx115, 64 * kKiB},
+    {"gfx1200", 0x48, kGfx12, 64 * kKiB},
+    {"gfx1201", 0x4e, kGfx12, 64 * kKiB},
+    {"gfx1250", 0x49, kGfx1250, 320 * kKiB},
+    // A generic target takes the rules of the oldest processor that it covers.
+    {"gfx9-generic", 0x51, kGfx9, 64 * kKiB},
+    {"gfx9-4-generic", 0x5f, kGfx942, 64 * kKiB},
+    {"gfx10-3-generic", 0x53, kGfx103, 64 * kKiB},
+    {"gfx11-generic", 0x54, kGfx11, 64 * kKiB},
+    {"gfx12-generic", 0x59, kGfx12, 64 * kKiB},
 });
 
 bool Agree(Feature a, Feature b) { return a == b || a == Feature::kAny || b == Feature::kAny; }
@@ -47,6 +66,11 @@ const Processor* FindProcessor(uint8_t elf_machine) {
 
 bool Target::CompatibleWith(const Target& other) const {
   return processor == other.processor && Agree(xnack, other.xnack) && Agree(sramecc, other.sramecc);
+}
+
+Target Target::StandIn() const {
+  if (processor->elf_machine != 0) return *this;
+  return {std::ranges::find(kProcessors, "gfx906", &Processor::name), xnack, sramecc};
 }
 
 std::string Target::Name() const {
@@ -74,6 +98,10 @@ absl::StatusOr<Target> ParseTarget(std::string_view id) {
     }
   }
   return target;
+}
+
+std::string_view TargetIdIn(std::string_view name) {
+  return name.substr(std::min(name.find("gfx"), name.size()));
 }
 
 }  // namespace wavegate::isa

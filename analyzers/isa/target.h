@@ -47,11 +47,17 @@ struct Target {
   int DefaultWaveSize() const { return IsGfx9() ? 64 : 32; }
   // The same processor, with no feature that one turns on and the other off.
   bool CompatibleWith(const Target& other) const;
+  // The target itself or, if LLVM lacks it, the one whose encodings LLVM uses in its place.
+  Target StandIn() const;
   // The target id, such as "gfx90a:sramecc+:xnack-".
   std::string Name() const;
 };
 
 // Reads a target id. An unknown processor is InvalidArgument, and the message lists the known ones.
 absl::StatusOr<Target> ParseTarget(std::string_view id);
+
+// The target id that ends a longer name, such as "hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-". Empty if none
+// does.
+std::string_view TargetIdIn(std::string_view name);
 
 }  // namespace wavegate::isa

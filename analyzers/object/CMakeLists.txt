@@ -1,1 +1,3 @@
-wavegate_library(PUBLIC wavegate_analyzers_isa)
+llvm_map_components_to_libnames(llvm_dwarf DebugInfoDWARF)
+wavegate_library(PUBLIC wavegate_analyzers_isa
+  PRIVATE wavegate_analyzers_mc wavegate_llvm ${llvm_dwarf} absl::flat_hash_map absl::str_format)

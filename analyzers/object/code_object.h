@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -43,15 +44,65 @@ struct Kernel {
   std::map<std::string, std::string> custom_config;
 };
 
+// Code that belongs to no kernel, and that any of them may call.
+struct Function {
+  uint64_t address = 0;
+  uint64_t size = 0;
+  // Its address is stored in data, so an indirect call may reach it.
+  bool address_taken = false;
+};
+
+// An instruction that is known by its text: a line of a listing, or one that LLVM cannot encode.
+struct TextInstruction {
+  uint64_t address = 0;
+  int size = 0;
+  std::string text;
+};
+
+struct SourceLine {
+  std::string file;  // Empty for the input itself.
+  uint32_t line = 0;
+};
+
+// Where instructions came from. Not thread-safe.
+class SourceMap {
+ public:
+  virtual ~SourceMap() = default;
+  // The line that holds the instruction, then each macro call that led there, from the inside out.
+  // Empty if it is not known.
+  virtual std::vector<SourceLine> Find(uint64_t address) const = 0;
+};
+
+// A section of a relocatable object or a listing, which has no address until it is given one in the image.
+struct PlacedSection {
+  uint32_t index = 0;
+  uint64_t address = 0;
+  uint64_t printed_address = 0;
+};
+
 struct CodeObject {
   isa::Target target;
   // The loaded sections, each at its address, with relocations applied.
   std::vector<uint8_t> image;
+  // These five are in address order.
   std::vector<Kernel> kernels;
+  std::vector<Function> functions;
+  std::vector<TextInstruction> text_instructions;  // They take the place of the image's bytes.
+  std::vector<PlacedSection> placed_sections;
+  // The instructions after which a listing leaves code out. s_nop stands in for it.
+  std::vector<uint64_t> omissions;
+  std::shared_ptr<const SourceMap> source_map;  // May be null.
 
   std::span<const uint8_t> Code(const Kernel& kernel) const {
     return std::span(image).subspan(kernel.address, kernel.size);
   }
+  // The text instructions that start within `size` bytes of `address`.
+  std::span<const TextInstruction> TextIn(uint64_t address, uint64_t size) const;
+  std::span<const uint64_t> OmissionsIn(const Kernel& kernel) const;
+  // The section that holds `address`. It is null in a linked object.
+  const PlacedSection* SectionAt(uint64_t address) const;
+  // What llvm-objdump prints for `address`: in a relocatable object, the offset into its section.
+  uint64_t PrintedAddress(uint64_t address) const;
 };
 
 }  // namespace wavegate::object

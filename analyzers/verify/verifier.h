@@ -12,12 +12,10 @@
 
 #include "absl/status/statusor.h"
 #include "analyzers/object/code_object.h"
+#include "analyzers/verify/text.h"
 #include "wavegate/v1/report.pb.h"
 
 namespace wavegate::verify {
-
-// Names this engine and the LLVM that it was built with.
-std::string EngineVersion();
 
 class Verifier {
  public:

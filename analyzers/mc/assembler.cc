@@ -1,0 +1,152 @@
+#include "analyzers/mc/assembler.h"
+
+#include <memory>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "analyzers/mc/line_tracker.h"
+#include "analyzers/mc/statement_parser.h"
+#include "analyzers/mc/toolchain.h"
+#include "llvm/MC/MCAsmBackend.h"
+#include "llvm/MC/MCCodeEmitter.h"
+#include "llvm/MC/MCContext.h"
+#include "llvm/MC/MCObjectFileInfo.h"
+#include "llvm/MC/MCObjectStreamer.h"
+#include "llvm/MC/MCObjectWriter.h"
+#include "llvm/MC/MCParser/MCAsmParser.h"
+
+namespace wavegate::mc {
+namespace {
+
+constexpr size_t kQuotedCharacters = 160;
+
+// What LLVM must be told up front, and a source need not say.
+struct Dialect {
+  int wave_size;
+  bool true16;  // Whether a 16-bit operand is written v1.l or v1.
+};
+
+std::vector<Dialect> Dialects(const AssemblerOptions& options) {
+  if (options.target.IsGfx9()) return {{.wave_size = 64, .true16 = false}};
+  std::vector<Dialect> dialects;
+  for (const int wave_size : {32, 64}) {
+    if (options.wave_size.value_or(wave_size) != wave_size) continue;
+    dialects.push_back({.wave_size = wave_size, .true16 = false});
+    if (options.target.generation() >= isa::Generation::kGfx11) {
+      dialects.push_back({.wave_size = wave_size, .true16 = true});
+    }
+  }
+  return dialects;
+}
+
+absl::Status DefineSymbols(const std::vector<std::string>& defsyms, llvm::MCStreamer& out) {
+  for (const std::string& defsym : defsyms) {
+    const auto [name, text] = llvm::StringRef(defsym).split('=');
+    int64_t value = 0;
+    if (name.empty() || text.getAsInteger(0, value)) {
+      return absl::InvalidArgumentError("--defsym '" + defsym + "' is not of the form NAME=INTEGER");
+    }
+    out.getContext().setSymbolValue(out, name, value);
+  }
+  return absl::OkStatus();
+}
+
+// One pass over the source in one dialect.
+class Attempt {
+ public:
+  Attempt(std::string_view name, const std::string& marked_source, const AssemblerOptions& options,
+          Dialect dialect)
+      : options_(options), toolchain_(options.target.StandIn(), dialect.wave_size) {
+    if (!dialect.true16) toolchain_.subtarget->ApplyFeatureFlag("-real-true16");
+    assembly_.wave_size = dialect.wave_size;
+    assembly_.files.emplace_back(name);
+    sources_.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(marked_source), llvm::SMLoc());
+  }
+
+  absl::StatusOr<Assembly> Run();
+  // How far it came before its first error.
+  size_t progress() const { return progress_; }
+
+ private:
+  void Diagnose(const llvm::SMDiagnostic& diagnostic);
+
+  const AssemblerOptions& options_;
+  Toolchain toolchain_;
+  llvm::SourceMgr sources_;
+  Assembly assembly_;
+  StatementParser* statements_ = nullptr;
+  std::string error_;
+  size_t progress_ = 0;
+};
+
+absl::StatusOr<Assembly> Attempt::Run() {
+  const llvm::Target& backend = toolchain_.backend;
+  llvm::MCContext context(toolchain_.triple, toolchain_.syntax.get(), toolchain_.registers.get(),
+                          toolchain_.subtarget.get(), &sources_, &toolchain_.options);
+  const std::unique_ptr<llvm::MCObjectFileInfo> sections(
+      backend.createMCObjectFileInfo(context, /*PIC=*/true));
+  context.setObjectFileInfo(sections.get());
+
+  llvm::SmallString<0> elf;
+  llvm::raw_svector_ostream elf_stream(elf);
+  std::unique_ptr<llvm::MCAsmBackend> fixups(
+      backend.createMCAsmBackend(*toolchain_.subtarget, *toolchain_.registers, toolchain_.options));
+  std::unique_ptr<llvm::MCObjectWriter> writer = fixups->createObjectWriter(elf_stream);
+  const std::unique_ptr<llvm::MCStreamer> out(backend.createMCObjectStreamer(
+      toolchain_.triple, context, std::move(fixups), std::move(writer),
+      std::unique_ptr<llvm::MCCodeEmitter>(backend.createMCCodeEmitter(*toolchain_.opcodes, context)),
+      *toolchain_.subtarget));
+
+  const std::unique_ptr<llvm::MCAsmParser> parser(
+      llvm::createMCAsmParser(sources_, context, *out, *toolchain_.syntax));
+  StatementParser statements(toolchain_, options_, *parser, assembly_);
+  statements_ = &statements;
+  sources_.setDiagHandler([](const llvm::SMDiagnostic& diagnostic,
+                             void* self) { static_cast<Attempt*>(self)->Diagnose(diagnostic); },
+                          this);
+  context.setDiagnosticHandler(
+      [this](const llvm::SMDiagnostic& diagnostic, auto&&...) { Diagnose(diagnostic); });
+  if (absl::Status status = DefineSymbols(options_.defsyms, *out); !status.ok()) return status;
+
+  const bool failed = parser->Run(/*NoInitialTextSection=*/false);
+  statements_ = nullptr;
+  if (statements.passed_limit()) return absl::ResourceExhaustedError(error_);
+  if (failed || !error_.empty()) return absl::InvalidArgumentError(error_);
+  assembly_.elf = elf.str();
+  assembly_.statements = statements.TakeStatements(static_cast<llvm::MCObjectStreamer&>(*out).getAssembler());
+  return std::move(assembly_);
+}
+
+void Attempt::Diagnose(const llvm::SMDiagnostic& diagnostic) {
+  if (diagnostic.getKind() != llvm::SourceMgr::DK_Error || !error_.empty()) return;
+  progress_ = statements_->statements_seen();
+  statements_->SkipTheRest();
+  const SourcePosition at = LineTracker::PositionOf(diagnostic.getLineContents());
+  error_ = diagnostic.getMessage().str();
+  if (at.line == 0 || at.file >= assembly_.files.size()) return;
+  const llvm::StringRef quoted = LineTracker::WithoutPosition(diagnostic.getLineContents()).trim();
+  error_ = absl::StrCat("line ", at.line, at.file == 0 ? "" : " of " + assembly_.files[at.file], ": ", error_,
+                        ": ", quoted.take_front(kQuotedCharacters).str());
+}
+
+}  // namespace
+
+absl::StatusOr<Assembly> Assemble(std::string_view name, std::string_view source,
+                                  const AssemblerOptions& options) {
+  const std::string marked = LineTracker::Mark(source, 0);
+  // The dialect that comes furthest is the one that the author meant.
+  absl::Status error;
+  size_t furthest = 0;
+  for (const Dialect dialect : Dialects(options)) {
+    Attempt attempt(name, marked, options, dialect);
+    absl::StatusOr<Assembly> assembly = attempt.Run();
+    if (assembly.ok()) return assembly;
+    if (error.ok() || attempt.progress() > furthest) {
+      error = assembly.status();
+      furthest = attempt.progress();
+    }
+  }
+  return error;
+}
+
+}  // namespace wavegate::mc

@@ -1,0 +1,250 @@
+#include "analyzers/verify/evidence.h"
+
+#include <algorithm>
+#include <array>
+
+#include "absl/strings/str_cat.h"
+#include "analyzers/verify/excerpt.h"
+#include "analyzers/verify/fingerprint.h"
+#include "analyzers/verify/message.h"
+#include "analyzers/verify/text.h"
+
+namespace wavegate::verify {
+namespace {
+
+using finding::Finding;
+using finding::Severity;
+using isa::InstructionIndex;
+
+v1::Severity ToProto(Severity severity) {
+  constexpr std::array kSeverities = {v1::INFO, v1::WARNING, v1::ERROR};
+  return kSeverities[static_cast<size_t>(severity)];
+}
+
+struct Locator {
+  v1::Location At(InstructionIndex index) const {
+    const uint64_t address = program.addresses[index];
+    v1::Location location;
+    location.set_address(absl::StrCat("0x", absl::Hex(code_object.PrintedAddress(address))));
+    location.set_text(ValidUtf8(program[index].text));
+    if (code_object.source_map == nullptr) return location;
+    const std::vector<object::SourceLine> lines = code_object.source_map->Find(address);
+    if (lines.empty()) return location;
+    location.set_line(lines.front().line);
+    location.set_file(ValidUtf8(lines.front().file));
+    for (const object::SourceLine& line : std::span(lines).subspan(1)) {
+      v1::MacroCall& call = *location.add_expanded_from();
+      call.set_line(line.line);
+      call.set_file(ValidUtf8(line.file));
+    }
+    return location;
+  }
+
+  const object::CodeObject& code_object;
+  const isa::Program& program;
+};
+
+void WriteClaim(const Finding& finding, const Locator& locator, v1::Finding& out) {
+  out.set_kind(std::string(finding::KindName(finding.kind)));
+  out.set_severity(ToProto(finding.severity));
+  if (finding.producer) *out.mutable_producer() = locator.At(*finding.producer);
+  *out.mutable_consumer() = locator.At(finding.consumer);
+  out.set_message(ValidUtf8(Message(finding, locator.program)));
+  out.set_resource(ValidUtf8(ResourceName(finding)));
+  std::string remedy =
+      finding.required_wait.Any() ? isa::WaitText(locator.program.target, finding.required_wait) : "";
+  if (!finding.required_instruction.empty()) {
+    absl::StrAppend(&remedy, remedy.empty() ? "" : "\n", finding.required_instruction);
+  }
+  out.set_required_wait(remedy);
+  if (!remedy.empty())
+    *out.mutable_wait_before() = locator.At(finding.wait_before.value_or(finding.consumer));
+}
+
+void WriteExcerpt(const Excerpt& excerpt, const Locator& locator, v1::Finding& out) {
+  for (const Excerpt::Line& line : excerpt.lines) {
+    v1::ExcerptLine& written = *out.add_excerpt();
+    *written.mutable_location() = locator.At(line.index);
+    written.set_elided_before(line.elided_before);
+    if (&line == &excerpt.lines.back()) {
+      written.set_role(v1::ExcerptLine::CONSUMER);
+    } else if (&line == &excerpt.lines.front() && out.has_producer()) {
+      written.set_role(v1::ExcerptLine::PRODUCER);
+    } else if (locator.program[line.index].is_wait) {
+      written.set_role(v1::ExcerptLine::WAIT);
+    }
+  }
+}
+
+void WritePlace(const Finding& finding, v1::Occurrence& out) {
+  const isa::Register reg = finding.registers.first;
+  if (finding.space != finding::Space::kRegister) {
+    out.set_space(finding.space == finding::Space::kLds ? "LDS" : "GLOBAL");
+    out.set_index(finding.byte);
+  } else if (isa::IsVector(reg)) {
+    out.set_space("VGPR");
+    out.set_index(reg - (reg >= isa::kVgpr0 ? isa::kVgpr0 : isa::kAgpr0));
+  } else if (finding.registers.count != 0) {
+    out.set_space("SGPR");
+    out.set_index(reg);
+  }
+}
+
+void WriteOccurrence(const Finding& finding, uint32_t dispatch, v1::Finding& written) {
+  if (!finding.occurrence) return;
+  const finding::Occurrence& occurrence = *finding.occurrence;
+  v1::Occurrence& out = *written.mutable_occurrence();
+  WritePlace(finding, out);
+  out.set_write(finding.consumer_writes);
+  out.set_dispatch(dispatch);
+  for (const uint32_t coordinate : occurrence.consumer.workgroup) out.add_workgroup(coordinate);
+  out.set_wave(occurrence.consumer.wave);
+  out.set_lane(occurrence.lane);
+  for (const uint32_t coordinate : occurrence.producer.workgroup) out.add_producer_workgroup(coordinate);
+  out.set_producer_wave(occurrence.producer.wave);
+}
+
+// Admits a fixed number of findings: the gravest, and of equally grave ones those that are offered first.
+class Quota {
+ public:
+  using Counts = std::array<size_t, 3>;  // By severity.
+
+  Quota(const Counts& counts, size_t most) {
+    for (size_t severity = counts.size(); severity-- > 0; most -= left_[severity]) {
+      left_[severity] = std::min(most, counts[severity]);
+    }
+  }
+
+  bool Admit(Severity severity) {
+    size_t& left = left_[static_cast<size_t>(severity)];
+    if (left == 0) return false;
+    --left;
+    return true;
+  }
+
+ private:
+  Counts left_{};
+};
+
+}  // namespace
+
+Evidence::Merged* Evidence::Merge(Finding finding) {
+  if (finding.severity == Severity::kInfo && !options_.include_info() && options_.fail_on() != v1::INFO)
+    return nullptr;
+  const Key key(finding.consumer, finding.producer, finding.kind);
+  const auto known = findings_.find(key);
+  if (known == findings_.end())
+    return &findings_.emplace(key, Merged{.finding = std::move(finding)}).first->second;
+  Finding& merged = known->second.finding;
+  merged.severity = std::max(merged.severity, finding.severity);
+  for (size_t counter = 0; counter < isa::kCounters; ++counter) {
+    merged.required_wait.Require(static_cast<isa::Counter>(counter), finding.required_wait.count[counter]);
+  }
+  if (!merged.occurrence) merged.occurrence = finding.occurrence;
+  return &known->second;
+}
+
+void Evidence::AddStatic(finding::Findings found) {
+  for (Finding& finding : found.findings) {
+    if (Merged* merged = Merge(std::move(finding))) merged->is_static = true;
+  }
+  for (finding::Gap& gap : found.gaps) AddGap(std::move(gap));
+}
+
+void Evidence::AddReplays(KernelReplays replays) {
+  for (ReplayRow& replay : replays.rows) {
+    for (size_t i = 0; i < replay.found.findings.size(); ++i) {
+      Merged* merged = Merge(std::move(replay.found.findings[i]));
+      if (merged == nullptr) continue;
+      if (merged->rows.empty()) merged->dispatch = replay.dispatches[i];
+      if (merged->rows.empty() || merged->rows.back() != rows_.size()) merged->rows.push_back(rows_.size());
+    }
+    for (finding::Gap& gap : replay.found.gaps) AddGap(std::move(gap));
+    replay.row.set_reason(ValidUtf8(replay.row.reason()));
+    rows_.push_back(std::move(replay.row));
+  }
+  for (finding::Gap& gap : replays.gaps) AddGap(std::move(gap));
+  notes_.insert(notes_.end(), replays.notes.begin(), replays.notes.end());
+}
+
+void Evidence::AddGap(finding::Gap gap) { gaps_.emplace(gap.at, std::move(gap.reason)); }
+
+void Evidence::WriteTo(v1::KernelReport& report) const {
+  for (const v1::Replay& row : rows_) *report.add_replays() = row;
+  for (const std::string& note : notes_) report.add_notes(ValidUtf8(note));
+  WriteGaps(report);
+  if (!findings_.empty()) WriteFindings(report);
+}
+
+void Evidence::WriteFindings(v1::KernelReport& report) const {
+  Quota::Counts counts{};
+  for (const auto& [key, merged] : findings_) ++counts[static_cast<size_t>(merged.finding.severity)];
+  Quota listed(counts, kMostFindings);
+  Quota excerpted(counts, kMostExcerpts);
+  Severity gravest_unlisted = Severity::kInfo;
+
+  const Locator locator{code_object_, program_};
+  const Fingerprinter fingerprinter(program_);
+  const Excerpter excerpter(program_);
+  for (const auto& [key, merged] : findings_) {
+    const Finding& finding = merged.finding;
+    if (!listed.Admit(finding.severity)) {
+      gravest_unlisted = std::max(gravest_unlisted, finding.severity);
+      continue;
+    }
+    v1::Finding& out = *report.add_findings();
+    WriteClaim(finding, locator, out);
+    out.set_fingerprint(fingerprinter.Fingerprint(finding));
+    const Excerpt excerpt = excerpter.Make(finding);
+    if (excerpt.existing_wait) *out.mutable_existing_wait() = locator.At(*excerpt.existing_wait);
+    if (excerpted.Admit(finding.severity)) WriteExcerpt(excerpt, locator, out);
+    if (merged.is_static) out.add_found_by(v1::STATIC);
+    if (!merged.rows.empty()) WriteRows(merged, out, report);
+  }
+  if (findings_.size() > kMostExcerpts) {
+    report.add_notes(
+        absl::StrCat("only ", kMostExcerpts, " of the ", findings_.size(), " findings have an excerpt"));
+  }
+  if (findings_.size() > kMostFindings)
+    NoteUnlisted(findings_.size() - kMostFindings, gravest_unlisted, report);
+}
+
+void Evidence::WriteRows(const Merged& merged, v1::Finding& out, v1::KernelReport& report) const {
+  out.add_found_by(v1::REPLAY);
+  WriteOccurrence(merged.finding, merged.dispatch, out);
+  // Several solutions may run one shape.
+  std::set<std::array<uint32_t, 4>> seen;
+  for (const size_t row : merged.rows) {
+    report.mutable_replays(static_cast<int>(row))->add_fingerprints(out.fingerprint());
+    const v1::Shape& shape = rows_[row].shape();
+    if (rows_[row].has_shape() && seen.insert({shape.m(), shape.n(), shape.k(), shape.batch()}).second) {
+      *out.add_shapes() = shape;
+    }
+  }
+}
+
+// Unlisted findings that would fail the check are a gap, so that suppressing the listed ones cannot pass it.
+void Evidence::NoteUnlisted(size_t count, Severity gravest, v1::KernelReport& report) const {
+  const std::string text = absl::StrCat(count, " more findings are not listed");
+  const v1::Severity failing =
+      options_.fail_on() == v1::SEVERITY_UNSPECIFIED ? v1::ERROR : options_.fail_on();
+  if (ToProto(gravest) >= failing) {
+    report.add_gaps()->set_reason(text);
+  } else {
+    report.add_notes(text);
+  }
+}
+
+void Evidence::WriteGaps(v1::KernelReport& report) const {
+  const Locator locator{code_object_, program_};
+  size_t written = 0;
+  for (const auto& [at, reason] : gaps_) {
+    v1::Gap& gap = *report.add_gaps();
+    if (++written > kMostGaps)
+      return gap.set_reason(absl::StrCat("and ", gaps_.size() - kMostGaps, " more places"));
+    gap.set_reason(ValidUtf8(reason));
+    if (at) *gap.mutable_at() = locator.At(*at);
+  }
+}
+
+}  // namespace wavegate::verify

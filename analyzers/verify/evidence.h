@@ -1,0 +1,66 @@
+// Merges what the analyses found in one kernel, and writes it into the kernel's report.
+//
+//   Evidence evidence(code_object, program, options);
+//   evidence.AddStatic(waits::RunStaticPass(program, {}));
+//   evidence.AddReplays(replayer.Replay(...));
+//   evidence.WriteTo(report);
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "analyzers/finding/finding.h"
+#include "analyzers/object/code_object.h"
+#include "analyzers/verify/replay.h"
+#include "wavegate/v1/report.pb.h"
+
+namespace wavegate::verify {
+
+class Evidence {
+ public:
+  // A report lists this many findings, and gives an excerpt for that many of them, the gravest first.
+  static constexpr size_t kMostFindings = 10'000;
+  static constexpr size_t kMostExcerpts = 200;
+  static constexpr size_t kMostGaps = 50;
+
+  // The arguments must outlive it.
+  Evidence(const object::CodeObject& code_object, const isa::Program& program,
+           const v1::CheckOptions& options)
+      : code_object_(code_object), program_(program), options_(options) {}
+
+  void AddStatic(finding::Findings found);
+  void AddReplays(KernelReplays replays);
+  void AddGap(finding::Gap gap);
+
+  void WriteTo(v1::KernelReport& report) const;
+
+ private:
+  struct Merged {
+    finding::Finding finding;
+    bool is_static = false;
+    std::vector<size_t> rows;  // The replays that hit it.
+    uint32_t dispatch = 0;
+  };
+  // Consumer, producer and kind, which is the order of the report.
+  using Key = std::tuple<isa::InstructionIndex, std::optional<isa::InstructionIndex>, finding::Kind>;
+
+  Merged* Merge(finding::Finding finding);
+  void WriteFindings(v1::KernelReport& report) const;
+  void WriteRows(const Merged& merged, v1::Finding& out, v1::KernelReport& report) const;
+  void NoteUnlisted(size_t count, finding::Severity gravest, v1::KernelReport& report) const;
+  void WriteGaps(v1::KernelReport& report) const;
+
+  const object::CodeObject& code_object_;
+  const isa::Program& program_;
+  const v1::CheckOptions& options_;
+  std::map<Key, Merged> findings_;
+  std::set<std::pair<std::optional<isa::InstructionIndex>, std::string>> gaps_;
+  std::vector<v1::Replay> rows_;
+  std::vector<std::string> notes_;
+};
+
+}  // namespace wavegate::verify

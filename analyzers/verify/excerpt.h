@@ -1,0 +1,49 @@
+// Chooses the instructions that show how a finding comes about.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "analyzers/finding/finding.h"
+#include "analyzers/isa/program.h"
+
+namespace wavegate::verify {
+
+struct Excerpt {
+  struct Line {
+    isa::InstructionIndex index;
+    uint32_t elided_before = 0;
+  };
+  // In execution order: the producer if there is one, what matters of the path, and the consumer.
+  std::vector<Line> lines;
+  // The last wait on the producer's counters ahead of the place where one is required.
+  std::optional<isa::InstructionIndex> existing_wait;
+};
+
+// An excerpt has a bounded number of lines, and its cost does not grow with the length of a run.
+class Excerpter {
+ public:
+  // An instruction, and how many come before it on the path.
+  struct Step {
+    uint64_t position;
+    isa::InstructionIndex index;
+    auto operator<=>(const Step&) const = default;
+  };
+
+  // `program` must outlive it.
+  explicit Excerpter(const isa::Program& program);
+
+  Excerpt Make(const finding::Finding& finding) const;
+
+ private:
+  std::vector<Step> LastWaits(const finding::Finding& finding,
+                              const std::vector<finding::Finding::Run>& path) const;
+  Excerpt WithoutPath(const finding::Finding& finding) const;
+
+  const isa::Program& program_;
+  std::array<std::vector<isa::InstructionIndex>, isa::kCounters> waits_;
+  std::vector<isa::InstructionIndex> barriers_;
+};
+
+}  // namespace wavegate::verify

@@ -1,0 +1,31 @@
+// Names a finding so that it can be recognised in another version of its kernel.
+//
+// A fingerprint hashes the kind and the text of the two instructions, and no address. Where a kernel has
+// the same text more than once, it adds which of those instructions are meant. That count ignores other
+// instructions and other findings, so editing or fixing those changes nothing.
+#pragma once
+
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "analyzers/finding/finding.h"
+#include "analyzers/isa/program.h"
+
+namespace wavegate::verify {
+
+class Fingerprinter {
+ public:
+  // `program` must outlive it.
+  explicit Fingerprinter(const isa::Program& program);
+
+  // Differs between any two findings that differ in kind, producer or consumer.
+  std::string Fingerprint(const finding::Finding& finding) const;
+
+ private:
+  const isa::Program& program_;
+  // Where each instruction occurs, by its stable text.
+  std::unordered_map<std::string, std::vector<isa::InstructionIndex>> places_;
+};
+
+}  // namespace wavegate::verify

@@ -1,0 +1,17 @@
+// Puts a finding into words.
+#pragma once
+
+#include <string>
+
+#include "analyzers/finding/finding.h"
+#include "analyzers/isa/program.h"
+
+namespace wavegate::verify {
+
+// The registers or bytes, such as "v[8:9]" or "LDS byte 512". Empty if the finding concerns none.
+std::string ResourceName(const finding::Finding& finding);
+
+// What goes wrong, followed by the analysis's explanation if it gave one.
+std::string Message(const finding::Finding& finding, const isa::Program& program);
+
+}  // namespace wavegate::verify

@@ -1,0 +1,30 @@
+#include "analyzers/verify/text.h"
+
+// OpenSSL 3's EVP interface reads a configuration file, which the sandbox forbids.
+#define OPENSSL_SUPPRESS_DEPRECATED
+#include <openssl/sha.h>
+
+#include <array>
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Config/llvm-config.h"
+#include "llvm/Support/JSON.h"
+
+namespace wavegate::verify {
+
+std::string EngineVersion() { return "wavegate " WAVEGATE_VERSION ", LLVM " LLVM_VERSION_STRING; }
+
+std::string ValidUtf8(std::string_view text) {
+  return llvm::json::isUTF8(text) ? std::string(text) : llvm::json::fixUTF8(text);
+}
+
+std::string Sha256(std::string_view bytes) {
+  SHA256_CTX context;
+  std::array<uint8_t, SHA256_DIGEST_LENGTH> digest{};
+  SHA256_Init(&context);
+  SHA256_Update(&context, bytes.data(), bytes.size());
+  SHA256_Final(digest.data(), &context);
+  return llvm::toHex(digest, /*LowerCase=*/true);
+}
+
+}  // namespace wavegate::verify

@@ -1,0 +1,213 @@
+#include "analyzers/verify/verifier.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "analyzers/object/input.h"
+#include "analyzers/object/program_builder.h"
+#include "analyzers/verify/evidence.h"
+#include "analyzers/verify/replay.h"
+#include "analyzers/waits/static_pass.h"
+
+namespace wavegate::verify {
+namespace {
+
+using object::CodeObject;
+using object::Kernel;
+
+constexpr object::Limit kKernelInstructions{1'000'000, "--max-kernel-instructions"};
+// No instruction is longer, so this many bytes for each bounds a kernel's size before it is decoded.
+constexpr uint64_t kLongestInstruction = 20;
+
+object::Limit Overridden(object::Limit limit, uint64_t setting) {
+  if (setting != 0) limit.most = setting;
+  return limit;
+}
+
+absl::StatusOr<object::OpenOptions> ToOpenOptions(const v1::CheckOptions& options) {
+  object::OpenOptions open;
+  if (!options.arch().empty()) {
+    const absl::StatusOr<isa::Target> arch = isa::ParseTarget(options.arch());
+    if (!arch.ok()) return arch.status();
+    open.arch = *arch;
+  }
+  open.defsyms.assign(options.assembly().defsyms().begin(), options.assembly().defsyms().end());
+  const v1::Limits& limits = options.limits();
+  open.file_bytes = Overridden(open.file_bytes, limits.file_bytes());
+  open.unpacked_bytes = Overridden(open.unpacked_bytes, limits.unpacked_bytes());
+  open.source_bytes = Overridden(open.source_bytes, limits.source_bytes());
+  open.kernels = Overridden(open.kernels, limits.kernels());
+  return open;
+}
+
+bool MatchesGlobs(const Kernel& kernel, const v1::CheckOptions& options) {
+  return options.kernels().empty() || std::ranges::any_of(options.kernels(), [&](const std::string& glob) {
+           return fnmatch(glob.c_str(), kernel.name.c_str(), 0) == 0;
+         });
+}
+
+bool AsksForReplay(const v1::CheckOptions& options) {
+  return options.only() == v1::REPLAY || !options.shapes().empty() || !options.replay().launch().empty() ||
+         options.replay().grid() != 0;
+}
+
+std::string CodeSha256(const CodeObject& code_object, const Kernel& kernel) {
+  const std::span<const uint8_t> code = code_object.Code(kernel);
+  const std::string_view bytes(reinterpret_cast<const char*>(code.data()), code.size());
+  const std::span<const object::TextInstruction> texts = code_object.TextIn(kernel.address, kernel.size);
+  if (texts.empty()) return Sha256(bytes);
+  std::string all(bytes);
+  for (const object::TextInstruction& text : texts) absl::StrAppend(&all, text.text, "\n");
+  return Sha256(all);
+}
+
+class FileVerifier : public Verifier {
+ public:
+  FileVerifier(object::InputFile file, object::Input input, v1::CheckOptions options)
+      : file_(std::move(file)), input_(std::move(input)), options_(std::move(options)) {}
+
+  absl::Status SelectKernels(std::vector<object::InputFile> siblings);
+
+  v1::FileReport DescribeFile() const override {
+    v1::FileReport report;
+    report.set_name(ValidUtf8(file_.name));
+    report.set_sha256(Sha256(file_.bytes));
+    for (const std::string& note : input_.notes()) report.add_notes(ValidUtf8(note));
+    return report;
+  }
+
+  size_t kernel_count() const override { return selected_.size(); }
+
+  v1::KernelReport DescribeKernel(size_t index) const override {
+    const CodeObject& code_object = input_.code_objects()[selected_[index].code_object];
+    v1::KernelReport report;
+    report.set_name(ValidUtf8(code_object.kernels[selected_[index].kernel].name));
+    report.set_arch(code_object.target.Name());
+    return report;
+  }
+
+  v1::KernelReport Verify(size_t index, int threads) override {
+    v1::KernelReport report = DescribeKernel(index);
+    absl::Status status = input_.Load(selected_[index].code_object);
+    const CodeObject& code_object = input_.code_objects()[selected_[index].code_object];
+    if (status.ok())
+      status = Analyze(code_object, code_object.kernels[selected_[index].kernel], threads, report);
+    if (!status.ok()) report.add_gaps()->set_reason(ValidUtf8(std::string(status.message())));
+    return report;
+  }
+
+ private:
+  struct Selection {
+    size_t code_object;
+    size_t kernel;
+  };
+
+  absl::Status Analyze(const CodeObject& code_object, const Kernel& kernel, int threads,
+                       v1::KernelReport& report);
+  KernelReplays Replay(const CodeObject& code_object, const Kernel& kernel, const isa::Program& program,
+                       int threads);
+
+  object::InputFile file_;
+  object::Input input_;
+  v1::CheckOptions options_;
+  std::vector<Selection> selected_;
+  object::ProgramBuilder programs_;
+  std::unique_ptr<Replayer> replayer_;  // Null if the options leave it nothing to do.
+};
+
+absl::Status FileVerifier::SelectKernels(std::vector<object::InputFile> siblings) {
+  const std::span<const CodeObject> code_objects = input_.code_objects();
+  if (options_.only() != v1::STATIC || !options_.solutions().empty()) {
+    auto replayer = Replayer::Create(file_.name, code_objects, std::move(siblings), options_);
+    if (!replayer.ok()) return replayer.status();
+    replayer_ = *std::move(replayer);
+  }
+  for (size_t i = 0; i < code_objects.size(); ++i) {
+    for (size_t k = 0; k < code_objects[i].kernels.size(); ++k) {
+      const Kernel& kernel = code_objects[i].kernels[k];
+      if (MatchesGlobs(kernel, options_) && (replayer_ == nullptr || replayer_->Selects(kernel))) {
+        selected_.push_back({.code_object = i, .kernel = k});
+      }
+    }
+  }
+  if (!selected_.empty()) return absl::OkStatus();
+  std::vector<std::string> filters;
+  for (const std::string& glob : options_.kernels()) filters.push_back("--kernel '" + glob + "'");
+  for (const uint32_t solution : options_.solutions())
+    filters.push_back(absl::StrCat("--solution ", solution));
+  return absl::NotFoundError(absl::StrCat("no kernel matches ", absl::StrJoin(filters, " "),
+                                          "; the file's first kernel is ", code_objects[0].kernels[0].name));
+}
+
+absl::Status FileVerifier::Analyze(const CodeObject& code_object, const Kernel& kernel, int threads,
+                                   v1::KernelReport& report) {
+  report.set_code_sha256(CodeSha256(code_object, kernel));
+  const object::Limit limit = Overridden(kKernelInstructions, options_.limits().kernel_instructions());
+  absl::Status status = limit.Check(kernel.size / kLongestInstruction, "or more instructions in a kernel");
+  if (!status.ok()) return status;
+  const isa::Program program = programs_.Build(code_object, kernel);
+  report.set_instructions(program.size());
+  if (status = limit.Check(program.size(), "instructions in a kernel"); !status.ok()) return status;
+  if (program.entries.empty()) return absl::InvalidArgumentError("the kernel has no instructions");
+
+  Evidence evidence(code_object, program, options_);
+  for (const uint64_t address : code_object.OmissionsIn(kernel)) {
+    evidence.AddGap(
+        {.reason = "the listing leaves out code after this instruction", .at = program.IndexOf(address)});
+  }
+  if (options_.only() != v1::REPLAY) {
+    report.add_analyses(v1::STATIC);
+    evidence.AddStatic(waits::RunStaticPass(
+        program, {.rely_on_back_pressure = !options_.no_back_pressure(),
+                  .include_info = options_.include_info() || options_.fail_on() == v1::INFO,
+                  .is_snippet = !kernel.has_descriptor}));
+  }
+  if (options_.only() != v1::STATIC) {
+    KernelReplays replays = Replay(code_object, kernel, program, threads);
+    if (!replays.rows.empty()) report.add_analyses(v1::REPLAY);
+    evidence.AddReplays(std::move(replays));
+  }
+  evidence.WriteTo(report);
+  return absl::OkStatus();
+}
+
+KernelReplays FileVerifier::Replay(const CodeObject& code_object, const Kernel& kernel,
+                                   const isa::Program& program, int threads) {
+  KernelReplays replays = {
+      .notes = {"a snippet or listing has no kernel descriptor, so it cannot be replayed"}};
+  if (kernel.has_descriptor) replays = replayer_->Replay(code_object, kernel, program, threads);
+  // A replay that was asked for and did not run must not pass for a clean one.
+  const bool is_missed = kernel.has_descriptor ? options_.only() == v1::REPLAY : AsksForReplay(options_);
+  if (is_missed && replays.rows.empty() && replays.gaps.empty())
+    replays.gaps.push_back({.reason = "no replay ran"});
+  return replays;
+}
+
+absl::StatusOr<std::unique_ptr<Verifier>> OpenFile(object::InputFile file,
+                                                   std::vector<object::InputFile> siblings,
+                                                   const v1::CheckOptions& options) {
+  const absl::StatusOr<object::OpenOptions> open_options = ToOpenOptions(options);
+  if (!open_options.ok()) return open_options.status();
+  absl::StatusOr<object::Input> input = object::Input::Open(file, siblings, *open_options);
+  if (!input.ok()) return input.status();
+  auto verifier = std::make_unique<FileVerifier>(std::move(file), *std::move(input), options);
+  if (absl::Status status = verifier->SelectKernels(std::move(siblings)); !status.ok()) return status;
+  return verifier;
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Verifier>> Verifier::Open(object::InputFile file,
+                                                         std::vector<object::InputFile> siblings,
+                                                         const v1::CheckOptions& options) {
+  absl::StatusOr<std::unique_ptr<Verifier>> verifier =
+      OpenFile(std::move(file), std::move(siblings), options);
+  if (verifier.ok()) return verifier;
+  return absl::Status(verifier.status().code(), ValidUtf8(std::string(verifier.status().message())));
+}
+
+}  // namespace wavegate::verify
