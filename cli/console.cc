@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <chrono>
+#include <condition_variable>
 #include <cstdlib>
 #include <iostream>
 #include <string_view>
@@ -18,7 +20,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto kFirstDraw = 500ms;
-constexpr auto kRedraw = 100ms;
+constexpr auto kRedraw = 200ms;
 constexpr std::string_view kEraseLine = "\r\033[K";
 
 std::string_view Environment(const char* name) {
@@ -52,23 +54,29 @@ int PrintReport(const v1::Report& report, report::Style style) {
   return report::ExitStatus(report);
 }
 
-ProgressLine::ProgressLine()
-    : on_terminal_(IsTerminal(STDERR_FILENO)),
-      start_(std::chrono::steady_clock::now()),
-      next_draw_(start_ + kFirstDraw) {}
-
-ProgressLine::~ProgressLine() {
-  if (drawn_) std::cerr << kEraseLine;
+ProgressLine::ProgressLine() {
+  if (IsTerminal(STDERR_FILENO)) painter_ = std::jthread([this](const std::stop_token& stop) { Draw(stop); });
 }
 
 void ProgressLine::Update(const runner::Progress& progress) {
-  const auto now = std::chrono::steady_clock::now();
-  if (!on_terminal_ || now < next_draw_) return;
-  next_draw_ = now + kRedraw;
-  drawn_ = true;
-  std::string line = absl::StrFormat("%d/%d kernels", progress.kernels_done, progress.kernels);
-  if (progress.files > 1) absl::StrAppendFormat(&line, ", %d/%d files", progress.files_done, progress.files);
-  std::cerr << absl::StrFormat("%s%s, %d s", kEraseLine, line, (now - start_) / 1s);
+  const std::lock_guard lock(mutex_);
+  progress_ = progress;
+}
+
+void ProgressLine::Draw(const std::stop_token& stop) {
+  const auto start = std::chrono::steady_clock::now();
+  std::condition_variable_any timer;
+  std::unique_lock lock(mutex_);
+  bool drawn = false;
+  while (!timer.wait_for(lock, stop, drawn ? kRedraw : kFirstDraw, [&] { return stop.stop_requested(); })) {
+    std::string line = absl::StrFormat("%d/%d kernels", progress_.kernels_done, progress_.kernels);
+    if (progress_.files > 1)
+      absl::StrAppendFormat(&line, ", %d/%d files", progress_.files_done, progress_.files);
+    std::cerr << absl::StrFormat("%s%s, %d s", kEraseLine, line,
+                                 (std::chrono::steady_clock::now() - start) / 1s);
+    drawn = true;
+  }
+  if (drawn) std::cerr << kEraseLine;
 }
 
 }  // namespace wavegate::cli

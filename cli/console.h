@@ -1,8 +1,9 @@
 // What the commands print: the report on standard output, and errors and progress on standard error.
 #pragma once
 
-#include <chrono>
+#include <mutex>
 #include <string>
+#include <thread>
 
 #include "report/render.h"
 #include "workers/runner/runner.h"
@@ -18,17 +19,16 @@ int PrintReport(const v1::Report& report, report::Style style);
 class ProgressLine {
  public:
   ProgressLine();
-  ProgressLine(const ProgressLine&) = delete;
-  ProgressLine& operator=(const ProgressLine&) = delete;
-  ~ProgressLine();
 
   void Update(const runner::Progress& progress);
 
  private:
-  bool on_terminal_;
-  bool drawn_ = false;
-  std::chrono::steady_clock::time_point start_;
-  std::chrono::steady_clock::time_point next_draw_;
+  void Draw(const std::stop_token& stop);
+
+  std::mutex mutex_;
+  runner::Progress progress_;
+  // Keeps the clock running while one kernel takes long.
+  std::jthread painter_;
 };
 
 }  // namespace wavegate::cli

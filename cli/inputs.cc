@@ -18,17 +18,21 @@ using namespace std::string_view_literals;
 
 constexpr uint64_t kDefaultSourceBytes = 64 << 20;
 constexpr std::array kMagics = {"\177ELF"sv, "CCOB"sv, "__CLANG_OFFLOAD_BUNDLE__"sv};
+constexpr std::string_view kListingBanner = ":\tfile format elf64-amdgpu";
 // A file with one of these is taken whatever it holds, so that a damaged one is refused and not missed.
 constexpr std::array kExtensions = {".s"sv, ".asm"sv, ".amdgcn"sv, ".co"sv, ".hsaco"sv};
 
-bool IsBinary(const fs::path& path) {
-  const std::string start = ReadStart(path, kMagics.back().size()).value_or("");
+std::string StartOf(const fs::path& path) { return ReadStart(path, 1024).value_or(""); }
+
+bool IsBinary(const std::string& start) {
   return std::ranges::any_of(kMagics, [&](std::string_view magic) { return start.starts_with(magic); });
 }
 
 bool IsKernelFile(const fs::path& path) {
   const std::string extension = absl::AsciiStrToLower(path.extension().string());
-  return std::ranges::find(kExtensions, extension) != kExtensions.end() || IsBinary(path);
+  if (std::ranges::find(kExtensions, extension) != kExtensions.end()) return true;
+  const std::string start = StartOf(path);
+  return IsBinary(start) || start.find(kListingBanner) != std::string::npos;
 }
 
 // Its methods throw fs::filesystem_error.
@@ -84,7 +88,7 @@ class Gatherer {
     if (!seen_.insert(real).second) return;
     runner::Input& input =
         inputs_.emplace_back(runner::File{protocol::WithoutInvalidUtf8(path.string()), path});
-    if (IsBinary(path)) {
+    if (IsBinary(StartOf(path))) {
       input.siblings = TensileSiblings(path);
       return;
     }

@@ -124,7 +124,10 @@ std::string Totals(const v1::Report& report) {
   if (summary.inconclusive() > 0) parts.push_back(absl::StrCat(summary.inconclusive(), " inconclusive"));
   const auto refused =
       std::ranges::count_if(report.files(), [](const v1::FileReport& file) { return !file.error().empty(); });
+  const auto unchecked =
+      std::ranges::count(report.files(), 0, [](const v1::FileReport& file) { return file.kernels_size(); });
   if (refused > 0) parts.push_back(Counted(refused, "file") + " refused");
+  if (unchecked > refused) parts.push_back(Counted(unchecked - refused, "file") + " with nothing to check");
   return absl::StrJoin(parts, ", ");
 }
 

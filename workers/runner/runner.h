@@ -23,7 +23,8 @@
 namespace wavegate::runner {
 
 struct File {
-  // What the report calls an input, and what an input calls its sibling.
+  // What the report calls an input. For a sibling, the name as an .include or a launch file spells it, or
+  // else its name without a folder.
   std::string name;
   // A regular file that holds the bytes. The engine receives a descriptor and never sees the path.
   std::filesystem::path path;
