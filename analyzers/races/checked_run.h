@@ -19,6 +19,15 @@ struct RunOptions {
   uint64_t workgroup_steps = 200'000'000;
   // The result does not depend on this.
   int threads = 1;
+  bool count_traffic = false;
+};
+
+// What one memory instruction did, summed over every wave.
+struct Traffic {
+  uint64_t executions = 0;
+  uint64_t bytes = 0;
+  // LDS cycles beyond those that the same lanes would take with no two of them in one bank.
+  uint64_t bank_conflicts = 0;
 };
 
 struct RunResult {
@@ -28,6 +37,8 @@ struct RunResult {
   uint64_t instructions = 0;
   // By instruction index: whether any wave executed it.
   std::vector<bool> executed;
+  // By instruction index. Empty without `count_traffic`.
+  std::vector<Traffic> traffic;
 };
 
 RunResult RunChecked(const emulator::Dispatch& dispatch, emulator::Memory& memory, const RunOptions& options);
