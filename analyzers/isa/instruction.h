@@ -83,6 +83,9 @@ struct Modifier {
   int64_t value;
 };
 
+// The field of the encoding that names a register. Register indexing and VGPR banks apply per field.
+enum Slot : uint8_t { kSource0, kSource1, kSource2, kDestination, kFixedSlot };
+
 struct RegisterAccess {
   enum Mode : uint8_t {
     kRead,
@@ -94,6 +97,7 @@ struct RegisterAccess {
   Halves halves = kBothHalves;
   // Index into `operands`, or kImplicit.
   int8_t operand;
+  Slot slot = kFixedSlot;
   static constexpr int8_t kImplicit = -1;
 };
 
@@ -110,6 +114,8 @@ struct Instruction {
   bool is_wait = false;
   // Reads lanes other than its own: DPP, v_readlane, permutes and matrix instructions.
   bool crosses_lanes = false;
+  // A bit for each Slot whose register is offset by M0, as in v_movrels_b32.
+  uint8_t indexed_slots = 0;
   Wait wait;
   // For a branch or s_call: bytes from the next instruction to the target.
   int32_t branch_offset = 0;

@@ -292,7 +292,17 @@ class Classifier {
     return Contains({"_mixhi_"}) ? kHighHalf : in_.operands[index].halves;
   }
 
+  Slot SlotOf(int index) const {
+    // A buffer's data and the LDS address of an asynchronous load use the destination's field.
+    const bool first_is_destination = in_.family == Family::kBuffer || in_.event == Event::kAsyncLoad;
+    const int source = index - (first_is_destination ? 1 : in_.destinations);
+    if (source < 0) return kDestination;
+    return source <= kSource2 ? static_cast<Slot>(source) : kFixedSlot;
+  }
+
   void ExplicitAccesses() {
+    if (Contains({"_movrels", "_swaprel"})) in_.indexed_slots |= 1 << kSource0;
+    if (Contains({"_movreld", "_movrelsd", "_swaprel"})) in_.indexed_slots |= 1 << kDestination;
     for (int index = 0; index < std::ssize(in_.operands); ++index) {
       const Operand& operand = in_.operands[index];
       if (operand.kind == Operand::kNamed && operand.value == Operand::kVccz)
@@ -300,15 +310,15 @@ class Classifier {
       if (!operand.IsRegister()) continue;
       const auto position = static_cast<int8_t>(index);
       if (index >= in_.destinations || reads_destination_) {
-        in_.accesses.push_back(
-            {operand.reg, kRead, IsVector(operand.reg.first) ? SourceHalves(index) : kBothHalves, position});
+        const Halves halves = IsVector(operand.reg.first) ? SourceHalves(index) : kBothHalves;
+        in_.accesses.push_back({operand.reg, kRead, halves, position, SlotOf(index)});
       }
       if (index >= in_.destinations) continue;
       RegisterRange written = operand.reg;
       // A compare-and-swap takes two values in its data operand and returns one.
       if (reads_destination_ && Contains({"_cmpswap"})) written.count = std::max(1, written.count / 2);
-      in_.accesses.push_back(
-          {written, in_.event == Event::kNone ? kWrite : kLateResult, ResultHalves(index), position});
+      in_.accesses.push_back({written, in_.event == Event::kNone ? kWrite : kLateResult, ResultHalves(index),
+                              position, SlotOf(index)});
     }
   }
 

@@ -1,1 +1,1 @@
-wavegate_library(PUBLIC wavegate_analyzers_finding)
+wavegate_library(PUBLIC wavegate_analyzers_paths)

@@ -1,0 +1,64 @@
+// What is known along a path, and how one kernel's instructions and branches change it.
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <vector>
+
+#include "analyzers/cfg/graph.h"
+#include "analyzers/paths/lane_facts.h"
+#include "analyzers/paths/scalar_facts.h"
+
+namespace wavegate::paths {
+
+struct Facts {
+  ScalarFacts scalars;
+  LaneFacts lanes;
+  // EXEC when the operation being followed was issued, if it was a constant.
+  std::optional<uint64_t> issuing_lanes;
+  isa::RegisterRange exec;
+
+  void MarkIssue();
+  bool ActiveLanesDidNotIssue() const;
+  // Keeps what also holds in `other`, and returns whether anything changed.
+  bool Join(const Facts& other, bool widen);
+};
+
+class FactFinder {
+ public:
+  explicit FactFinder(const cfg::Graph& graph);
+
+  // What holds on every path to the node's start. Null if no path gets there.
+  const Facts* AtStart(cfg::NodeId node) const { return at_start_[node] ? &*at_start_[node] : nullptr; }
+  void Execute(isa::InstructionIndex index, Facts& facts) const;
+  // Moves the facts along an edge out of `node`. False if they rule it out.
+  bool Follow(cfg::NodeId node, cfg::Edge edge, Facts& facts) const;
+
+  // For cfg::Solve.
+  using State = Facts;
+  Facts Start() const;
+  void Transfer(cfg::NodeId node, Facts& facts) const;
+  static bool Join(Facts& into, const Facts& from, bool closes_loop) { return into.Join(from, closes_loop); }
+
+ private:
+  struct Condition {
+    cfg::Expression test;
+    bool negated = false;
+  };
+
+  void DescribeEffects();
+  void FindRelevantRegisters();
+  std::optional<Condition> ConditionOf(cfg::NodeId node) const;
+
+  const cfg::Graph& graph_;
+  const isa::RegisterRange exec_;
+  std::deque<ScalarEffect> distinct_effects_;
+  // By instruction. Null for one that writes no scalar register.
+  std::vector<const ScalarEffect*> effects_;
+  // By node: the registers that may still decide a branch, a lane mask or a register index. Facts about
+  // the others would only keep alike paths apart.
+  std::vector<cfg::ScalarSet> relevant_;
+  std::vector<std::optional<Facts>> at_start_;
+};
+
+}  // namespace wavegate::paths

@@ -1,0 +1,225 @@
+#include "analyzers/paths/search.h"
+
+#include <algorithm>
+#include <deque>
+#include <functional>
+#include <map>
+#include <queue>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+
+namespace wavegate::paths {
+namespace {
+
+using cfg::NodeId;
+using finding::Finding;
+using isa::InstructionIndex;
+
+constexpr int64_t kSpareSteps = 20'000'000;
+constexpr int64_t kStepsPerInstruction = 500;
+// What entering a node costs, in steps, with and without facts.
+constexpr int64_t kRefinedNodeCost = 40;
+constexpr int64_t kPlainNodeCost = 4;
+// How many sets of facts a node keeps for one state before it starts to join them.
+constexpr size_t kMostAlternatives = 6;
+
+// One search for one producer.
+class Walk {
+ public:
+  Walk(const cfg::Graph& graph, const Tracker& tracker, InstructionIndex producer, const FactFinder* finder,
+       int64_t& steps)
+      : graph_(graph), tracker_(tracker), producer_(producer), finder_(finder), steps_(steps) {}
+
+  // Returns whether every path was covered.
+  bool Run(std::span<const NodeId> starts) {
+    for (const NodeId node : starts) Begin(node);
+    while (!work_.empty() && steps_ > 0) {
+      const VisitId id = work_.top().second;
+      work_.pop();
+      if (!visits_[id].is_superseded) Continue(id);
+    }
+    return work_.empty() && steps_ > 0;
+  }
+
+  bool FoundAnything() const { return !findings_.empty() || !gaps_.empty(); }
+
+  void MoveTo(finding::Findings& out) {
+    for (auto& [key, finding] : findings_) out.findings.push_back(std::move(finding));
+    for (auto& [index, gap] : gaps_) out.gaps.push_back(std::move(gap));
+  }
+
+ private:
+  using VisitId = uint32_t;
+  static constexpr VisitId kNoParent = UINT32_MAX;
+
+  struct Visit {
+    NodeId node;
+    VisitId parent;
+    uint64_t state;
+    std::unique_ptr<Facts> facts;
+    bool is_superseded = false;
+  };
+
+  void Begin(NodeId node) {
+    std::unique_ptr<Facts> facts;
+    if (finder_ != nullptr) {
+      if (finder_->AtStart(node) == nullptr) return;
+      facts = std::make_unique<Facts>(*finder_->AtStart(node));
+      steps_ -= producer_ - graph_.nodes[node].begin;
+      for (InstructionIndex index = graph_.nodes[node].begin; index <= producer_; ++index) {
+        finder_->Execute(index, *facts);
+      }
+      facts->MarkIssue();
+    }
+    const Place issue{producer_, (*graph_.program)[producer_], graph_.nodes[node].mode, facts.get()};
+    Add({node, kNoParent, tracker_.Start(issue), std::move(facts)});
+  }
+
+  VisitId Add(Visit visit) {
+    const auto id = static_cast<VisitId>(visits_.size());
+    work_.emplace(visit.node, id);
+    visits_.push_back(std::move(visit));
+    return id;
+  }
+
+  void Continue(VisitId id) {
+    const Visit& visit = visits_[id];
+    const cfg::Node& node = graph_.nodes[visit.node];
+    const isa::Program& program = *graph_.program;
+    uint64_t state = visit.state;
+    std::optional<Facts> facts;
+    if (visit.facts) facts = *visit.facts;
+    steps_ -= facts ? kRefinedNodeCost : kPlainNodeCost;
+
+    for (InstructionIndex index = visit.parent == kNoParent ? producer_ + 1 : node.begin; index < node.end;
+         ++index) {
+      --steps_;
+      if (!node.mode.Skips(program[index])) {
+        const Place place{index, program[index], node.mode, facts ? &*facts : nullptr};
+        const bool goes_on = tracker_.Step(program[producer_], state, place, seen_);
+        if (!seen_.findings.empty() || !seen_.gaps.empty()) Record(id, index);
+        if (!goes_on) return;
+      }
+      if (facts) finder_->Execute(index, *facts);
+    }
+    for (const cfg::Edge edge : graph_.EdgesOf(visit.node)) {
+      if (edge.kind == cfg::Edge::kOpaque) continue;
+      Visit next{edge.to, id, state, facts ? std::make_unique<Facts>(*facts) : nullptr};
+      if (!facts || finder_->Follow(visit.node, edge, *next.facts)) Arrive(std::move(next));
+    }
+  }
+
+  void Arrive(Visit visit) {
+    auto& earlier = arrivals_[std::pair(visit.node, visit.state)];
+    for (const VisitId id : earlier) {
+      if (!visit.facts || !Facts(*visits_[id].facts).Join(*visit.facts, false)) return;
+    }
+    if (earlier.size() == kMostAlternatives) {
+      Visit& last = visits_[earlier.back()];
+      const bool closes_loop = visit.node <= visits_[visit.parent].node;
+      last.facts->Join(*visit.facts, closes_loop);
+      last.is_superseded = true;
+      visit.facts = std::move(last.facts);
+      earlier.pop_back();
+    }
+    earlier.push_back(Add(std::move(visit)));
+  }
+
+  std::vector<Finding::Run> PathTo(VisitId id, InstructionIndex consumer) const {
+    std::vector<Finding::Run> path;
+    for (; id != kNoParent; id = visits_[id].parent) {
+      const cfg::Node& node = graph_.nodes[visits_[id].node];
+      const InstructionIndex begin = visits_[id].parent == kNoParent ? producer_ : node.begin;
+      if (!path.empty() && path.back().begin == node.end) {
+        path.back().begin = begin;
+      } else {
+        path.push_back({begin, path.empty() ? consumer + 1 : node.end});
+      }
+      --steps_;
+    }
+    std::ranges::reverse(path);
+    return path;
+  }
+
+  // A finding's wait must serve every path, and its path is the one that needs that wait.
+  void Record(VisitId id, InstructionIndex consumer) {
+    for (Finding& finding : seen_.findings) {
+      const auto [found, is_new] = findings_.try_emplace(std::pair(consumer, finding.kind));
+      Finding& kept = found->second;
+      for (int counter = 0; counter < isa::kCounters; ++counter) {
+        finding.required_wait.Require(static_cast<isa::Counter>(counter), kept.required_wait.count[counter]);
+      }
+      if (!is_new && finding.required_wait == kept.required_wait && finding.severity <= kept.severity)
+        continue;
+      if (!is_new) finding.severity = std::max(finding.severity, kept.severity);
+      kept = std::move(finding);
+      kept.producer = producer_;
+      kept.consumer = consumer;
+      kept.path = PathTo(id, consumer);
+    }
+    for (finding::Gap& gap : seen_.gaps) gaps_.try_emplace(consumer, finding::Gap{gap.reason, consumer});
+    seen_ = {};
+  }
+
+  const cfg::Graph& graph_;
+  const Tracker& tracker_;
+  const InstructionIndex producer_;
+  const FactFinder* const finder_;
+  int64_t& steps_;
+
+  std::deque<Visit> visits_;
+  // Earliest node first, so that paths meet before they go on.
+  std::priority_queue<std::pair<NodeId, VisitId>, std::vector<std::pair<NodeId, VisitId>>, std::greater<>>
+      work_;
+  absl::flat_hash_map<std::pair<NodeId, uint64_t>, absl::InlinedVector<VisitId, 2>> arrivals_;
+  finding::Findings seen_;
+  std::map<std::pair<InstructionIndex, finding::Kind>, Finding> findings_;
+  std::map<InstructionIndex, finding::Gap> gaps_;
+};
+
+// The nodes in which each instruction issues an operation.
+std::map<InstructionIndex, std::vector<NodeId>> FindIssues(const cfg::Graph& graph, const Tracker& tracker) {
+  std::map<InstructionIndex, std::vector<NodeId>> issues;
+  std::vector<bool> issues_nothing(graph.blocks);
+  for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+    const cfg::Node& node = graph.nodes[id];
+    if (issues_nothing[node.block]) continue;
+    issues_nothing[node.block] = true;
+    for (InstructionIndex index = node.begin; index < node.end; ++index) {
+      const isa::Instruction& instruction = (*graph.program)[index];
+      if (node.mode.Skips(instruction) || !tracker.Issues(instruction, node.mode)) continue;
+      issues[index].push_back(id);
+      issues_nothing[node.block] = false;
+    }
+  }
+  return issues;
+}
+
+}  // namespace
+
+Search::Search(const cfg::Graph& graph)
+    : graph_(graph),
+      plain_steps_(kSpareSteps + kStepsPerInstruction * graph.program->size()),
+      refined_steps_(plain_steps_) {}
+
+void Search::Run(const Tracker& tracker, finding::Findings& out) {
+  for (const auto& [producer, nodes] : FindIssues(graph_, tracker)) {
+    Walk plain(graph_, tracker, producer, nullptr, plain_steps_);
+    if (!plain.Run(nodes)) {
+      plain.MoveTo(out);
+      out.gaps.push_back({"too many operations stay in flight for too long to follow them all", producer});
+      return;
+    }
+    if (!plain.FoundAnything()) continue;
+    Walk refined(graph_, tracker, producer, &fact_finder(), refined_steps_);
+    (refined_steps_ > 0 && refined.Run(nodes) ? refined : plain).MoveTo(out);
+  }
+}
+
+const FactFinder& Search::fact_finder() {
+  if (!fact_finder_) fact_finder_ = std::make_unique<FactFinder>(graph_);
+  return *fact_finder_;
+}
+
+}  // namespace wavegate::paths
