@@ -12,4 +12,4 @@ function(wavegate_proto_library target)
   target_link_libraries(${target} PUBLIC protobuf::libprotobuf)
 endfunction()
 
-wavegate_proto_library(wavegate_proto engine options report)
+wavegate_proto_library(wavegate_proto code comparison engine inspection location options report)
