@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 #include <array>
+#include <cmath>
 #include <functional>
 #include <limits>
 
@@ -75,6 +76,16 @@ class Group {
     });
   }
 
+  void Real(const std::string& name, const char* help, const std::function<void(double)>& take) {
+    Text(name, "X", help, [=](const std::string& text) {
+      double number = 0;
+      if (!absl::SimpleAtod(text, &number) || !std::isfinite(number)) {
+        throw CLI::ValidationError(name, absl::StrCat("'", text, "' is not a number such as 2 or -0.5"));
+      }
+      take(number);
+    });
+  }
+
   // `take` receives the index of the choice.
   void Choice(const std::string& name, const std::vector<std::string>& choices, const char* help,
               const std::function<void(size_t)>& take) {
@@ -140,6 +151,27 @@ void AddReplayFlags(Group group, CheckFlags& flags) {
   block->needs(grid)->excludes(launch);
   group.Number("--seed", "Seed the input buffers (default 0)", 0, kMax32,
                [&](uint64_t seed) { options.mutable_replay()->set_seed(seed); });
+  group.Flag("--worst-case-timing", "Let every load land as late as its waits allow",
+             [&] { options.mutable_replay()->set_worst_case_timing(true); });
+  group.Flag("--plan", "Show each replay's buffers, grids and arguments",
+             [&] { options.mutable_replay()->set_include_plans(true); });
+}
+
+void AddGemmFlags(Group group, v1::CheckOptions& options) {
+  group.Real("--alpha", "The factor of the product",
+             [&](double alpha) { options.mutable_replay()->set_alpha(alpha); });
+  group.Real("--beta", "The factor of C", [&](double beta) { options.mutable_replay()->set_beta(beta); });
+  const std::vector<std::string> activations = {"none", "relu", "gelu", "silu", "clamp", "dgelu"};
+  group.Choice("--activation", activations, "The activation of a Tensile kernel's epilogue",
+               [&options, activations](size_t choice) {
+                 options.mutable_replay()->set_activation(activations[choice]);
+               });
+  group.Number("--split-k", "Split the sum over K into N parts", 1, 0x3fff,
+               [&](uint64_t parts) { options.mutable_replay()->set_split_k(parts); });
+  group.Number("--stream-k-grid", "Run a Stream-K kernel with N workgroups", 1, 0xffff,
+               [&](uint64_t count) { options.mutable_replay()->set_stream_k_grid(count); });
+  group.Number("--compute-units", "Plan for a GPU with N compute units", 1, 1023,
+               [&](uint64_t count) { options.mutable_replay()->set_compute_units(count); });
 }
 
 void AddAnalysisFlags(Group group, CheckFlags& flags) {
@@ -197,6 +229,7 @@ void AddCheckFlags(CLI::App& parser, CheckFlags& flags) {
       ->required();
   AddInputFlags({parser, "Input"}, flags);
   AddReplayFlags({parser, "Replay"}, flags);
+  AddGemmFlags({parser, "Replay of a GEMM"}, flags.options);
   AddAnalysisFlags({parser, "Analysis"}, flags);
   AddReportFlags({parser, "Report"}, flags);
   AddLimitFlags(parser, *flags.options.mutable_limits());

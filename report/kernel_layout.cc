@@ -29,6 +29,12 @@ std::string AnalysesText(const google::protobuf::RepeatedField<int>& analyses) {
   });
 }
 
+std::string ReplayName(const v1::Replay& replay) {
+  std::string name = replay.has_shape() ? ShapeText(replay.shape()) : "as launched";
+  for (const std::string& setting : replay.settings()) absl::StrAppend(&name, ", ", setting);
+  return name;
+}
+
 Row ReplayRow(const v1::Replay& replay, const std::map<std::string, const v1::Finding*>& findings) {
   size_t races = 0;
   std::set<std::string> waits;
@@ -43,7 +49,7 @@ Row ReplayRow(const v1::Replay& replay, const std::map<std::string, const v1::Fi
                     : replay.outcome() == v1::Replay::INCOMPLETE ? Tone::kDoubtful
                                                                  : Tone::kPlain;
   return {{replay.has_solution() ? absl::StrCat(replay.solution()) : "none"},
-          {replay.has_shape() ? ShapeText(replay.shape()) : "as launched"},
+          {ReplayName(replay)},
           {ran ? absl::StrCat(races) : "", races > 0 ? Tone::kBad : Tone::kPlain},
           {waits.empty() && ran ? "none" : ShortList({waits.begin(), waits.end()})},
           {OutcomeText(replay), tone}};
@@ -107,6 +113,20 @@ std::string OccurrenceText(const v1::Occurrence& first) {
   return text;
 }
 
+std::string FoundByText(const v1::Finding& finding) {
+  std::vector<std::string> shapes;
+  for (const v1::Shape& shape : finding.shapes()) shapes.push_back(ShapeText(shape));
+  const std::string at = shapes.empty() ? "" : " at " + ShortList(shapes);
+  switch (finding.confirmation()) {
+    case v1::Finding::CONFIRMED:
+      return "static analysis; confirmed by replay" + at;
+    case v1::Finding::NOT_REACHED:
+      return "static analysis; not reached by any replay";
+    default:
+      return AnalysesText(finding.found_by()) + at;
+  }
+}
+
 std::vector<Fact> FindingFacts(const v1::Finding& finding) {
   std::vector<Fact> facts;
   if (std::string fix = FixText(finding); !fix.empty()) facts.push_back({"fix", std::move(fix)});
@@ -114,10 +134,7 @@ std::vector<Fact> FindingFacts(const v1::Finding& finding) {
     facts.push_back(
         {"last wait", finding.existing_wait().text() + " at " + PlaceText(finding.existing_wait())});
   }
-  std::vector<std::string> shapes;
-  for (const v1::Shape& shape : finding.shapes()) shapes.push_back(ShapeText(shape));
-  facts.push_back(
-      {"found by", AnalysesText(finding.found_by()) + (shapes.empty() ? "" : " at " + ShortList(shapes))});
+  facts.push_back({"found by", FoundByText(finding)});
   if (finding.has_occurrence()) facts.push_back({"first hit", OccurrenceText(finding.occurrence())});
   facts.push_back({"fingerprint", finding.fingerprint()});
   if (!finding.suppression_reason().empty()) facts.push_back({"suppressed", finding.suppression_reason()});
@@ -138,11 +155,21 @@ void WriteFinding(const v1::FileReport& file, const v1::Finding& finding, Page& 
   page.Facts(FindingFacts(finding));
 }
 
+std::string ShareText(uint32_t part, uint32_t whole, const std::string& noun) {
+  const std::string percent = whole == 0 ? "" : absl::StrCat(" (", uint64_t{100} * part / whole, "%)");
+  return absl::StrCat(part, " of ", Counted(whole, noun), percent);
+}
+
 std::vector<Fact> KernelFacts(const v1::KernelReport& kernel) {
   std::vector<Fact> facts;
   if (!kernel.analyses().empty()) {
     facts.push_back({"checked", Counted(kernel.instructions(), "instruction") + ", by " +
                                     AnalysesText(kernel.analyses())});
+  }
+  if (const v1::Coverage& coverage = kernel.coverage(); kernel.has_coverage()) {
+    facts.push_back({"executed", ShareText(coverage.waits_executed(), coverage.waits(), "wait") + ", " +
+                                     ShareText(coverage.memory_instructions_executed(),
+                                               coverage.memory_instructions(), "memory instruction")});
   }
   if (!kernel.code_sha256().empty()) facts.push_back({"code sha256", kernel.code_sha256()});
   for (const v1::Gap& gap : kernel.gaps()) {
@@ -178,6 +205,13 @@ void WriteKernel(const v1::FileReport& file, const v1::KernelReport& kernel, boo
   page.Heading(2, {}, absl::StrCat(kernel.name(), " (", kernel.arch(), "):"), VerdictText(kernel.verdict()));
   page.Facts(facts);
   if (!kernel.replays().empty()) page.Table(ReplayTable(kernel));
+  for (const v1::Replay& replay : kernel.replays()) {
+    if (!replay.has_plan()) continue;
+    const std::string solution =
+        replay.has_solution() ? absl::StrCat("solution ", replay.solution(), ", ") : "";
+    page.Heading(3, {"plan:"}, solution + ReplayName(replay), {});
+    WritePlan(replay.plan(), page);
+  }
   for (const auto& [severity, finding] : findings) WriteFinding(file, *finding, page);
 }
 

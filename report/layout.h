@@ -15,6 +15,9 @@ void WriteFiles(const v1::Report& report, bool verbose, Page& page);
 // A kernel's table of replays, then its findings.
 void WriteKernel(const v1::FileReport& file, const v1::KernelReport& kernel, bool verbose, Page& page);
 
+// The buffers of a replay, then each launch with its arguments.
+void WritePlan(const v1::LaunchPlan& plan, Page& page);
+
 Text VerdictText(v1::Verdict verdict);
 
 }  // namespace wavegate::report

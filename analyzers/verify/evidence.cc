@@ -162,6 +162,7 @@ void Evidence::AddReplays(KernelReplays replays) {
     for (finding::Gap& gap : replay.found.gaps) AddGap(std::move(gap));
     replay.row.set_reason(ValidUtf8(replay.row.reason()));
     rows_.push_back(std::move(replay.row));
+    executions_.Add(std::move(replay.executed));
   }
   for (finding::Gap& gap : replays.gaps) AddGap(std::move(gap));
   notes_.insert(notes_.end(), replays.notes.begin(), replays.notes.end());
@@ -172,6 +173,7 @@ void Evidence::AddGap(finding::Gap gap) { gaps_.emplace(gap.at, std::move(gap.re
 void Evidence::WriteTo(v1::KernelReport& report) const {
   for (const v1::Replay& row : rows_) *report.add_replays() = row;
   for (const std::string& note : notes_) report.add_notes(ValidUtf8(note));
+  if (executions_.AnyRan()) *report.mutable_coverage() = executions_.Coverage(program_);
   WriteGaps(report);
   if (!findings_.empty()) WriteFindings(report);
 }
@@ -200,6 +202,7 @@ void Evidence::WriteFindings(v1::KernelReport& report) const {
     if (excerpted.Admit(finding.severity)) WriteExcerpt(excerpt, locator, out);
     if (merged.is_static) out.add_found_by(v1::STATIC);
     if (!merged.rows.empty()) WriteRows(merged, out, report);
+    if (merged.is_static && executions_.AnyRan()) WriteConfirmation(merged, out);
   }
   if (findings_.size() > kMostExcerpts) {
     report.add_notes(
@@ -212,10 +215,27 @@ void Evidence::WriteFindings(v1::KernelReport& report) const {
 void Evidence::WriteRows(const Merged& merged, v1::Finding& out, v1::KernelReport& report) const {
   out.add_found_by(v1::REPLAY);
   WriteOccurrence(merged.finding, merged.dispatch, out);
-  // Several solutions may run one shape.
-  std::set<std::array<uint32_t, 4>> seen;
   for (const size_t row : merged.rows) {
     report.mutable_replays(static_cast<int>(row))->add_fingerprints(out.fingerprint());
+  }
+  WriteShapes(merged.rows, out);
+}
+
+void Evidence::WriteConfirmation(const Merged& merged, v1::Finding& out) const {
+  bool confirmed = !merged.rows.empty();
+  // Replay counts no wait states, but those are missing whenever the few instructions of the path run.
+  if (!confirmed && merged.finding.kind == finding::Kind::kWaitStates) {
+    const std::vector<size_t> rows = executions_.RowsAlong(merged.finding);
+    WriteShapes(rows, out);
+    confirmed = !rows.empty();
+  }
+  out.set_confirmation(confirmed ? v1::Finding::CONFIRMED : v1::Finding::NOT_REACHED);
+}
+
+void Evidence::WriteShapes(std::span<const size_t> rows, v1::Finding& out) const {
+  // Several solutions may run one shape.
+  std::set<std::array<uint32_t, 4>> seen;
+  for (const size_t row : rows) {
     const v1::Shape& shape = rows_[row].shape();
     if (rows_[row].has_shape() && seen.insert({shape.m(), shape.n(), shape.k(), shape.batch()}).second) {
       *out.add_shapes() = shape;

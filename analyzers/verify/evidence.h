@@ -9,12 +9,14 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <tuple>
 #include <vector>
 
 #include "analyzers/finding/finding.h"
 #include "analyzers/object/code_object.h"
+#include "analyzers/verify/executions.h"
 #include "analyzers/verify/replay.h"
 #include "wavegate/v1/report.pb.h"
 
@@ -51,6 +53,8 @@ class Evidence {
   Merged* Merge(finding::Finding finding);
   void WriteFindings(v1::KernelReport& report) const;
   void WriteRows(const Merged& merged, v1::Finding& out, v1::KernelReport& report) const;
+  void WriteShapes(std::span<const size_t> rows, v1::Finding& out) const;
+  void WriteConfirmation(const Merged& merged, v1::Finding& out) const;
   void NoteUnlisted(size_t count, finding::Severity gravest, v1::KernelReport& report) const;
   void WriteGaps(v1::KernelReport& report) const;
 
@@ -60,6 +64,7 @@ class Evidence {
   std::map<Key, Merged> findings_;
   std::set<std::pair<std::optional<isa::InstructionIndex>, std::string>> gaps_;
   std::vector<v1::Replay> rows_;
+  Executions executions_;
   std::vector<std::string> notes_;
 };
 

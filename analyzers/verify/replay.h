@@ -1,6 +1,6 @@
 // Replays the kernels of one input file at every shape and solution that the options ask for.
 //
-//   auto replayer = Replayer::Create(file_name, code_objects, siblings, options);
+//   auto replayer = Replayer::Create(code_objects, siblings, options);
 //   if ((*replayer)->Selects(kernel)) Merge((*replayer)->Replay(code_object, kernel, program, threads));
 //
 // Not thread-safe. It keeps the .dat, seeded inputs and reference results from one kernel to the next.
@@ -9,13 +9,13 @@
 #include <memory>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "analyzers/finding/finding.h"
 #include "analyzers/isa/program.h"
 #include "analyzers/object/code_object.h"
+#include "analyzers/races/checked_run.h"
 #include "wavegate/v1/report.pb.h"
 
 namespace wavegate::verify {
@@ -28,6 +28,8 @@ struct ReplayRow {
   finding::Findings found;
   // For each of `found.findings`, the launch that first hit it, from 1.
   std::vector<uint32_t> dispatches;
+  // By instruction index: whether any wave executed it. Empty if the row did not run.
+  std::vector<bool> executed;
 };
 
 struct KernelReplays {
@@ -36,8 +38,8 @@ struct KernelReplays {
   // Why a replay that was asked for could not run, such as every shape being skipped.
   std::vector<finding::Gap> gaps;
   std::vector<std::string> notes;
-  // By instruction index: whether any row executed it. Empty if none ran.
-  std::vector<bool> executed;
+  // By instruction index, summed over the rows. Empty unless the options ask to inspect and a row ran.
+  std::vector<races::Traffic> traffic;
 };
 
 class Replayer {
@@ -45,14 +47,16 @@ class Replayer {
   // Checks the options against the file: a bad launch file, a bad .dat or an unknown solution is
   // InvalidArgument, and too many shapes is ResourceExhausted. `code_objects` are the file's. They, and the
   // siblings' bytes, must outlive the Replayer.
-  static absl::StatusOr<std::unique_ptr<Replayer>> Create(std::string_view file_name,
-                                                          std::span<const object::CodeObject> code_objects,
-                                                          std::vector<object::InputFile> siblings,
+  static absl::StatusOr<std::unique_ptr<Replayer>> Create(std::span<const object::CodeObject> code_objects,
+                                                          std::span<const object::InputFile> siblings,
                                                           const v1::CheckOptions& options);
   virtual ~Replayer() = default;
 
   // False if the options name solutions and none of them uses this kernel.
   virtual bool Selects(const object::Kernel& kernel) const = 0;
+
+  // The indices of the .dat file's solutions that use the kernel, among those that the options select.
+  virtual std::vector<uint32_t> Solutions(const object::Kernel& kernel) const = 0;
 
   virtual KernelReplays Replay(const object::CodeObject& code_object, const object::Kernel& kernel,
                                const isa::Program& program, int threads) = 0;

@@ -19,10 +19,14 @@ std::string ValidUtf8(std::string_view text) {
 }
 
 std::string Sha256(std::string_view bytes) {
+  return Sha256(std::array{std::span(reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size())});
+}
+
+std::string Sha256(std::span<const std::span<const uint8_t>> parts) {
   SHA256_CTX context;
   std::array<uint8_t, SHA256_DIGEST_LENGTH> digest{};
   SHA256_Init(&context);
-  SHA256_Update(&context, bytes.data(), bytes.size());
+  for (const std::span<const uint8_t> part : parts) SHA256_Update(&context, part.data(), part.size());
   SHA256_Final(digest.data(), &context);
   return llvm::toHex(digest, /*LowerCase=*/true);
 }

@@ -1,6 +1,8 @@
 // Strings that go into a report.
 #pragma once
 
+#include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -14,5 +16,7 @@ std::string ValidUtf8(std::string_view text);
 
 // In lower-case hexadecimal.
 std::string Sha256(std::string_view bytes);
+// Of the parts, one after another.
+std::string Sha256(std::span<const std::span<const uint8_t>> parts);
 
 }  // namespace wavegate::verify

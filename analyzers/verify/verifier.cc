@@ -70,7 +70,7 @@ class FileVerifier : public Verifier {
   FileVerifier(object::InputFile file, object::Input input, v1::CheckOptions options)
       : file_(std::move(file)), input_(std::move(input)), options_(std::move(options)) {}
 
-  absl::Status SelectKernels(std::vector<object::InputFile> siblings);
+  absl::Status SelectKernels(std::span<const object::InputFile> siblings);
 
   v1::FileReport DescribeFile() const override {
     v1::FileReport report;
@@ -119,10 +119,10 @@ class FileVerifier : public Verifier {
   std::unique_ptr<Replayer> replayer_;  // Null if the options leave it nothing to do.
 };
 
-absl::Status FileVerifier::SelectKernels(std::vector<object::InputFile> siblings) {
+absl::Status FileVerifier::SelectKernels(std::span<const object::InputFile> siblings) {
   const std::span<const CodeObject> code_objects = input_.code_objects();
   if (options_.only() != v1::STATIC || !options_.solutions().empty()) {
-    auto replayer = Replayer::Create(file_.name, code_objects, std::move(siblings), options_);
+    auto replayer = Replayer::Create(code_objects, siblings, options_);
     if (!replayer.ok()) return replayer.status();
     replayer_ = *std::move(replayer);
   }
@@ -188,14 +188,14 @@ KernelReplays FileVerifier::Replay(const CodeObject& code_object, const Kernel& 
 }
 
 absl::StatusOr<std::unique_ptr<Verifier>> OpenFile(object::InputFile file,
-                                                   std::vector<object::InputFile> siblings,
+                                                   std::span<const object::InputFile> siblings,
                                                    const v1::CheckOptions& options) {
   const absl::StatusOr<object::OpenOptions> open_options = ToOpenOptions(options);
   if (!open_options.ok()) return open_options.status();
   absl::StatusOr<object::Input> input = object::Input::Open(file, siblings, *open_options);
   if (!input.ok()) return input.status();
   auto verifier = std::make_unique<FileVerifier>(std::move(file), *std::move(input), options);
-  if (absl::Status status = verifier->SelectKernels(std::move(siblings)); !status.ok()) return status;
+  if (absl::Status status = verifier->SelectKernels(siblings); !status.ok()) return status;
   return verifier;
 }
 
@@ -204,8 +204,7 @@ absl::StatusOr<std::unique_ptr<Verifier>> OpenFile(object::InputFile file,
 absl::StatusOr<std::unique_ptr<Verifier>> Verifier::Open(object::InputFile file,
                                                          std::vector<object::InputFile> siblings,
                                                          const v1::CheckOptions& options) {
-  absl::StatusOr<std::unique_ptr<Verifier>> verifier =
-      OpenFile(std::move(file), std::move(siblings), options);
+  absl::StatusOr<std::unique_ptr<Verifier>> verifier = OpenFile(std::move(file), siblings, options);
   if (verifier.ok()) return verifier;
   return absl::Status(verifier.status().code(), ValidUtf8(std::string(verifier.status().message())));
 }

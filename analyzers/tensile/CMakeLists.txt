@@ -1,0 +1,1 @@
+wavegate_library(PUBLIC wavegate_analyzers_launch PRIVATE absl::str_format absl::strings wavegate_llvm)

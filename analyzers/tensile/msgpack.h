@@ -1,0 +1,45 @@
+// Walks a MessagePack document that is far larger than the parts wanted from it.
+// Malformed input, and a value of the wrong kind, throw std::runtime_error.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string_view>
+#include <vector>
+
+namespace wavegate::tensile::msgpack {
+
+struct Node {
+  enum Kind : uint8_t { kOther, kInteger, kText, kArray, kMap };
+  Kind kind = kOther;
+  int64_t integer = 0;  // Booleans too.
+  std::string_view text;
+  // Nodes in this subtree, which follow this one in document order.
+  size_t size = 1;
+};
+
+// One value of a tree. An absent value has no children, and gives the defaults.
+class Value {
+ public:
+  explicit Value(const Node* node = nullptr) : node_(node) {}
+
+  explicit operator bool() const { return node_ != nullptr; }
+  bool IsArray() const { return node_ != nullptr && node_->kind == Node::kArray; }
+  bool IsText() const { return node_ != nullptr && node_->kind == Node::kText; }
+
+  Value operator[](std::string_view key) const;
+  Value At(size_t index) const;
+  std::vector<Value> Items() const;
+  int64_t Integer(int64_t absent = 0) const;
+  bool Flag(bool absent = false) const { return Integer(absent ? 1 : 0) != 0; }
+  std::string_view Text() const;
+
+ private:
+  const Node* node_;
+};
+
+// Visits each item of the array under `key` in the document's top-level map; false if there is no such key.
+// A Value lasts until `visit` returns, and its text as long as `document`.
+bool ForEachItem(std::string_view document, std::string_view key, const std::function<void(Value)>& visit);
+
+}  // namespace wavegate::tensile::msgpack

@@ -1,0 +1,191 @@
+#include "analyzers/verify/plan_runner.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_format.h"
+#include "analyzers/launch/device.h"
+#include "analyzers/races/checked_run.h"
+#include "analyzers/verify/text.h"
+
+namespace wavegate::verify {
+namespace {
+
+using finding::Finding;
+
+races::RunOptions ToRunOptions(const v1::CheckOptions& options, int threads) {
+  races::RunOptions run{.rely_on_back_pressure = !options.no_back_pressure(),
+                        .include_info = options.include_info() || options.fail_on() == v1::INFO,
+                        .worst_case_timing = options.replay().worst_case_timing(),
+                        .threads = threads,
+                        .count_traffic = options.has_inspect()};
+  if (options.limits().workgroup_steps() != 0) run.workgroup_steps = options.limits().workgroup_steps();
+  return run;
+}
+
+std::array<uint32_t, 3> Narrowed(const std::array<uint64_t, 3>& sizes) {
+  return {static_cast<uint32_t>(sizes[0]), static_cast<uint32_t>(sizes[1]), static_cast<uint32_t>(sizes[2])};
+}
+
+void DescribePlan(const launch::Plan& plan, v1::LaunchPlan& out) {
+  constexpr std::array kRoles = {v1::LaunchPlan::INPUT, v1::LaunchPlan::OUTPUT, v1::LaunchPlan::SCRATCH};
+  for (const launch::Buffer& buffer : plan.buffers) {
+    v1::LaunchPlan::Buffer& written = *out.add_buffers();
+    written.set_name(ValidUtf8(buffer.name));
+    written.set_type(std::string(launch::Info(buffer.type).name));
+    if (buffer.slices > 1) written.add_extents(buffer.slices);
+    written.mutable_extents()->Add(buffer.extents.begin(), buffer.extents.end());
+    written.set_role(kRoles[static_cast<size_t>(buffer.role)]);
+    written.set_fill(ValidUtf8(launch::FillText(buffer.fill)));
+  }
+  for (const launch::Launch& launch : plan.launches) {
+    v1::LaunchPlan::Launch& written = *out.add_launches();
+    written.set_kernel(ValidUtf8(launch.code.kernel->name));
+    for (const uint32_t size : Narrowed(launch.grid)) written.add_grid(size);
+    for (const uint32_t size : Narrowed(launch.block)) written.add_block(size);
+    written.set_lds_bytes(launch.code.kernel->descriptor.lds_bytes + launch.dynamic_lds_bytes);
+    for (const launch::Field& field : launch.arguments) {
+      v1::LaunchPlan::Argument& argument = *written.add_arguments();
+      argument.set_name(ValidUtf8(field.name));
+      argument.set_offset(field.offset);
+      argument.set_size(field.bytes.size());
+      argument.set_value(ValidUtf8(field.text));
+    }
+  }
+}
+
+bool IsError(const Finding& finding) { return finding.severity == finding::Severity::kError; }
+
+std::string WhyStopped(const finding::Findings& found) {
+  if (!found.gaps.empty()) return found.gaps.front().reason;
+  const bool deadlock = std::ranges::count(found.findings, finding::Kind::kDeadlock, &Finding::kind) > 0;
+  return deadlock ? "it deadlocks" : "it stopped early";
+}
+
+void AddOwnResult(races::RunResult& result, uint32_t dispatch, ReplayRow& replay) {
+  for (Finding& finding : result.found.findings) replay.found.findings.push_back(std::move(finding));
+  replay.dispatches.resize(replay.found.findings.size(), dispatch);
+  replay.found.gaps.insert(replay.found.gaps.end(), result.found.gaps.begin(), result.found.gaps.end());
+  for (size_t i = 0; i < result.executed.size(); ++i) {
+    if (result.executed[i]) replay.executed[i] = true;
+  }
+}
+
+void AddTraffic(std::span<const races::Traffic> more, std::vector<races::Traffic>& sums) {
+  sums.resize(std::max(sums.size(), more.size()));
+  for (size_t i = 0; i < more.size(); ++i) {
+    sums[i].executions += more[i].executions;
+    sums[i].bytes += more[i].bytes;
+    sums[i].bank_conflicts += more[i].bank_conflicts;
+  }
+}
+
+// Findings name instructions of one kernel, so another's can only be mentioned. One of the subject's file
+// has a report of its own.
+void AddOtherResult(const races::RunResult& result, const launch::Launch& launch, const isa::Program& program,
+                    bool same_file, ReplayRow& replay) {
+  const std::string& name = launch.code.kernel->name;
+  const auto error = std::ranges::find_if(result.found.findings, IsError);
+  if (!result.completed || !result.found.gaps.empty()) {
+    const auto at = result.found.gaps.empty() ? std::nullopt : result.found.gaps.front().at;
+    replay.found.gaps.push_back(
+        {absl::StrFormat("in %s, which runs with it: %s%s", name, WhyStopped(result.found),
+                         at ? " (" + program[*at].text + ")" : "")});
+  } else if (!same_file && error != result.found.findings.end()) {
+    replay.found.gaps.push_back(
+        {absl::StrFormat("%s, which runs with it, has an error of its own: %s at 0x%x", name,
+                         finding::KindName(error->kind), program.addresses[error->consumer])});
+  }
+}
+
+// One finding stands for all outputs, at the place where the kernel ended.
+void AddUnwritten(const launch::Unwritten& unwritten, const isa::Program& program, uint32_t dispatch,
+                  ReplayRow& replay) {
+  isa::InstructionIndex end = 0;
+  while (end + 1 < program.size() && !(replay.executed[end] && program[end].flow == isa::Flow::kEnd)) ++end;
+  replay.found.findings.push_back(
+      {.kind = finding::Kind::kOutputUnwritten,
+       .consumer = end,
+       .space = finding::Space::kGlobal,
+       .byte = unwritten.first_byte,
+       .buffer = unwritten.buffer,
+       .explanation =
+           absl::StrFormat("The kernel ends with %d of the elements of %s unwritten, the first being %s.",
+                           unwritten.elements, unwritten.buffer, unwritten.first)});
+  replay.dispatches.push_back(dispatch);
+}
+
+void Judge(const launch::Outputs& outputs, v1::Replay& row) {
+  row.set_output_sha256(Sha256(outputs.bytes));
+  row.set_outcome(v1::Replay::NO_REFERENCE);
+  if (!outputs.comparison) return;
+  const launch::Comparison& comparison = *outputs.comparison;
+  row.set_outcome(comparison.mismatches == 0 ? v1::Replay::VALIDATED : v1::Replay::MISMATCHED);
+  row.set_reason(comparison.first);
+  v1::Validation& validation = *row.mutable_validation();
+  validation.set_elements(comparison.elements);
+  validation.set_mismatches(comparison.mismatches);
+  validation.set_max_error(comparison.max_error);
+  validation.set_tolerance(comparison.tolerance);
+}
+
+}  // namespace
+
+const isa::Program& PlanRunner::ProgramOf(launch::KernelRef code, const Subject& subject) {
+  if (code.kernel == subject.code.kernel) return *subject.program;
+  if (code.code_object == subject.code.code_object) {
+    neighbour_program_ = builder_.Build(*code.code_object, *code.kernel);
+    return neighbour_program_;
+  }
+  const auto [found, is_new] = helper_programs_.try_emplace(code.kernel);
+  if (is_new) found->second = builder_.Build(*code.code_object, *code.kernel);
+  return found->second;
+}
+
+absl::StatusOr<ReplayRow> PlanRunner::Run(const launch::Plan& plan, const Subject& subject,
+                                          std::vector<races::Traffic>& traffic) {
+  const auto data = problems_.Get(plan);
+  if (!data.ok()) return data.status();
+  ReplayRow replay;
+  for (const std::string& setting : plan.settings) replay.row.add_settings(setting);
+  if (options_.replay().include_plans()) DescribePlan(plan, *replay.row.mutable_plan());
+
+  launch::Device device(plan, **data);
+  replay.executed.resize(subject.program->size());
+  uint32_t dispatch = 0;
+  for (const launch::Launch& launch : plan.launches) {
+    const isa::Program& program = ProgramOf(launch.code, subject);
+    const std::vector<uint8_t> arguments = device.Arguments(launch);
+    races::RunResult result =
+        races::RunChecked({.program = &program,
+                           .descriptor = launch.code.kernel->descriptor,
+                           .image = launch.code.code_object->image,
+                           .grid = Narrowed(launch.grid),
+                           .block = Narrowed(launch.block),
+                           .dynamic_lds_bytes = static_cast<uint32_t>(launch.dynamic_lds_bytes),
+                           .arguments = arguments},
+                          device.memory(), ToRunOptions(options_, subject.threads));
+    ++dispatch;
+    replay.row.set_instructions(replay.row.instructions() + result.instructions);
+    if (launch.code.kernel == subject.code.kernel) {
+      AddOwnResult(result, dispatch, replay);
+      AddTraffic(result.traffic, traffic);
+    } else {
+      AddOtherResult(result, launch, program, launch.code.code_object == subject.code.code_object, replay);
+    }
+    if (result.completed) continue;
+    replay.row.set_outcome(v1::Replay::INCOMPLETE);
+    replay.row.set_reason(WhyStopped(replay.found));
+    break;
+  }
+  if (replay.row.outcome() == v1::Replay::INCOMPLETE) return replay;
+
+  const launch::Outputs outputs = device.ReadOutputs();
+  Judge(outputs, replay.row);
+  if (!outputs.unwritten.empty()) {
+    AddUnwritten(outputs.unwritten.front(), *subject.program, dispatch, replay);
+  }
+  return replay;
+}
+
+}  // namespace wavegate::verify

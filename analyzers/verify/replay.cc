@@ -1,0 +1,277 @@
+#include "analyzers/verify/replay.h"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/str_format.h"
+#include "analyzers/launch/launch_file.h"
+#include "analyzers/object/options.h"
+#include "analyzers/tensile/planner.h"
+#include "analyzers/verify/plan_runner.h"
+#include "analyzers/verify/tensile_library.h"
+
+namespace wavegate::verify {
+namespace {
+
+using launch::KernelRef;
+using launch::Plan;
+using launch::Shape;
+
+constexpr uint64_t kDefaultBufferBytes = uint64_t{4} << 30;
+constexpr uint32_t kDefaultShapes = 1000;
+constexpr uint32_t kLargestStreamKGrid = 0xffff;
+// TensileLite passes the count in ten bits.
+constexpr uint32_t kMostComputeUnits = 1023;
+
+absl::StatusOr<launch::Settings> ToSettings(const v1::ReplayOptions& options) {
+  launch::Settings settings;
+  if (options.has_alpha()) settings.alpha = options.alpha();
+  if (options.has_beta()) settings.beta = options.beta();
+  if (options.split_k() != 0) settings.split_k = options.split_k();
+  if (options.stream_k_grid() != 0) settings.stream_k_grid = options.stream_k_grid();
+  if (options.compute_units() != 0) settings.compute_units = options.compute_units();
+  settings.activation = launch::FindActivation(options.activation());
+  if (!options.activation().empty() && !settings.activation) {
+    return absl::InvalidArgumentError("the activation must be none, relu, gelu, silu, clamp or dgelu");
+  }
+  if (!std::isfinite(options.alpha()) || !std::isfinite(options.beta())) {
+    return absl::InvalidArgumentError("alpha and beta must be finite");
+  }
+  if (options.stream_k_grid() > kLargestStreamKGrid || options.compute_units() > kMostComputeUnits) {
+    return absl::InvalidArgumentError(
+        absl::StrFormat("the Stream-K grid must be at most %d, and the compute units at most %d",
+                        kLargestStreamKGrid, kMostComputeUnits));
+  }
+  return settings;
+}
+
+// One row of a kernel's table, before it runs.
+struct Request {
+  absl::StatusOr<Plan> plan;
+  std::optional<Shape> shape;
+  std::optional<uint32_t> solution;
+};
+using Visit = std::function<void(Request)>;
+
+void Label(const Request& request, v1::Replay& row) {
+  if (request.solution) row.set_solution(*request.solution);
+  if (!request.shape) return;
+  v1::Shape& shape = *row.mutable_shape();
+  shape.set_m(request.shape->m);
+  shape.set_n(request.shape->n);
+  shape.set_k(request.shape->k);
+  shape.set_batch(request.shape->batch);
+}
+
+class FileReplayer : public Replayer {
+ public:
+  FileReplayer(v1::CheckOptions options, const launch::Settings& settings, TensileLibrary library)
+      : options_(std::move(options)), settings_(settings), library_(std::move(library)), runner_(options_) {
+    for (const v1::Shape& shape : options_.shapes()) {
+      shapes_.push_back({shape.m(), shape.n(), shape.k(), std::max(shape.batch(), 1U)});
+    }
+  }
+
+  absl::Status Prepare(std::span<const object::CodeObject> code_objects,
+                       std::span<const object::InputFile> siblings);
+
+  bool Selects(const object::Kernel& kernel) const override {
+    return options_.solutions().empty() || !library_.Listed(kernel).empty();
+  }
+
+  std::vector<uint32_t> Solutions(const object::Kernel& kernel) const override {
+    std::vector<uint32_t> indices;
+    for (const tensile::Solution& solution : library_.Listed(kernel))
+      indices.push_back(solution.index.value_or(0));
+    return indices;
+  }
+
+  KernelReplays Replay(const object::CodeObject& code_object, const object::Kernel& kernel,
+                       const isa::Program& program, int threads) override;
+
+ private:
+  absl::Status ReadLaunchFile(std::span<const object::InputFile> siblings);
+  absl::Status TryPlans(std::span<const object::CodeObject> code_objects);
+  void ForEachPlan(KernelRef code, const Visit& visit);
+  void ForEachTensilePlan(KernelRef code, const Visit& visit);
+  void AddRow(const Request& request, const Subject& subject, KernelReplays& replays);
+  void ExplainNoReplay(const std::string& reason, KernelReplays& replays) const;
+
+  bool HasGemmOptions() const { return !shapes_.empty() || settings_ != launch::Settings(); }
+
+  v1::CheckOptions options_;
+  launch::Settings settings_;
+  std::vector<Shape> shapes_;
+  TensileLibrary library_;
+  std::optional<launch::LaunchFile> launch_file_;
+  PlanRunner runner_;
+};
+
+absl::Status FileReplayer::Prepare(std::span<const object::CodeObject> code_objects,
+                                   std::span<const object::InputFile> siblings) {
+  const v1::ReplayOptions& replay = options_.replay();
+  if (options_.only() == v1::STATIC) return absl::OkStatus();
+  if ((replay.grid() == 0) != (replay.block() == 0)) {
+    return absl::InvalidArgumentError("--grid and --block go together");
+  }
+  if (replay.grid() != 0 && (HasGemmOptions() || !replay.launch().empty())) {
+    return absl::InvalidArgumentError(
+        "--grid launches with zeroed arguments, so it takes no shape, launch file or GEMM option");
+  }
+  if (absl::Status status = ReadLaunchFile(siblings); !status.ok()) return status;
+  const uint32_t most = options_.limits().shapes() != 0 ? options_.limits().shapes() : kDefaultShapes;
+  const absl::Status status = object::Limit{most, "--max-shapes"}.Check(shapes_.size(), "shapes");
+  return status.ok() ? TryPlans(code_objects) : status;
+}
+
+absl::Status FileReplayer::ReadLaunchFile(std::span<const object::InputFile> siblings) {
+  const v1::ReplayOptions& replay = options_.replay();
+  if (replay.launch().empty()) return absl::OkStatus();
+  const std::string name = replay.launch_name().empty() ? "the launch file" : replay.launch_name();
+  absl::StatusOr<launch::LaunchFile> file =
+      launch::LaunchFile::Parse(replay.launch(), name, siblings, settings_);
+  if (!file.ok()) return file.status();
+  if (!file->TakesShape() && !shapes_.empty()) {
+    return absl::InvalidArgumentError(name + " takes no shape: it does not use M, N, K or batch");
+  }
+  if (file->TakesShape() && shapes_.empty()) shapes_ = file->default_shapes();
+  if (file->TakesShape() && shapes_.empty()) {
+    return absl::InvalidArgumentError(name +
+                                      " needs a shape: give --shape MxNxK, or list some under \"shapes\"");
+  }
+  launch_file_ = *std::move(file);
+  return absl::OkStatus();
+}
+
+// Plans the first kernel that has a replay, so that a mistake or a shape past a limit is refused at once.
+absl::Status FileReplayer::TryPlans(std::span<const object::CodeObject> code_objects) {
+  if (!launch_file_ && shapes_.empty()) return absl::OkStatus();
+  // Only the last code object has its metadata loaded, which a launch file can do without.
+  if (!launch_file_) code_objects = code_objects.last(1);
+  for (const object::CodeObject& code_object : code_objects) {
+    for (const object::Kernel& kernel : code_object.kernels) {
+      if (!kernel.has_descriptor || !Selects(kernel)) continue;
+      std::optional<absl::Status> outcome;
+      ForEachPlan({&code_object, &kernel}, [&](const Request& request) {
+        const absl::Status& status = request.plan.status();
+        const bool refused =
+            absl::IsResourceExhausted(status) || (launch_file_ && absl::IsInvalidArgument(status));
+        if (!outcome || outcome->ok()) outcome = refused ? status : absl::OkStatus();
+      });
+      if (outcome) return *outcome;
+    }
+  }
+  const object::CodeObject& first = code_objects.front();
+  if (!launch_file_ || !first.kernels.front().has_descriptor) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrFormat("%s launches no kernel of this file, whose first is %s",
+                                                    launch_file_->name(), first.kernels.front().name));
+}
+
+void FileReplayer::ForEachPlan(KernelRef code, const Visit& visit) {
+  const uint64_t limit =
+      options_.limits().buffer_bytes() != 0 ? options_.limits().buffer_bytes() : kDefaultBufferBytes;
+  const Visit check_and_visit = [&](Request request) {
+    const absl::Status status =
+        request.plan.ok() ? launch::CheckPlan(*request.plan, limit) : absl::OkStatus();
+    if (!status.ok()) {
+      const bool name_shape = request.shape && !launch::IsSkipped(status);
+      request.plan = absl::Status(status.code(), (name_shape ? "at " + request.shape->Name() + ", " : "") +
+                                                     std::string(status.message()));
+    }
+    visit(std::move(request));
+  };
+  if (options_.replay().grid() != 0) {
+    check_and_visit(
+        {launch::PlanWithZeroedBuffers(code, options_.replay().grid(), options_.replay().block())});
+  } else if (!launch_file_) {
+    ForEachTensilePlan(code, check_and_visit);
+  } else if (launch_file_->Launches(*code.kernel)) {
+    if (shapes_.empty()) check_and_visit({launch_file_->MakePlan(code, {})});
+    for (const Shape& shape : shapes_) check_and_visit({launch_file_->MakePlan(code, shape), shape});
+  }
+}
+
+void FileReplayer::ForEachTensilePlan(KernelRef code, const Visit& visit) {
+  const tensile::FindKernel find_helper = [&](const std::string& name) {
+    return library_.FindHelper(code.code_object->target, name);
+  };
+  for (const tensile::Solution& solution : library_.SolutionsOf(*code.kernel)) {
+    std::vector<tensile::Trial> trials;
+    for (const Shape& shape : shapes_) trials.push_back({shape, settings_});
+    if (shapes_.empty()) trials = tensile::DeriveTrials(solution, *code.kernel, settings_);
+    for (const tensile::Trial& trial : trials) {
+      visit({tensile::MakePlan(solution, code, trial, find_helper), trial.shape, solution.index});
+    }
+  }
+}
+
+// A replay that was asked for and cannot run leaves the kernel inconclusive.
+void FileReplayer::ExplainNoReplay(const std::string& reason, KernelReplays& replays) const {
+  if (!launch_file_ && (HasGemmOptions() || options_.only() == v1::REPLAY)) {
+    replays.gaps.push_back({.reason = reason});
+  } else {
+    replays.notes.push_back(reason);
+  }
+}
+
+void FileReplayer::AddRow(const Request& request, const Subject& subject, KernelReplays& replays) {
+  absl::StatusOr<ReplayRow> replay = request.plan.status();
+  if (request.plan.ok()) {
+    replay = runner_.Run(*request.plan, subject, replays.traffic);
+    replays.notes.insert(replays.notes.end(), request.plan->notes.begin(), request.plan->notes.end());
+  }
+  const absl::Status& status = replay.status();
+  if (absl::IsUnimplemented(status)) {
+    const std::string what =
+        request.solution ? absl::StrFormat("solution %d", *request.solution) : "this GEMM";
+    ExplainNoReplay(
+        absl::StrFormat("%s is not replayed, because %s; --launch can say how", what, status.message()),
+        replays);
+    return;
+  }
+  ReplayRow& added = replays.rows.emplace_back(replay.ok() ? *std::move(replay) : ReplayRow());
+  Label(request, added.row);
+  if (status.ok()) return;
+  added.row.set_outcome(launch::IsSkipped(status) ? v1::Replay::SKIPPED : v1::Replay::INCOMPLETE);
+  added.row.set_reason(std::string(status.message()));
+  if (!launch::IsSkipped(status)) added.found.gaps.push_back({.reason = added.row.reason()});
+}
+
+KernelReplays FileReplayer::Replay(const object::CodeObject& code_object, const object::Kernel& kernel,
+                                   const isa::Program& program, int threads) {
+  KernelReplays replays;
+  const Subject subject{{&code_object, &kernel}, &program, threads};
+  bool has_plan = false;
+  ForEachPlan(subject.code, [&](const Request& request) {
+    has_plan = true;
+    AddRow(request, subject, replays);
+  });
+  if (!has_plan) {
+    ExplainNoReplay(launch_file_
+                        ? "not replayed, because " + launch_file_->name() + " does not launch it"
+                        : "not replayed, because it is not a Tensile GEMM; say how to launch it with "
+                          "--launch FILE, or with --grid N --block N",
+                    replays);
+  }
+  std::ranges::sort(replays.notes);
+  replays.notes.erase(std::ranges::unique(replays.notes).begin(), replays.notes.end());
+  return replays;
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Replayer>> Replayer::Create(std::span<const object::CodeObject> code_objects,
+                                                           std::span<const object::InputFile> siblings,
+                                                           const v1::CheckOptions& options) {
+  const absl::StatusOr<launch::Settings> settings = ToSettings(options.replay());
+  if (!settings.ok()) return settings.status();
+  absl::StatusOr<TensileLibrary> library = TensileLibrary::Open(code_objects, siblings, options);
+  if (!library.ok()) return library.status();
+  auto replayer = std::make_unique<FileReplayer>(options, *settings, *std::move(library));
+  if (absl::Status status = replayer->Prepare(code_objects, siblings); !status.ok()) return status;
+  return replayer;
+}
+
+}  // namespace wavegate::verify
