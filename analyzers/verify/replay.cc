@@ -217,9 +217,9 @@ void FileReplayer::ExplainNoReplay(const std::string& reason, KernelReplays& rep
 }
 
 void FileReplayer::AddRow(const Request& request, const Subject& subject, KernelReplays& replays) {
-  absl::StatusOr<ReplayRow> replay = request.plan.status();
+  absl::StatusOr<ReplayRow> replay =
+      request.plan.ok() ? runner_.Run(*request.plan, subject, replays.traffic) : request.plan.status();
   if (request.plan.ok()) {
-    replay = runner_.Run(*request.plan, subject, replays.traffic);
     replays.notes.insert(replays.notes.end(), request.plan->notes.begin(), request.plan->notes.end());
   }
   const absl::Status& status = replay.status();
