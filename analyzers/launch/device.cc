@@ -34,13 +34,12 @@ Device::Device(const Plan& plan, const ProblemData& data) : plan_(plan), data_(d
 }
 
 const emulator::Buffer& Device::Place(const Buffer& buffer) {
-  const auto contents = data_.contents.find(buffer.name);
-  const bool has_contents = contents != data_.contents.end();
-  if (has_contents && buffer.role == Role::kInput) return memory_.MapReadOnly(buffer.name, contents->second);
+  const std::vector<uint8_t>* stored = data_.Stored(buffer.name);
+  if (stored != nullptr && buffer.role == Role::kInput) return memory_.MapReadOnly(buffer.name, *stored);
 
   const emulator::Buffer& placed = memory_.Allocate(buffer.name, buffer.Bytes());
-  if (has_contents) {
-    std::ranges::copy(contents->second, placed.bytes.begin());
+  if (stored != nullptr) {
+    std::ranges::copy(*stored, placed.bytes.begin());
   } else if (std::holds_alternative<Poison>(buffer.fill)) {
     // Other buffers get another NaN, so that an output that copies one does not look unwritten.
     const TypeInfo& type = Info(buffer.type);
@@ -81,8 +80,7 @@ Outputs Device::ReadOutputs() const {
     std::vector<uint8_t> reordered;
     if (!buffer.layout.view.empty()) bytes = reordered = FromStorageOrder(buffer, bytes);
 
-    const auto found = data_.expected.find(buffer.name);
-    const Expected* expected = found == data_.expected.end() ? nullptr : &found->second;
+    const Expected* expected = data_.ExpectedOf(buffer.name);
     if (expected != nullptr) {
       if (!outputs.comparison) outputs.comparison.emplace();
       if (expected->Compare(buffer, bytes, *outputs.comparison)) continue;

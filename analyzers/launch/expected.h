@@ -5,6 +5,8 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -34,6 +36,8 @@ struct Unwritten {
 
 class Expected {
  public:
+  static constexpr size_t kBytesPerElement = sizeof(double) + sizeof(float);
+
   // No element is compared until it is set.
   Expected(const Buffer& buffer, const Tolerance& tolerance);
 
@@ -51,7 +55,6 @@ class Expected {
   }
 
   bool IsCompared(uint64_t index) const { return tolerances_[index] >= 0; }
-  size_t bytes() const { return values_.size() * (sizeof(double) + sizeof(float)); }
 
   // `bytes` are in the order of the buffer's extents. Returns whether every element is within tolerance.
   bool Compare(const Buffer& buffer, std::span<const uint8_t> bytes, Comparison& comparison) const;
@@ -74,6 +77,9 @@ class Expected {
   std::vector<double> values_;
   std::vector<float> tolerances_;
 };
+
+// By buffer name.
+using Expectations = std::map<std::string, Expected, std::less<>>;
 
 // `expected` may be null. With it, an element that is not compared or is right by chance does not count.
 Unwritten FindUnwritten(const Buffer& buffer, std::span<const uint8_t> bytes, const Expected* expected);

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <complex>
 #include <map>
+#include <mutex>
 #include <numbers>
 #include <type_traits>
 #include <utility>
@@ -99,10 +100,11 @@ double Activate(Activation activation, double x, double gradient_at) {
 
 class Reference {
  public:
-  Reference(const Plan& plan, const Gemm& gemm, ProblemData& data)
+  Reference(const Plan& plan, const Gemm& gemm, const Contents& contents, Expectations& expected)
       : plan_(plan),
         gemm_(gemm.d.column == 1 ? gemm : Transposed(gemm)),
-        data_(data),
+        contents_(contents),
+        expected_(expected),
         value_(gemm_.shape.n),
         slack_(gemm_.shape.n),
         term_(gemm_.shape.n) {}
@@ -144,12 +146,12 @@ class Reference {
 
   const std::vector<double>& Input(const View& view) {
     const auto [found, is_new] = inputs_.try_emplace(view.buffer);
-    if (is_new) found->second = InitialValues<double>(plan_.Find(view.buffer), data_);
+    if (is_new) found->second = InitialValues<double>(plan_.Find(view.buffer), contents_);
     return found->second;
   }
 
   Expected& Output(const View& view) {
-    return data_.expected.try_emplace(view.buffer, plan_.Find(view.buffer), plan_.tolerance).first->second;
+    return expected_.try_emplace(view.buffer, plan_.Find(view.buffer), plan_.tolerance).first->second;
   }
 
   uint64_t RowStart(const View& view) const { return (batch_ * view.batch) + (row_ * view.row); }
@@ -173,8 +175,8 @@ class Reference {
 
   template <typename Real>
   void RunReal() {
-    const std::vector<Real> a = InitialValues<Real>(plan_.Find(gemm_.a.buffer), data_);
-    const std::vector<Real> b = InitialValues<Real>(plan_.Find(gemm_.b.buffer), data_);
+    const std::vector<Real> a = InitialValues<Real>(plan_.Find(gemm_.a.buffer), contents_);
+    const std::vector<Real> b = InitialValues<Real>(plan_.Find(gemm_.b.buffer), contents_);
     const Shape& shape = gemm_.shape;
     whole_ = OperandsAreWhole();
     // Sums of terms that are not whole may be far smaller than the terms.
@@ -261,7 +263,7 @@ class Reference {
   }
 
   std::vector<Complex> ComplexInput(const View& view, bool conjugate) const {
-    const std::vector<double> parts = InitialValues<double>(plan_.Find(view.buffer), data_);
+    const std::vector<double> parts = InitialValues<double>(plan_.Find(view.buffer), contents_);
     std::vector<Complex> elements(parts.size() / 2);
     for (size_t i = 0; i < elements.size(); ++i) {
       elements[i] = {parts[2 * i], conjugate ? -parts[(2 * i) + 1] : parts[(2 * i) + 1]};
@@ -299,7 +301,8 @@ class Reference {
 
   const Plan& plan_;
   const Gemm gemm_;  // With the output's rows contiguous.
-  ProblemData& data_;
+  const Contents& contents_;
+  Expectations& expected_;
   const double epsilon_ = Epsilon(gemm_.accumulator);
   const double exact_limit_ = Info(gemm_.accumulator).ExactLimit();
   std::map<std::string, std::vector<double>> inputs_;
@@ -318,8 +321,11 @@ class Reference {
 
 }  // namespace
 
-void AddGemmReference(const Plan& plan, const Gemm& gemm, ProblemData& data) {
-  Reference(plan, gemm, data).Run();
+void AddGemmReference(const Plan& plan, const Contents& contents, Expectations& expected) {
+  // This build of OpenBLAS shares its scratch space between threads.
+  static std::mutex blas;
+  const std::scoped_lock lock(blas);
+  Reference(plan, plan.gemm.value(), contents, expected).Run();
 }
 
 }  // namespace wavegate::launch

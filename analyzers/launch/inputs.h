@@ -5,13 +5,29 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "analyzers/launch/plan.h"
 
 namespace wavegate::launch {
+
+// By buffer name, in the order of its extents. Zeroes, poison and tables have no entry.
+using Contents = std::map<std::string, std::vector<uint8_t>, std::less<>>;
+
+// A buffer's elements ahead of the first launch. Zeroes stand in for poison and tables.
+template <typename Real>
+std::vector<Real> InitialValues(const Buffer& buffer, const Contents& contents) {
+  std::vector<Real> values(buffer.Elements());
+  if (const auto found = contents.find(buffer.name); found != contents.end()) {
+    Decode(buffer.type, found->second.data(), std::span(values));
+  }
+  return values;
+}
 
 // The widest ranges for a and b that keep the sums exact and, as far as it can, the results representable.
 // `multiplied_as` is the type that the kernel converts both to. `gain` bounds the factors applied to a sum.

@@ -55,8 +55,13 @@ class Planner {
     if (shape_.batch > 1 && std::ranges::count(file_.shape_names, "batch") == 0) {
       return Skipped("the launch file takes no batch");
     }
-    for (const auto& [name, value] : file_.constants) {
-      scope_[name] = overrides.contains(name) ? overrides.at(name) : Evaluate(value);
+    for (const auto& [name, value, pattern] : file_.constants) {
+      if (overrides.contains(name)) {
+        scope_[name] = overrides.at(name);
+      } else {
+        scope_[name] =
+            value ? Evaluate(*value) : Number::Integer(MatchKernel(pattern, named.kernel->name) ? 1 : 0);
+      }
     }
     for (const spec::Value& requirement : file_.requirements) {
       if (Evaluate(requirement).value == 0) return Skipped("needs " + requirement.expression.text());
@@ -306,8 +311,7 @@ absl::StatusOr<LaunchFile> LaunchFile::Parse(const std::string& text, const std:
     LaunchFile file(name, spec::Parse(text, files));
     file.overrides_ = Overrides(settings);
     for (const auto& [setting, value] : file.overrides_) {
-      if (std::ranges::count(file.spec_.constants, setting, &std::pair<std::string, spec::Value>::first) ==
-          0) {
+      if (std::ranges::count(file.spec_.constants, setting, &spec::Constant::name) == 0) {
         return absl::InvalidArgumentError(absl::StrFormat("--%s sets the constant %s, which %s does not have",
                                                           absl::StrReplaceAll(setting, {{"_", "-"}}), setting,
                                                           name));

@@ -77,7 +77,7 @@ class Parser {
     for (const YAML::Node& item : Items(fields["shapes"], "shapes")) file_.shapes.push_back(ReadShape(item));
 
     for (const auto& [key, value] : Entries(fields["constants"], "constants")) {
-      file_.constants.emplace_back(key.Scalar(), ReadValue(value));
+      file_.constants.push_back(ReadConstant(key.Scalar(), value));
       Define(key.Scalar(), key);
     }
     file_.requirements = ReadValues(fields["require"], "require");
@@ -126,6 +126,12 @@ class Parser {
            absl::StrFormat("unknown name \"%s\"; the names here are %s", name, absl::StrJoin(known, ", ")));
     }
     return {*expression, LineOf(node)};
+  }
+
+  Constant ReadConstant(const std::string& name, const YAML::Node& node) {
+    if (!node.IsMap()) return {.name = name, .value = ReadValue(node)};
+    const Fields fields(node, "constant " + name, {"kernel_matches"});
+    return {.name = name, .pattern = Text(fields.Required("kernel_matches"), "kernel_matches")};
   }
 
   std::optional<Value> ReadOptional(const YAML::Node& node) {

@@ -6,7 +6,6 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -29,6 +28,13 @@ class Error : public std::runtime_error {
 struct Value {
   Expression expression;
   int line = 0;
+};
+
+struct Constant {
+  std::string name;
+  // Without one, it is 1 if the kernel's name matches the pattern, and 0 if not.
+  std::optional<Value> value;
+  std::string pattern;
 };
 
 // A buffer's addresses at even steps.
@@ -99,7 +105,7 @@ struct File {
   std::vector<Shape> shapes;
   // Those of M, N, K and batch that the file takes from the shape.
   std::vector<std::string> shape_names;
-  std::vector<std::pair<std::string, Value>> constants;
+  std::vector<Constant> constants;
   std::vector<Value> requirements;
   std::vector<Buffer> buffers;
   std::vector<Launch> launches;

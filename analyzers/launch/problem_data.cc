@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "analyzers/launch/gemm_reference.h"
-#include "analyzers/launch/inputs.h"
 
 namespace wavegate::launch {
 namespace {
@@ -26,7 +25,7 @@ std::vector<double> Values(const Array& array) {
 
 // A buffer that the formula names gives its element at the same index.
 absl::StatusOr<std::vector<double>> Values(const Formula& formula, uint64_t count, const Plan& plan,
-                                           const ProblemData& data) {
+                                           const Contents& contents) {
   const std::vector<std::string>& names = formula.expression.names();
   std::vector<Number> operands(names.size());
   std::vector<std::pair<Number*, std::vector<double>>> arrays;
@@ -39,7 +38,7 @@ absl::StatusOr<std::vector<double>> Values(const Formula& formula, uint64_t coun
     } else {
       const Buffer& buffer = plan.Find(names[i]);
       operands[i].integer = Info(buffer.type).IsInteger();
-      arrays.emplace_back(&operands[i], InitialValues<double>(buffer, data));
+      arrays.emplace_back(&operands[i], InitialValues<double>(buffer, contents));
     }
   }
   std::vector<double> values(count);
@@ -63,7 +62,7 @@ std::vector<uint8_t> Encoded(Type type, std::span<const double> values) {
   return bytes;
 }
 
-absl::StatusOr<std::vector<uint8_t>> Contents(const Buffer& buffer, const Plan& plan, uint32_t seed) {
+absl::StatusOr<std::vector<uint8_t>> MakeContents(const Buffer& buffer, const Plan& plan, uint32_t seed) {
   if (const auto* random = std::get_if<Random>(&buffer.fill)) return RandomElements(buffer, *random, seed);
   if (const auto* array = std::get_if<Array>(&buffer.fill)) {
     if (array->type != buffer.type) return Encoded(buffer.type, Values(*array));
@@ -79,42 +78,63 @@ absl::StatusOr<std::vector<uint8_t>> Contents(const Buffer& buffer, const Plan& 
   return bytes;
 }
 
-absl::Status AddExpected(const Buffer& buffer, const Plan& plan, ProblemData& data) {
+absl::Status AddExpected(const Buffer& buffer, const Plan& plan, const Contents& contents,
+                         Expectations& all) {
   if (std::holds_alternative<std::monostate>(buffer.expected)) return absl::OkStatus();
   const auto* formula = std::get_if<Formula>(&buffer.expected);
   const absl::StatusOr<std::vector<double>> values = formula != nullptr
-                                                         ? Values(*formula, buffer.Elements(), plan, data)
+                                                         ? Values(*formula, buffer.Elements(), plan, contents)
                                                          : Values(std::get<Array>(buffer.expected));
   if (!values.ok()) return values.status();
-  Expected& expected = data.expected.try_emplace(buffer.name, buffer, plan.tolerance).first->second;
+  Expected& expected = all.try_emplace(buffer.name, buffer, plan.tolerance).first->second;
   for (size_t i = 0; i < values->size(); ++i) expected.Set(i, (*values)[i], 0);
   return absl::OkStatus();
 }
 
-absl::StatusOr<ProblemData> MakeData(const Plan& plan, uint32_t seed) {
-  ProblemData data;
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<const ProblemData>> ProblemData::Make(const Plan& plan, uint32_t seed,
+                                                                     Reference when) {
+  auto data = std::make_shared<ProblemData>();
   for (const Buffer& buffer : plan.buffers) {
+    if (buffer.role == Role::kOutput) data->bytes_ += buffer.Elements() * Expected::kBytesPerElement;
     if (!HasContents(buffer)) continue;
-    absl::StatusOr<std::vector<uint8_t>> contents = Contents(buffer, plan, seed);
-    if (!contents.ok()) return contents.status();
-    data.contents[buffer.name] = *std::move(contents);
+    absl::StatusOr<std::vector<uint8_t>> bytes = MakeContents(buffer, plan, seed);
+    if (!bytes.ok()) return bytes.status();
+    const bool has_layout = !buffer.layout.view.empty();
+    data->bytes_ += bytes->size() * (has_layout ? 2 : 1);
+    if (has_layout) data->reordered_[buffer.name] = ToStorageOrder(buffer, *bytes);
+    data->contents_[buffer.name] = *std::move(bytes);
   }
+  Expectations expected;
   for (const Buffer& buffer : plan.buffers) {
-    if (absl::Status status = AddExpected(buffer, plan, data); !status.ok()) return status;
+    if (absl::Status status = AddExpected(buffer, plan, data->contents_, expected); !status.ok())
+      return status;
   }
-  if (plan.gemm) AddGemmReference(plan, *plan.gemm, data);
-  // The references read the contents in the order of their extents.
-  for (auto& [name, bytes] : data.contents) {
-    if (const Buffer& buffer = plan.Find(name); !buffer.layout.view.empty()) {
-      bytes = ToStorageOrder(buffer, bytes);
-    }
-  }
+  const bool in_background = plan.gemm && when == Reference::kInBackground;
+  data->expected_ = std::async(in_background ? std::launch::async : std::launch::deferred,
+                               [plan, &contents = data->contents_, expected = std::move(expected)]() mutable {
+                                 if (plan.gemm) AddGemmReference(plan, contents, expected);
+                                 return std::move(expected);
+                               });
   return data;
 }
 
-}  // namespace
+const std::vector<uint8_t>* ProblemData::Stored(std::string_view buffer) const {
+  for (const Contents* contents : {&reordered_, &contents_}) {
+    if (const auto found = contents->find(buffer); found != contents->end()) return &found->second;
+  }
+  return nullptr;
+}
 
-absl::StatusOr<std::shared_ptr<const ProblemData>> ProblemCache::Get(const Plan& plan) {
+const Expected* ProblemData::ExpectedOf(std::string_view buffer) const {
+  const Expectations& expected = expected_.get();
+  const auto found = expected.find(buffer);
+  return found == expected.end() ? nullptr : &found->second;
+}
+
+absl::StatusOr<std::shared_ptr<const ProblemData>> ProblemCache::Get(const Plan& plan,
+                                                                     ProblemData::Reference when) {
   Key key{.gemm = plan.gemm, .tolerance = plan.tolerance};
   for (const Buffer& buffer : plan.buffers) {
     if (buffer.role != Role::kOutput && !HasContents(buffer)) continue;
@@ -126,17 +146,14 @@ absl::StatusOr<std::shared_ptr<const ProblemData>> ProblemCache::Get(const Plan&
   }
 
   while (bytes_ > kCacheBytes || entries_.size() >= kCacheEntries) {
-    bytes_ -= entries_.front().bytes;
+    bytes_ -= entries_.front().data->bytes();
     entries_.pop_front();
   }
-  absl::StatusOr<ProblemData> data = MakeData(plan, seed_);
-  if (!data.ok()) return data.status();
-  size_t bytes = 0;
-  for (const auto& [name, contents] : data->contents) bytes += contents.size();
-  for (const auto& [name, expected] : data->expected) bytes += expected.bytes();
-  bytes_ += bytes;
-  entries_.push_back({std::move(key), std::make_shared<const ProblemData>(*std::move(data)), bytes});
-  return entries_.back().data;
+  absl::StatusOr<std::shared_ptr<const ProblemData>> data = ProblemData::Make(plan, seed_, when);
+  if (!data.ok()) return data;
+  bytes_ += (*data)->bytes();
+  entries_.push_back({std::move(key), *data});
+  return data;
 }
 
 }  // namespace wavegate::launch

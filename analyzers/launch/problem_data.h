@@ -3,42 +3,50 @@
 
 #include <cstdint>
 #include <deque>
-#include <functional>
-#include <map>
+#include <future>
 #include <memory>
-#include <string>
+#include <optional>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "analyzers/launch/expected.h"
+#include "analyzers/launch/inputs.h"
 #include "analyzers/launch/plan.h"
 
 namespace wavegate::launch {
 
-// Both maps go by buffer name.
-struct ProblemData {
-  // For every buffer that is not zeroes, poison or a table.
-  std::map<std::string, std::vector<uint8_t>, std::less<>> contents;
-  std::map<std::string, Expected, std::less<>> expected;
-};
+class ProblemData {
+ public:
+  // Whether a GEMM's reference gets a thread of its own, or waits until it is asked for.
+  enum class Reference : uint8_t { kOnDemand, kInBackground };
 
-// A buffer's elements ahead of the first launch. Zeroes stand in for poison and tables.
-template <typename Real>
-std::vector<Real> InitialValues(const Buffer& buffer, const ProblemData& data) {
-  std::vector<Real> values(buffer.Elements());
-  if (const auto found = data.contents.find(buffer.name); found != data.contents.end()) {
-    Decode(buffer.type, found->second.data(), std::span(values));
-  }
-  return values;
-}
+  // The plan must have passed CheckPlan. InvalidArgument if a formula cannot be evaluated.
+  static absl::StatusOr<std::shared_ptr<const ProblemData>> Make(const Plan& plan, uint32_t seed,
+                                                                 Reference when);
+
+  // What the buffer holds ahead of the first launch. Null for zeroes, poison and tables.
+  const std::vector<uint8_t>* Stored(std::string_view buffer) const;
+  // Null if the output has no reference.
+  const Expected* ExpectedOf(std::string_view buffer) const;
+  // The memory that it takes, once the references are there.
+  size_t bytes() const { return bytes_; }
+
+ private:
+  Contents contents_;
+  Contents reordered_;  // Of the buffers that have a layout.
+  size_t bytes_ = 0;
+  // Last, because destroying it waits for the thread that reads `contents_`.
+  std::shared_future<Expectations> expected_;
+};
 
 // Not thread-safe.
 class ProblemCache {
  public:
   explicit ProblemCache(uint32_t seed) : seed_(seed) {}
 
-  // The plan must have passed CheckPlan. InvalidArgument if a formula cannot be evaluated.
-  absl::StatusOr<std::shared_ptr<const ProblemData>> Get(const Plan& plan);
+  // As ProblemData::Make, unless an earlier plan had the same problem.
+  absl::StatusOr<std::shared_ptr<const ProblemData>> Get(const Plan& plan, ProblemData::Reference when);
 
  private:
   struct Key {
@@ -50,7 +58,6 @@ class ProblemCache {
   struct Entry {
     Key key;
     std::shared_ptr<const ProblemData> data;
-    size_t bytes;
   };
 
   uint32_t seed_;

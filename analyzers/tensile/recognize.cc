@@ -230,6 +230,9 @@ class Recognizer {
     solution_.takes_stagger = support("SupportCustomStaggerU") != 0;
     solution_.split = Parameter("GlobalSplitU", "GSU").value_or(1);
     solution_.mapping = Parameter("WorkGroupMapping", "WGM").value_or(1);
+    solution_.xcc = std::max(Parameter("WorkGroupMappingXCC", "WGMXCC").value_or(1), 1);
+    solution_.xcc_group =
+        Parameter("WorkGroupMappingXCCGroup", "WGMXCCG").value_or(solution_.xcc > 1 ? -1 : 0);
     solution_.persistent = Parameter("PersistentKernel", "PK").value_or(0);
     solution_.stagger = Parameter("StaggerU", "SU").value_or(0);
     const uint32_t stride = Parameter("StaggerUStride", "SUS").value_or(256);

@@ -144,7 +144,9 @@ const isa::Program& PlanRunner::ProgramOf(launch::KernelRef code, const Subject&
 
 absl::StatusOr<ReplayRow> PlanRunner::Run(const launch::Plan& plan, const Subject& subject,
                                           std::vector<races::Traffic>& traffic) {
-  const auto data = problems_.Get(plan);
+  using Reference = launch::ProblemData::Reference;
+  const auto data =
+      problems_.Get(plan, subject.threads > 1 ? Reference::kInBackground : Reference::kOnDemand);
   if (!data.ok()) return data.status();
   ReplayRow replay;
   for (const std::string& setting : plan.settings) replay.row.add_settings(setting);

@@ -1,0 +1,102 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <vector>
+
+#include "analyzers/launch/expected.h"
+#include "analyzers/launch/inputs.h"
+#include "analyzers/launch/problem_data.h"
+
+namespace wavegate::launch {
+namespace {
+
+using Reference = ProblemData::Reference;
+
+std::vector<uint8_t> Bytes(Type type, const std::vector<double>& values) {
+  return Field::Values(type, values).bytes;
+}
+
+uint64_t Mismatches(Type type, double expected_value, double actual) {
+  const Buffer buffer{.name = "D", .type = type, .extents = {1}};
+  Expected expected(buffer, {});
+  expected.Set(0, expected_value, 0);
+  Comparison comparison;
+  expected.Compare(buffer, Bytes(type, {actual}), comparison);
+  return comparison.mismatches;
+}
+
+TEST(Expected, AllowsOneRoundingAndNoMore) {
+  EXPECT_EQ(Mismatches(Type::kBf16, 257, 256), 0);
+  EXPECT_EQ(Mismatches(Type::kBf16, 257, 258), 0);
+  EXPECT_EQ(Mismatches(Type::kBf16, 257, 260), 1);
+  EXPECT_EQ(Mismatches(Type::kBf16, 256, 258), 1);
+  EXPECT_EQ(Mismatches(Type::kI8, 300, 127), 0);
+  EXPECT_EQ(Mismatches(Type::kF32, 1, std::numeric_limits<double>::quiet_NaN()), 1);
+}
+
+// D[n][m] = relu(2 * A[k][m] * B[k][n] - C[n][m] + bias[m]), twice.
+Plan SmallGemm() {
+  Plan plan{.buffers = {{"A", Type::kF16, {2, 7, 5}, Role::kInput, Random{}},
+                        {"B", Type::kF16, {2, 7, 3}, Role::kInput, Random{}},
+                        {"C", Type::kF32, {2, 3, 5}, Role::kInput, Random{}},
+                        {"bias", Type::kF32, {5}, Role::kInput, Random{}},
+                        {"D", Type::kF32, {2, 3, 5}, Role::kOutput, Poison{}}}};
+  plan.gemm = {.shape = {5, 3, 7, 2},
+               .a = {"A", 1, 5, 35},
+               .b = {"B", 3, 1, 21},
+               .c = {"C", 1, 5, 15},
+               .d = {"D", 1, 5, 15},
+               .alpha = 2,
+               .beta = -1,
+               .bias = {"bias", 1, 0, 0},
+               .activation = Activation::kRelu};
+  return plan;
+}
+
+TEST(Reference, AgreesWithPlainLoops) {
+  const Plan plan = SmallGemm();
+  const auto data = *ProblemData::Make(plan, 1, Reference::kInBackground);
+  const auto input = [&](const std::string& name) {
+    return InitialValues<double>(plan.Find(name), {{name, *data->Stored(name)}});
+  };
+  const std::vector<double> a = input("A");
+  const std::vector<double> b = input("B");
+  const std::vector<double> bias = input("bias");
+  std::vector<double> d = input("C");
+  for (size_t i = 0; i < d.size(); ++i) {
+    const auto [batch, n, m] = std::array{i / 15, i / 5 % 3, i % 5};
+    double sum = 0;
+    for (size_t k = 0; k < 7; ++k) sum += a[(batch * 35) + (k * 5) + m] * b[(batch * 21) + (k * 3) + n];
+    d[i] = std::max((2 * sum) - d[i] + bias[m], 0.0);
+  }
+
+  Comparison comparison;
+  EXPECT_TRUE(data->ExpectedOf("D")->Compare(plan.Find("D"), Bytes(Type::kF32, d), comparison));
+  EXPECT_EQ(comparison.elements, 30);
+  d[22] += 0.001;
+  EXPECT_FALSE(data->ExpectedOf("D")->Compare(plan.Find("D"), Bytes(Type::kF32, d), comparison));
+  EXPECT_TRUE(comparison.first.starts_with("D[1, 1, 2] is")) << comparison.first;
+}
+
+TEST(ProblemCache, SharesAProblemBetweenPlansThatDifferOnlyInScratchSpace) {
+  ProblemCache cache(0);
+  Plan plan = SmallGemm();
+  const auto first = *cache.Get(plan, Reference::kOnDemand);
+  plan.buffers.push_back({"workspace", Type::kF32, {100}, Role::kScratch, Poison{}});
+  EXPECT_EQ(*cache.Get(plan, Reference::kOnDemand), first);
+  plan.gemm->beta = 0;
+  EXPECT_NE(*cache.Get(plan, Reference::kOnDemand), first);
+}
+
+TEST(Layout, ReordersAxesAndBack) {
+  const Buffer buffer{.extents = {12}, .layout = {.view = {2, 3, 2}, .order = {1, 2, 0}}};
+  const std::vector<uint8_t> bytes = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11};
+  const std::vector<uint8_t> stored = ToStorageOrder(buffer, bytes);
+  EXPECT_EQ(stored, (std::vector<uint8_t>{0, 6, 1, 7, 2, 8, 3, 9, 4, 10, 5, 11}));
+  EXPECT_EQ(FromStorageOrder(buffer, stored), bytes);
+}
+
+}  // namespace
+}  // namespace wavegate::launch
