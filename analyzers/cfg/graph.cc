@@ -66,7 +66,7 @@ void Renumber(Graph& graph) {
 class Builder {
  public:
   Builder(const isa::Program& program, bool is_snippet)
-      : program_(program), is_snippet_(is_snippet), jumps_(ResolveJumps(program)) {
+      : program_(program), is_snippet_(is_snippet), jumps_(ResolveJumps(program, is_snippet)) {
     graph_.program = &program;
     MarkLeaders();
   }

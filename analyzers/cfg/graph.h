@@ -5,6 +5,7 @@
 // change. Nodes share their block's instructions, so a copy is cheap.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -45,6 +46,10 @@ struct Graph {
   uint32_t blocks = 0;
   // What can be reached but not followed.
   std::vector<finding::Gap> gaps;
+
+  bool HasExpertScheduling() const {
+    return std::ranges::any_of(nodes, [](const Node& node) { return node.mode.expert_scheduling; });
+  }
 
   std::span<const Edge> EdgesOf(NodeId node) const {
     return std::span(edges).subspan(nodes[node].first_edge, nodes[node].edge_count);

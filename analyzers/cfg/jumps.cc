@@ -31,8 +31,10 @@ class Resolver {
     }
   }
 
-  std::map<InstructionIndex, Jump> Run() && {
-    for (const InstructionIndex entry : program_.entries) Reach(entry, {});
+  std::map<InstructionIndex, Jump> Run(bool is_snippet) && {
+    KnownValues at_entry;
+    if (is_snippet) at_entry.SetReturnAddress(kAbiReturnAddress);
+    for (const InstructionIndex entry : program_.entries) Reach(entry, at_entry);
     while (!work_.empty()) {
       const InstructionIndex begin = work_.top();
       work_.pop();
@@ -187,13 +189,13 @@ class Resolver {
 
 }  // namespace
 
-std::map<InstructionIndex, Jump> ResolveJumps(const isa::Program& program) {
+std::map<InstructionIndex, Jump> ResolveJumps(const isa::Program& program, bool is_snippet) {
   const bool any = std::ranges::any_of(program.instructions, [](const isa::Instruction* instruction) {
     const Flow flow = instruction->flow;
     return flow == Flow::kCall || flow == Flow::kIndirectCall || flow == Flow::kIndirectJump;
   });
   if (!any) return {};
-  return Resolver(program).Run();
+  return Resolver(program).Run(is_snippet);
 }
 
 bool FollowsCompilerAbi(const isa::Program& program, InstructionIndex entry) {

@@ -19,8 +19,9 @@ struct Jump {
   bool unresolved = false;
 };
 
-// Has an entry for each indirect jump and each call that can be reached.
-std::map<isa::InstructionIndex, Jump> ResolveJumps(const isa::Program& program);
+// Has an entry for each indirect jump and each call that can be reached. A snippet may be a function, so it
+// starts with a return address.
+std::map<isa::InstructionIndex, Jump> ResolveJumps(const isa::Program& program, bool is_snippet);
 
 // Whether the function at `entry` starts as the compiler's ABI demands, by waiting for every load.
 bool FollowsCompilerAbi(const isa::Program& program, isa::InstructionIndex entry);

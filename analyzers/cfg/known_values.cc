@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <iterator>
 
+#include "analyzers/isa/traits.h"
+
 namespace wavegate::cfg {
 namespace {
 
@@ -28,6 +30,7 @@ ScalarSet ScalarsWritten(const isa::Instruction& instruction) {
 }
 
 void KnownValues::Execute(const isa::Instruction& instruction, uint64_t next_address) {
+  if (!Is(instruction, isa::kWritesScalar)) return;
   const std::optional<ScalarOperation> operation = DescribeScalar(instruction);
   std::optional<ScalarResult> result;
   Origin origin = Origin::kConstant;

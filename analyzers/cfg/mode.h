@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "analyzers/isa/instruction.h"
+#include "analyzers/isa/traits.h"
 
 namespace wavegate::cfg {
 
@@ -40,7 +40,7 @@ struct Mode {
   Mode After(const isa::Instruction& instruction) const;
 };
 
-bool ChangesMode(const isa::Instruction& instruction);
+inline bool ChangesMode(const isa::Instruction& instruction) { return Is(instruction, isa::kSetsMode); }
 bool SetsVectorSkip(const isa::Instruction& instruction);
 // What an s_setvskip of two constants sets.
 std::optional<bool> ConstantVectorSkip(const isa::Instruction& instruction);

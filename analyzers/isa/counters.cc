@@ -83,6 +83,11 @@ CounterRules Gfx1250Rules() {
   return rules;
 }
 
+bool MayHaveEcc(const Target& target) {
+  const std::string_view name = target.processor->name;
+  return target.sramecc != Feature::kOff && name != "gfx900" && name != "gfx9-generic";
+}
+
 }  // namespace
 
 uint8_t CounterRules::WaitFor(Queue queue, uint32_t age) const {
@@ -108,7 +113,7 @@ const CounterRules& RulesFor(const Target& target) {
     case Generation::kGfx1250:
       return kGfx1250;
     default:
-      return target.sramecc == Feature::kOff || target.processor->name == "gfx900" ? kGfx9NoEcc : kGfx9Ecc;
+      return MayHaveEcc(target) ? kGfx9Ecc : kGfx9NoEcc;
   }
 }
 

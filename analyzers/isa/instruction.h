@@ -38,7 +38,7 @@ enum class Flow : uint8_t {
   kEnd,                // s_endpgm, s_trap 2
 };
 
-enum class Barrier : uint8_t { kNone, kFull, kSignal, kWait };
+enum class Barrier : uint8_t { kNone, kFull, kSignal, kWait, kClusterSignal, kClusterWait };
 
 enum class MemoryAction : uint8_t { kNone, kLoad, kStore, kAtomic, kLoadToLds, kCacheControl };
 
@@ -98,7 +98,22 @@ struct RegisterAccess {
   // Index into `operands`, or kImplicit.
   int8_t operand;
   Slot slot = kFixedSlot;
+  // Bits of Role, from traits.h.
+  uint16_t roles = 0;
   static constexpr int8_t kImplicit = -1;
+};
+
+// An instruction's part in the rules of wait_states.h.
+struct Timing {
+  // A bit for each rule in which it can come first, and second.
+  uint64_t opens = 0;
+  uint64_t closes = 0;
+  // How far the rules that it opens can reach.
+  uint8_t reach = 0;
+  // The wait states that it supplies.
+  uint8_t wait_states = 1;
+  // How long a matrix instruction occupies its unit.
+  uint8_t passes = 0;
 };
 
 struct Instruction {
@@ -116,6 +131,9 @@ struct Instruction {
   bool crosses_lanes = false;
   // A bit for each Slot whose register is offset by M0, as in v_movrels_b32.
   uint8_t indexed_slots = 0;
+  // Bits of Trait, from traits.h.
+  uint32_t traits = 0;
+  Timing timing;
   Wait wait;
   // For a branch or s_call: bytes from the next instruction to the target.
   int32_t branch_offset = 0;

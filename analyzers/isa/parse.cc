@@ -7,13 +7,18 @@
 #include <tuple>
 
 #include "analyzers/isa/syntax.h"
+#include "analyzers/isa/traits.h"
 #include "analyzers/isa/wait_operands.h"
+#include "analyzers/isa/wait_states.h"
 
 namespace wavegate::isa {
 namespace {
 
 using Names = std::initializer_list<std::string_view>;
 using enum RegisterAccess::Mode;
+
+constexpr int kWorkgroupBarrier = -1;
+constexpr int kClusterBarrier = -3;
 
 class Classifier {
  public:
@@ -74,8 +79,19 @@ class Classifier {
         {{first, static_cast<uint16_t>(count)}, mode, kBothHalves, RegisterAccess::kImplicit});
   }
 
+  // Bits 27 and 28 of MODE are what s_set_gpr_idx_on and s_setvskip set. Only those two are followed.
+  bool TurnsOnModeBySetreg() const {
+    if (name_ != "s_setreg_imm32_b32" || !target_.IsGfx9() || in_.operands.size() != 2) return false;
+    const int64_t field = in_.operands[0].value;
+    const uint64_t value = in_.operands[1].value & ((uint64_t{2} << (field >> 11 & 31)) - 1);
+    return (field & 63) == 1 && (value << (field >> 6 & 31) >> 27 & 3) != 0;
+  }
+
   bool IsUnsupported() const {
-    if (Starts({"s_barrier_signal", "s_barrier_wait"})) return !FirstOperandIs(-1);  // Not the workgroup's.
+    if (Starts({"s_barrier_signal", "s_barrier_wait"})) {
+      return !FirstOperandIs(kWorkgroupBarrier) && !FirstOperandIs(kClusterBarrier);
+    }
+    if (TurnsOnModeBySetreg()) return true;
     return in_.Has("gds") || name_ == "exp" ||
            Starts({"image_",
                    "export",
@@ -141,8 +157,9 @@ class Classifier {
     }
     ControlFlow();
     if (name_ == "s_barrier") in_.barrier = Barrier::kFull;
-    if (Starts({"s_barrier_signal"})) in_.barrier = Barrier::kSignal;
-    if (Starts({"s_barrier_wait"})) in_.barrier = Barrier::kWait;
+    const bool is_cluster = FirstOperandIs(kClusterBarrier);
+    if (Starts({"s_barrier_signal"})) in_.barrier = is_cluster ? Barrier::kClusterSignal : Barrier::kSignal;
+    if (Starts({"s_barrier_wait"})) in_.barrier = is_cluster ? Barrier::kClusterWait : Barrier::kWait;
 
     const bool only_sources =
         in_.operands.empty() || in_.operands[0].IsInteger() ||
@@ -336,6 +353,7 @@ Instruction ParseSingle(std::string_view text, const Target& target, int wave_si
   Classifier(instruction, target, wave_size).Run();
   if (!read && instruction.family != Family::kUnsupported) instruction.family = Family::kUnknown;
   if (instruction.family == Family::kUnknown) return Instruction{.mnemonic = instruction.mnemonic};
+  AssignTraits(target, instruction);
   return instruction;
 }
 
@@ -348,6 +366,7 @@ Instruction ParseInstruction(std::string_view text, int size, const Target& targ
     instruction.second =
         std::make_unique<Instruction>(ParseSingle(text.substr(split + 2), target, wave_size));
     if (instruction.second->family != Family::kVectorAlu) instruction.family = Family::kUnknown;
+    instruction.traits |= instruction.second->traits;
     for (RegisterAccess access : instruction.second->accesses) {
       access.operand = RegisterAccess::kImplicit;
       instruction.accesses.push_back(access);
@@ -356,6 +375,7 @@ Instruction ParseInstruction(std::string_view text, int size, const Target& targ
   std::ranges::sort(instruction.accesses, {}, [](const RegisterAccess& access) {
     return std::tuple(access.mode, access.operand, access.reg.first);
   });
+  MatchWaitStateRules(target, instruction);
   instruction.size = static_cast<uint8_t>(size);
   instruction.text = text;
   return instruction;

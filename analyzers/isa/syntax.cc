@@ -195,7 +195,11 @@ int64_t ModifierValue(std::string_view name, std::string_view text) {
                                                                   {"UNUSED_PRESERVE", 2},
                                                                   {"SCOPE_SE", 1},
                                                                   {"SCOPE_DEV", 2},
-                                                                  {"SCOPE_SYS", 3}});
+                                                                  {"SCOPE_SYS", 3},
+                                                                  {"MATRIX_FMT_BF8", 1},
+                                                                  {"MATRIX_FMT_FP6", 2},
+                                                                  {"MATRIX_FMT_BF6", 3},
+                                                                  {"MATRIX_FMT_FP4", 4}});
   if (const auto value = Integer(text)) return *value;
   if (Consume(text, "swizzle(", ")")) return Swizzle(Split(text)).value_or(0);
   if (Consume(text, "[", "]")) {

@@ -1,27 +1,16 @@
 #include "analyzers/isa/wait_operands.h"
 
-#include <array>
+#include "analyzers/isa/wait_states.h"
 
 namespace wavegate::isa {
 namespace {
 
 void ReadDependencyFields(Instruction& instruction) {
-  struct Field {
-    std::string_view name;
-    int shift;
-    int64_t mask;
-  };
-  static constexpr auto kFields = std::to_array<Field>({{"depctr_va_vdst", 12, 15},
-                                                        {"depctr_va_sdst", 9, 7},
-                                                        {"depctr_va_ssrc", 8, 1},
-                                                        {"depctr_hold_cnt", 7, 1},
-                                                        {"depctr_vm_vsrc", 2, 7},
-                                                        {"depctr_va_vcc", 1, 1},
-                                                        {"depctr_sa_sdst", 0, 1}});
   if (!instruction.operands.empty()) return;
   int64_t bits = 0;
-  for (const Field& field : kFields)
-    bits |= (instruction.Get(field.name, field.mask) & field.mask) << field.shift;
+  for (const AluCounter& field : {kVaVdst, kVaSdst, kVaSsrc, kHoldCnt, kVmVsrc, kVaVcc, kSaSdst}) {
+    bits |= (instruction.Get(field.name, field.limit) & field.limit) << field.shift;
+  }
   instruction.operands.push_back({.kind = Operand::kLiteral, .value = bits});
 }
 

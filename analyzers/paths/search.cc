@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
+#include "analyzers/paths/facts.h"
 
 namespace wavegate::paths {
 namespace {
@@ -42,10 +43,18 @@ class Walk {
     return work_.empty() && steps_ > 0;
   }
 
-  bool FoundAnything() const { return !findings_.empty() || !gaps_.empty(); }
+  // Facts are dear, and cannot part two instructions of one block. They can only show that the block
+  // never runs, which is worth asking of an error alone.
+  bool NeedsRefining() const {
+    return !gaps_.empty() || std::ranges::any_of(findings_, [](const auto& entry) {
+      const Finding& finding = entry.second.finding;
+      return finding.severity == finding::Severity::kError || entry.second.crosses_an_edge ||
+             finding.kind == finding::Kind::kPartialRegister;
+    });
+  }
 
   void MoveTo(finding::Findings& out) {
-    for (auto& [key, finding] : findings_) out.findings.push_back(std::move(finding));
+    for (auto& [key, kept] : findings_) out.findings.push_back(std::move(kept.finding));
     for (auto& [index, gap] : gaps_) out.gaps.push_back(std::move(gap));
   }
 
@@ -59,6 +68,12 @@ class Walk {
     uint64_t state;
     std::unique_ptr<Facts> facts;
     bool is_superseded = false;
+  };
+
+  struct Kept {
+    Finding finding;
+    int shortfall = 0;
+    bool crosses_an_edge = false;
   };
 
   void Begin(NodeId node) {
@@ -98,7 +113,7 @@ class Walk {
       if (!node.mode.Skips(program[index])) {
         const Place place{index, program[index], node.mode, facts ? &*facts : nullptr};
         const bool goes_on = tracker_.Step(program[producer_], state, place, seen_);
-        if (!seen_.findings.empty() || !seen_.gaps.empty()) Record(id, index);
+        if (!seen_.empty()) Record(id, index);
         if (!goes_on) return;
       }
       if (facts) finder_->Execute(index, *facts);
@@ -146,17 +161,21 @@ class Walk {
   void Record(VisitId id, InstructionIndex consumer) {
     for (Finding& finding : seen_.findings) {
       const auto [found, is_new] = findings_.try_emplace(std::pair(consumer, finding.kind));
-      Finding& kept = found->second;
+      Kept& kept = found->second;
+      kept.crosses_an_edge |= visits_[id].parent != kNoParent;
       for (int counter = 0; counter < isa::kCounters; ++counter) {
-        finding.required_wait.Require(static_cast<isa::Counter>(counter), kept.required_wait.count[counter]);
+        finding.required_wait.Require(static_cast<isa::Counter>(counter),
+                                      kept.finding.required_wait.count[counter]);
       }
-      if (!is_new && finding.required_wait == kept.required_wait && finding.severity <= kept.severity)
-        continue;
-      if (!is_new) finding.severity = std::max(finding.severity, kept.severity);
-      kept = std::move(finding);
-      kept.producer = producer_;
-      kept.consumer = consumer;
-      kept.path = PathTo(id, consumer);
+      const bool needs_more = finding.required_wait != kept.finding.required_wait ||
+                              finding.severity > kept.finding.severity || seen_.shortfall > kept.shortfall;
+      if (!is_new && !needs_more) continue;
+      if (!is_new) finding.severity = std::max(finding.severity, kept.finding.severity);
+      finding.producer = producer_;
+      finding.consumer = consumer;
+      finding.path = PathTo(id, consumer);
+      kept.finding = std::move(finding);
+      kept.shortfall = seen_.shortfall;
     }
     for (finding::Gap& gap : seen_.gaps) gaps_.try_emplace(consumer, finding::Gap{gap.reason, consumer});
     seen_ = {};
@@ -173,24 +192,23 @@ class Walk {
   std::priority_queue<std::pair<NodeId, VisitId>, std::vector<std::pair<NodeId, VisitId>>, std::greater<>>
       work_;
   absl::flat_hash_map<std::pair<NodeId, uint64_t>, absl::InlinedVector<VisitId, 2>> arrivals_;
-  finding::Findings seen_;
-  std::map<std::pair<InstructionIndex, finding::Kind>, Finding> findings_;
+  Seen seen_;
+  std::map<std::pair<InstructionIndex, finding::Kind>, Kept> findings_;
   std::map<InstructionIndex, finding::Gap> gaps_;
 };
 
-// The nodes in which each instruction issues an operation.
-std::map<InstructionIndex, std::vector<NodeId>> FindIssues(const cfg::Graph& graph, const Tracker& tracker) {
-  std::map<InstructionIndex, std::vector<NodeId>> issues;
-  std::vector<bool> issues_nothing(graph.blocks);
+// The nodes in which each producer issues its operation.
+std::vector<std::vector<NodeId>> FindIssues(const cfg::Graph& graph, const Tracker& tracker,
+                                            const Producers& producers) {
+  std::vector<std::vector<NodeId>> issues(producers.size());
   for (NodeId id = 0; id < graph.nodes.size(); ++id) {
     const cfg::Node& node = graph.nodes[id];
-    if (issues_nothing[node.block]) continue;
-    issues_nothing[node.block] = true;
-    for (InstructionIndex index = node.begin; index < node.end; ++index) {
-      const isa::Instruction& instruction = (*graph.program)[index];
-      if (node.mode.Skips(instruction) || !tracker.Issues(instruction, node.mode)) continue;
-      issues[index].push_back(id);
-      issues_nothing[node.block] = false;
+    for (auto next = std::ranges::lower_bound(producers, node.begin);
+         next != producers.end() && *next < node.end; ++next) {
+      const Place place{*next, (*graph.program)[*next], node.mode};
+      if (!node.mode.Skips(place.instruction) && tracker.Issues(place)) {
+        issues[next - producers.begin()].push_back(id);
+      }
     }
   }
   return issues;
@@ -203,15 +221,24 @@ Search::Search(const cfg::Graph& graph)
       plain_steps_(kSpareSteps + kStepsPerInstruction * graph.program->size()),
       refined_steps_(plain_steps_) {}
 
-void Search::Run(const Tracker& tracker, finding::Findings& out) {
-  for (const auto& [producer, nodes] : FindIssues(graph_, tracker)) {
+Search::~Search() = default;
+
+void Search::Run(const Tracker& tracker, const Producers& producers, finding::Findings& out) {
+  if (producers.empty()) return;
+  const std::vector<std::vector<NodeId>> issues = FindIssues(graph_, tracker, producers);
+  for (size_t i = 0; i < producers.size(); ++i) {
+    const InstructionIndex producer = producers[i];
+    const std::vector<NodeId>& nodes = issues[i];
     Walk plain(graph_, tracker, producer, nullptr, plain_steps_);
     if (!plain.Run(nodes)) {
       plain.MoveTo(out);
       out.gaps.push_back({"too many operations stay in flight for too long to follow them all", producer});
       return;
     }
-    if (!plain.FoundAnything()) continue;
+    if (!plain.NeedsRefining()) {
+      plain.MoveTo(out);
+      continue;
+    }
     Walk refined(graph_, tracker, producer, &fact_finder(), refined_steps_);
     (refined_steps_ > 0 && refined.Run(nodes) ? refined : plain).MoveTo(out);
   }

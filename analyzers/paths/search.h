@@ -12,38 +12,28 @@
 
 #include "analyzers/cfg/graph.h"
 #include "analyzers/finding/finding.h"
-#include "analyzers/paths/facts.h"
+#include "analyzers/paths/suspects.h"
+#include "analyzers/paths/tracker.h"
 
 namespace wavegate::paths {
 
-// An instruction about to execute.
-struct Place {
-  isa::InstructionIndex index;
-  const isa::Instruction& instruction;
-  cfg::Mode mode;
-  // Null in the first search.
-  const Facts* facts;
-};
-
-// The life of one kind of operation. Its state is packed into a word, which must take few values.
-class Tracker {
- public:
-  virtual ~Tracker() = default;
-  // Whether the instruction starts an operation that is worth following.
-  virtual bool Issues(const isa::Instruction& instruction, cfg::Mode mode) const = 0;
-  virtual uint64_t Start(const Place& issue) const = 0;
-  // Returns whether the operation is still of interest after `place`. The search fills in the producer,
-  // the consumer and the path of whatever is added to `seen`.
-  virtual bool Step(const isa::Instruction& producer, uint64_t& state, const Place& place,
-                    finding::Findings& seen) const = 0;
-};
+class FactFinder;
 
 class Search {
  public:
   explicit Search(const cfg::Graph& graph);
+  ~Search();
 
-  // Follows every operation that `tracker` knows.
-  void Run(const Tracker& tracker, finding::Findings& out);
+  const cfg::Graph& graph() const { return graph_; }
+
+  // Follows the operations that `producers` issue.
+  void Run(const Tracker& tracker, const Producers& producers, finding::Findings& out);
+
+  // Follows the operations that a SuspectFinder cannot clear.
+  template <typename ConcreteTracker>
+  void Run(const ConcreteTracker& tracker, finding::Findings& out) {
+    Run(tracker, SuspectFinder(graph_, tracker).Run(), out);
+  }
 
  private:
   const FactFinder& fact_finder();

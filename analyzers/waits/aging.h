@@ -35,6 +35,13 @@ inline uint8_t AgeAfter(const isa::CounterRules& rules, const isa::Instruction& 
   return ordered && joins_queue && age < rules.counters[counter].limit ? age + 1 : age;
 }
 
+// Whether `instruction` waits for the barrier that `signal` signalled. That also delivers an isfirst result.
+inline bool EndsBarrier(const isa::Instruction& signal, const isa::Instruction& instruction) {
+  using enum isa::Barrier;
+  return (signal.barrier == kSignal && instruction.barrier == kWait) ||
+         (signal.barrier == kClusterSignal && instruction.barrier == kClusterWait);
+}
+
 // Null unless the instruction writes a register when it completes.
 inline const isa::RegisterAccess* LateResult(const isa::Instruction& instruction) {
   if (instruction.tickets.empty() || instruction.accesses.empty()) return nullptr;

@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 
+#include "analyzers/paths/facts.h"
 #include "analyzers/waits/aging.h"
 
 namespace wavegate::waits {
@@ -60,9 +61,9 @@ struct LoadTracker::Load {
   bool IsComplete() const { return tickets[0].age == kComplete && tickets[1].age == kComplete; }
 };
 
-bool LoadTracker::Issues(const Instruction& instruction, cfg::Mode mode) const {
-  const RegisterAccess* result = LateResult(instruction);
-  return result != nullptr && suspects_.Overlaps({mode.Registers(*result).first, 1});
+bool LoadTracker::Issues(const paths::Place& place) const {
+  const RegisterAccess* result = LateResult(place.instruction);
+  return result != nullptr && suspects_.Overlaps({place.mode.Registers(*result).first, 1});
 }
 
 uint64_t LoadTracker::Start(const paths::Place& issue) const {
@@ -73,11 +74,11 @@ uint64_t LoadTracker::Start(const paths::Place& issue) const {
 }
 
 bool LoadTracker::Step(const Instruction& producer, uint64_t& state, const paths::Place& place,
-                       finding::Findings& seen) const {
+                       paths::Seen& seen) const {
   const Instruction& instruction = place.instruction;
   auto load = std::bit_cast<Load>(state);
   if (instruction.is_wait || !instruction.tickets.empty()) Retire(producer, instruction, load);
-  if (load.IsComplete()) return false;
+  if (load.IsComplete() || EndsBarrier(producer, instruction)) return false;
 
   uint32_t settled = 0;
   for (const RegisterAccess& access : instruction.accesses) {
@@ -114,7 +115,7 @@ void LoadTracker::Retire(const Instruction& producer, const Instruction& instruc
 }
 
 uint32_t LoadTracker::Check(const Instruction& producer, const Load& load, const paths::Place& place,
-                            const RegisterAccess& access, finding::Findings& seen) const {
+                            const RegisterAccess& access, paths::Seen& seen) const {
   RegisterRange touched = place.mode.Registers(access);
   bool is_certain = true;
   if (place.mode.IsIndexed(place.instruction, access)) {

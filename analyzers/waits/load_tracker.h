@@ -2,22 +2,22 @@
 // instruction on each path to touch each of its registers. Later ones would need the same wait.
 #pragma once
 
-#include "analyzers/paths/search.h"
+#include "analyzers/paths/tracker.h"
 #include "analyzers/waits/register_set.h"
 #include "analyzers/waits/static_pass.h"
 
 namespace wavegate::waits {
 
-class LoadTracker : public paths::Tracker {
+class LoadTracker final : public paths::Tracker {
  public:
   // Follows the loads whose destination starts with one of `suspects`.
   LoadTracker(const isa::Target& target, const StaticOptions& options, const RegisterSet& suspects)
       : rules_(isa::RulesFor(target)), options_(options), suspects_(suspects) {}
 
-  bool Issues(const isa::Instruction& instruction, cfg::Mode mode) const override;
+  bool Issues(const paths::Place& place) const override;
   uint64_t Start(const paths::Place& issue) const override;
   bool Step(const isa::Instruction& producer, uint64_t& state, const paths::Place& place,
-            finding::Findings& seen) const override;
+            paths::Seen& seen) const override;
 
  private:
   struct Load;
@@ -25,7 +25,7 @@ class LoadTracker : public paths::Tracker {
   void Retire(const isa::Instruction& producer, const isa::Instruction& instruction, Load& load) const;
   // Returns the registers that need no more following, as a mask like Load::untouched.
   uint32_t Check(const isa::Instruction& producer, const Load& load, const paths::Place& place,
-                 const isa::RegisterAccess& access, finding::Findings& seen) const;
+                 const isa::RegisterAccess& access, paths::Seen& seen) const;
   finding::Finding Describe(const isa::Instruction& producer, const Load& load,
                             const isa::Instruction& consumer, const isa::RegisterAccess& access) const;
 

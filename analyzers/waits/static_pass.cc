@@ -5,6 +5,7 @@
 
 #include "analyzers/cfg/graph.h"
 #include "analyzers/paths/search.h"
+#include "analyzers/waits/checks.h"
 #include "analyzers/waits/load_tracker.h"
 #include "analyzers/waits/screen.h"
 
@@ -12,9 +13,21 @@ namespace wavegate::waits {
 namespace {
 
 void PutInProgramOrder(finding::Findings& all) {
-  std::ranges::sort(all.findings, {}, [](const finding::Finding& finding) {
-    return std::tuple(finding.consumer, finding.producer, finding.kind);
+  const auto identity = [](const finding::Finding& finding) {
+    return std::tie(finding.consumer, finding.producer, finding.kind);
+  };
+  std::ranges::sort(all.findings, {}, [&](const finding::Finding& finding) {
+    return std::tuple_cat(identity(finding), std::tie(finding.explanation));
   });
+  // Two checks may fault one pair. Where they differ in severity, the error is the one to keep.
+  for (size_t i = all.findings.size(); i-- > 1;) {
+    finding::Finding& earlier = all.findings[i - 1];
+    finding::Finding& later = all.findings[i];
+    if (identity(earlier) == identity(later) && later.severity > earlier.severity) std::swap(earlier, later);
+  }
+  const auto twice = std::ranges::unique(all.findings, {}, identity);
+  all.findings.erase(twice.begin(), twice.end());
+
   std::ranges::sort(all.gaps, {}, [](const finding::Gap& gap) { return std::tie(gap.at, gap.reason); });
   const auto repeats = std::ranges::unique(all.gaps, {}, &finding::Gap::at);
   all.gaps.erase(repeats.begin(), repeats.end());
@@ -29,7 +42,16 @@ finding::Findings RunStaticPass(const isa::Program& program, const StaticOptions
   paths::Search search(graph);
 
   const RegisterSet suspects = ScreenLoads(graph, options);
-  if (!suspects.empty()) search.Run(LoadTracker(program.target, options, suspects), all);
+  if (!suspects.empty()) {
+    const LoadTracker loads(program.target, options, suspects);
+    search.Run(loads, paths::AllProducers(graph, loads), all);
+  }
+  CheckValuResults(search, options, all);
+  CheckMemorySources(search, options, all);
+  CheckLooseEnds(search, all);
+  CheckDistances(search, all);
+  CheckPartialForwarding(search, all);
+  CheckScalarRewrites(search, all);
 
   PutInProgramOrder(all);
   return all;

@@ -1,0 +1,77 @@
+// The pairs of instructions that software must keep apart, because the hardware does not. The figures are
+// those of LLVM 22's GCNHazardRecognizer, but where a rule names another source.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "analyzers/isa/traits.h"
+
+namespace wavegate::isa {
+
+// What fills the distance between the two instructions.
+enum class Filler : uint8_t {
+  kWaitStates,  // Any instruction gives one, and s_nop N gives N + 1.
+  kAnyValu,
+  kRealValu,  // v_nop does not count.
+  // VALU instructions, but two transcendentals, a memory instruction or va_vdst(0) end the hazard too.
+  kValuOrDrain,
+};
+
+// Two instructions, and a register of each, which overlap.
+struct Encounter {
+  const Target& target;
+  const Instruction& first;
+  const Instruction& second;
+  bool same_registers;
+};
+
+struct WaitStateRule {
+  struct Side {
+    // It has all of `traits` and none of `without`.
+    uint32_t traits;
+    // The two sides share a register in these roles. 0 if the rule concerns no register.
+    uint16_t roles = 0;
+    uint32_t without = 0;
+  };
+
+  Generation oldest, newest;
+  Side first, second;
+  uint8_t distance;
+  std::string_view cause;
+  // Where the distance depends on the pair, this gives it, and `distance` is its bound.
+  int (*distance_for)(const Encounter&) = nullptr;
+  Filler filler = Filler::kWaitStates;
+};
+
+// Indexed by the bits of Timing::opens and Timing::closes.
+std::span<const WaitStateRule> WaitStateRules();
+
+// Sets those bits, and the reach, of an instruction that has its traits.
+void MatchWaitStateRules(const Target& target, Instruction& instruction);
+
+// The fields of s_wait_alu, which is s_waitcnt_depctr before gfx12.
+struct AluCounter {
+  std::string_view name;
+  uint8_t shift;
+  // All ones, which asks for no wait.
+  uint8_t limit;
+
+  // What the instruction waits for, or `limit`.
+  uint8_t WaitIn(const Instruction& instruction) const {
+    return Is(instruction, kWaitsForAlu) ? instruction.operands[0].value >> shift & limit : limit;
+  }
+  std::string WaitText(const Target& target, int count) const;
+};
+
+inline constexpr AluCounter kVaVdst{"depctr_va_vdst", 12, 15};
+inline constexpr AluCounter kVaSdst{"depctr_va_sdst", 9, 7};
+inline constexpr AluCounter kVaSsrc{"depctr_va_ssrc", 8, 1};
+inline constexpr AluCounter kHoldCnt{"depctr_hold_cnt", 7, 1};
+inline constexpr AluCounter kVmVsrc{"depctr_vm_vsrc", 2, 7};
+inline constexpr AluCounter kVaVcc{"depctr_va_vcc", 1, 1};
+inline constexpr AluCounter kSaSdst{"depctr_sa_sdst", 0, 1};
+
+}  // namespace wavegate::isa
