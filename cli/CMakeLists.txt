@@ -2,7 +2,7 @@ find_package(Boost REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(yaml-cpp CONFIG REQUIRED)
 wavegate_library(
-  PUBLIC wavegate_report wavegate_workers_runner
+  PUBLIC wavegate_diff wavegate_report wavegate_workers_runner
   PRIVATE wavegate_workers_protocol absl::str_format absl::strings Boost::headers CLI11::CLI11 yaml-cpp)
 
 add_executable(wavegate main.cc)

@@ -222,11 +222,15 @@ void AddLimitFlags(CLI::App& parser, v1::Limits& limits) {
 }
 
 void AddCheckFlags(CLI::App& parser, CheckFlags& flags) {
-  parser.get_formatter()->column_width(34);
   parser
       .add_option("FILE", flags.paths, "Code objects, bundles, libraries, assembly, listings or directories")
       ->type_name("")
       ->required();
+  AddCheckOptions(parser, flags);
+}
+
+void AddCheckOptions(CLI::App& parser, CheckFlags& flags) {
+  parser.get_formatter()->column_width(34);
   AddInputFlags({parser, "Input"}, flags);
   AddReplayFlags({parser, "Replay"}, flags);
   AddGemmFlags({parser, "Replay of a GEMM"}, flags.options);

@@ -35,6 +35,9 @@ struct CheckFlags {
 // `flags` must outlive the parsing.
 void AddCheckFlags(CLI::App& parser, CheckFlags& flags);
 
+// The same without the files, for a command that names its own.
+void AddCheckOptions(CLI::App& parser, CheckFlags& flags);
+
 // Adds the --max-* flags alone, which AddCheckFlags includes.
 void AddLimitFlags(CLI::App& parser, v1::Limits& limits);
 
@@ -46,5 +49,10 @@ struct CheckRequest {
 
 // Reads the files that the flags name. A failure's message is for the user.
 absl::StatusOr<CheckRequest> MakeCheckRequest(const CheckFlags& flags);
+
+// The inputs that further paths stand for, under the same flags and the options made from them.
+absl::StatusOr<std::vector<runner::Input>> InputsFor(const std::vector<std::string>& paths,
+                                                     const CheckFlags& flags,
+                                                     const v1::CheckOptions& options);
 
 }  // namespace wavegate::cli

@@ -68,12 +68,20 @@ absl::StatusOr<CheckRequest> MakeCheckRequest(const CheckFlags& flags) {
   if (!status.ok()) return status;
   protocol::DropInvalidUtf8(options);
 
-  auto inputs = GatherInputs(flags.paths, flags.include_folders, options);
+  auto inputs = InputsFor(flags.paths, flags, options);
   if (!inputs.ok()) return inputs.status();
+  return CheckRequest{*std::move(inputs), std::move(options)};
+}
+
+absl::StatusOr<std::vector<runner::Input>> InputsFor(const std::vector<std::string>& paths,
+                                                     const CheckFlags& flags,
+                                                     const v1::CheckOptions& options) {
+  auto inputs = GatherInputs(paths, flags.include_folders, options);
+  if (!inputs.ok()) return inputs;
   const std::vector<runner::File> arrays = LaunchArrays(flags.launch_file, options.replay().launch());
   for (runner::Input& input : *inputs)
     input.siblings.insert(input.siblings.end(), arrays.begin(), arrays.end());
-  return CheckRequest{*std::move(inputs), std::move(options)};
+  return inputs;
 }
 
 }  // namespace wavegate::cli

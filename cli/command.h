@@ -25,5 +25,8 @@ struct Command {
 };
 
 Command AddCheckCommand(CLI::App& app);
+Command AddDiffCommand(CLI::App& app);
+Command AddFixCommand(CLI::App& app);
+Command AddInspectCommand(CLI::App& app);
 
 }  // namespace wavegate::cli

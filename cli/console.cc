@@ -30,6 +30,17 @@ std::string_view Environment(const char* name) {
 
 bool IsTerminal(int descriptor) { return isatty(descriptor) != 0 && Environment("TERM") != "dumb"; }
 
+int Print(const auto& result, const v1::Report& report, report::Style style) {
+  style.color = IsTerminal(STDOUT_FILENO) && Environment("NO_COLOR").empty();
+  if (report.summary().kernels() > 0) report::Render(result, style, std::cout);
+  if (!std::cout.flush()) {
+    PrintError("cannot write the report to standard output");
+    return report::kExitBadInput;
+  }
+  for (const std::string& error : report::InputErrors(result)) PrintError(error);
+  return report::ExitStatus(result);
+}
+
 }  // namespace
 
 void PrintError(const std::string& message) {
@@ -43,15 +54,14 @@ void PrintError(const std::string& message) {
   }
 }
 
-int PrintReport(const v1::Report& report, report::Style style) {
-  style.color = IsTerminal(STDOUT_FILENO) && Environment("NO_COLOR").empty();
-  if (report.summary().kernels() > 0) report::Render(report, style, std::cout);
-  if (!std::cout.flush()) {
-    PrintError("cannot write the report to standard output");
-    return report::kExitBadInput;
-  }
-  for (const std::string& error : report::InputErrors(report)) PrintError(error);
-  return report::ExitStatus(report);
+int PrintReport(const v1::Report& report, report::Style style) { return Print(report, report, style); }
+
+int PrintReport(const v1::Comparison& comparison, report::Style style) {
+  return Print(comparison, comparison.after(), style);
+}
+
+int PrintReport(const v1::Inspection& inspection, report::Style style) {
+  return Print(inspection, inspection.report(), style);
 }
 
 ProgressLine::ProgressLine() {

@@ -14,6 +14,8 @@ void PrintError(const std::string& message);
 
 // Prints the report, unless it has no kernel, and its input errors. Returns the exit status.
 int PrintReport(const v1::Report& report, report::Style style);
+int PrintReport(const v1::Comparison& comparison, report::Style style);
+int PrintReport(const v1::Inspection& inspection, report::Style style);
 
 // One line that is redrawn during a long run and erased at the end. Silent unless on a terminal.
 class ProgressLine {

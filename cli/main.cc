@@ -16,6 +16,9 @@ int main(int argc, char** argv) {
   app.footer("Exit status: 0 clean, 1 hazard or wrong output, 2 bad input or usage, 3 inconclusive.");
   const std::vector<cli::Command> commands = {
       cli::AddCheckCommand(app),
+      cli::AddDiffCommand(app),
+      cli::AddFixCommand(app),
+      cli::AddInspectCommand(app),
   };
 
   try {

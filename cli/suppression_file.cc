@@ -79,4 +79,19 @@ absl::StatusOr<std::vector<v1::Suppression>> ParseSuppressions(const std::string
   }
 }
 
+std::string FormatSuppressions(const v1::CheckOptions& options) {
+  YAML::Node root;
+  root["version"] = 1;
+  root["suppressions"] = YAML::Node(YAML::NodeType::Sequence);
+  for (const v1::Suppression& entry : options.suppressions()) {
+    YAML::Node item;
+    if (!entry.fingerprint().empty()) item["fingerprint"] = entry.fingerprint();
+    if (!entry.kernel().empty()) item["kernel"] = entry.kernel();
+    if (!entry.kind().empty()) item["kind"] = entry.kind();
+    item["reason"] = entry.reason();
+    root["suppressions"].push_back(item);
+  }
+  return YAML::Dump(root) + "\n";
+}
+
 }  // namespace wavegate::cli

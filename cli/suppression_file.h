@@ -21,4 +21,7 @@ namespace wavegate::cli {
 absl::StatusOr<std::vector<v1::Suppression>> ParseSuppressions(const std::string& file_name,
                                                                const std::string& text);
 
+// The text of a file that lists the suppressions in `options`.
+std::string FormatSuppressions(const v1::CheckOptions& options);
+
 }  // namespace wavegate::cli

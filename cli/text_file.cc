@@ -34,4 +34,13 @@ absl::StatusOr<std::string> ReadTextFile(const std::filesystem::path& path) {
   return text;
 }
 
+absl::Status WriteFile(const std::filesystem::path& path, std::string_view bytes) {
+  std::error_code ignored;  // Opening the file then fails.
+  std::filesystem::create_directories(path.parent_path(), ignored);
+  std::ofstream file(path, std::ios::binary);
+  file << bytes;
+  file.close();
+  return file ? absl::OkStatus() : absl::ErrnoToStatus(errno, "cannot write " + path.string());
+}
+
 }  // namespace wavegate::cli

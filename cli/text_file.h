@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <string>
+#include <string_view>
 
 #include "absl/status/statusor.h"
 
@@ -13,5 +14,8 @@ absl::StatusOr<std::string> ReadStart(const std::filesystem::path& path, uint64_
 
 // A launch, shape or suppression file, without its byte order mark. It may be a pipe.
 absl::StatusOr<std::string> ReadTextFile(const std::filesystem::path& path);
+
+// Creates its folder if need be.
+absl::Status WriteFile(const std::filesystem::path& path, std::string_view bytes);
 
 }  // namespace wavegate::cli

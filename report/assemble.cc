@@ -97,6 +97,16 @@ void Tally(const v1::KernelReport& kernel, v1::Summary& summary) {
   summary.set_suppressed(summary.suppressed() + suppressed);
 }
 
+// Whether its profile, or a replay that was asked for, is missing.
+bool IsUninspected(const v1::KernelReport& kernel, bool replays_wanted) {
+  return !kernel.has_profile() || (replays_wanted && !kernel.gaps().empty());
+}
+
+int StatusOf(v1::Verdict verdict) {
+  if (verdict == v1::HAZARD) return kExitHazard;
+  return verdict == v1::CLEAN ? kExitClean : kExitInconclusive;
+}
+
 }  // namespace
 
 v1::Report Assemble(std::vector<v1::FileReport> files, const v1::CheckOptions& options,
@@ -127,6 +137,26 @@ v1::Report Assemble(std::vector<v1::FileReport> files, const v1::CheckOptions& o
   return report;
 }
 
+v1::Inspection AssembleInspection(v1::Report report, const v1::CheckOptions& options) {
+  bool failed = false;
+  bool undecided = !InputErrors(report).empty();
+  for (const v1::FileReport& file : report.files()) {
+    for (const v1::KernelReport& kernel : file.kernels()) {
+      undecided |= IsUninspected(kernel, options.only() != v1::STATIC);
+      for (const v1::Expectation& expectation : kernel.profile().expectations()) {
+        failed |= expectation.outcome() == v1::Expectation::FAILED;
+        undecided |= expectation.outcome() == v1::Expectation::UNDECIDED;
+      }
+    }
+  }
+  v1::Inspection inspection;
+  inspection.set_outcome(failed      ? v1::Expectation::FAILED
+                         : undecided ? v1::Expectation::UNDECIDED
+                                     : v1::Expectation::MET);
+  *inspection.mutable_report() = std::move(report);
+  return inspection;
+}
+
 std::vector<std::string> InputErrors(const v1::Report& report) {
   std::vector<std::string> errors;
   for (const v1::FileReport& file : report.files()) {
@@ -140,10 +170,33 @@ std::vector<std::string> InputErrors(const v1::Report& report) {
   return errors;
 }
 
+std::vector<std::string> InputErrors(const v1::Comparison& comparison) {
+  std::vector<std::string> errors = InputErrors(comparison.before());
+  // The options may select only kernels that are new.
+  const auto is_sound = [](const v1::FileReport& file) { return file.error().empty(); };
+  if (comparison.after().summary().kernels() > 0 &&
+      std::ranges::all_of(comparison.before().files(), is_sound))
+    errors.clear();
+  std::ranges::move(InputErrors(comparison.after()), std::back_inserter(errors));
+  return errors;
+}
+
+std::vector<std::string> InputErrors(const v1::Inspection& inspection) {
+  return InputErrors(inspection.report());
+}
+
 int ExitStatus(const v1::Report& report) {
-  if (!InputErrors(report).empty()) return kExitBadInput;
-  if (report.verdict() == v1::HAZARD) return kExitHazard;
-  return report.verdict() == v1::CLEAN ? kExitClean : kExitInconclusive;
+  return InputErrors(report).empty() ? StatusOf(report.verdict()) : kExitBadInput;
+}
+
+int ExitStatus(const v1::Comparison& comparison) {
+  return InputErrors(comparison).empty() ? StatusOf(comparison.verdict()) : kExitBadInput;
+}
+
+int ExitStatus(const v1::Inspection& inspection) {
+  if (!InputErrors(inspection).empty()) return kExitBadInput;
+  if (inspection.outcome() == v1::Expectation::FAILED) return kExitHazard;
+  return inspection.outcome() == v1::Expectation::MET ? kExitClean : kExitInconclusive;
 }
 
 }  // namespace wavegate::report

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "wavegate/v1/comparison.pb.h"
+#include "wavegate/v1/inspection.pb.h"
 #include "wavegate/v1/report.pb.h"
 
 namespace wavegate::report {
@@ -12,6 +14,9 @@ namespace wavegate::report {
 // with a refused file, with no kernel, or in which every shape was skipped is never clean.
 v1::Report Assemble(std::vector<v1::FileReport> files, const v1::CheckOptions& options,
                     std::string engine_version);
+
+// Judges the expectations in a report whose kernels have profiles.
+v1::Inspection AssembleInspection(v1::Report report, const v1::CheckOptions& options);
 
 // The exit statuses of every command.
 inline constexpr int kExitClean = 0;
@@ -22,8 +27,12 @@ inline constexpr int kExitInconclusive = 3;
 // Why the input was bad, a sentence per file: those that were refused or, if no file held a kernel to
 // check, all of them. Empty if the input was good.
 std::vector<std::string> InputErrors(const v1::Report& report);
+std::vector<std::string> InputErrors(const v1::Comparison& comparison);
+std::vector<std::string> InputErrors(const v1::Inspection& inspection);
 
 // kExitBadInput if there are input errors, and otherwise the status of the verdict.
 int ExitStatus(const v1::Report& report);
+int ExitStatus(const v1::Comparison& comparison);
+int ExitStatus(const v1::Inspection& inspection);
 
 }  // namespace wavegate::report

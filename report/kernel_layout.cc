@@ -12,27 +12,10 @@
 namespace wavegate::report {
 namespace {
 
-constexpr size_t kFindingsShown = 20;
-constexpr size_t kItemsInList = 6;
-
-std::string ShortList(std::vector<std::string> items) {
-  if (items.size() > kItemsInList + 1) {
-    items[kItemsInList] = absl::StrCat("and ", items.size() - kItemsInList, " more");
-    items.resize(kItemsInList + 1);
-  }
-  return absl::StrJoin(items, ", ");
-}
-
 std::string AnalysesText(const google::protobuf::RepeatedField<int>& analyses) {
   return absl::StrJoin(analyses, " and ", [](std::string* out, int analysis) {
     *out += analysis == v1::STATIC ? "static analysis" : "replay";
   });
-}
-
-std::string ReplayName(const v1::Replay& replay) {
-  std::string name = replay.has_shape() ? ShapeText(replay.shape()) : "as launched";
-  for (const std::string& setting : replay.settings()) absl::StrAppend(&name, ", ", setting);
-  return name;
 }
 
 Row ReplayRow(const v1::Replay& replay, const std::map<std::string, const v1::Finding*>& findings) {
@@ -141,20 +124,6 @@ std::vector<Fact> FindingFacts(const v1::Finding& finding) {
   return facts;
 }
 
-void WriteFinding(const v1::FileReport& file, const v1::Finding& finding, Page& page) {
-  const v1::Location& at = finding.consumer();
-  const std::string place = at.line() > 0
-                                ? absl::StrCat(at.file().empty() ? file.name() : at.file(), ":", at.line())
-                                : at.address();
-  const Tone tone = finding.severity() == v1::ERROR     ? Tone::kBad
-                    : finding.severity() == v1::WARNING ? Tone::kDoubtful
-                                                        : Tone::kPlain;
-  page.Heading(3, {absl::StrCat(place, ": ", SeverityText(finding.severity()), ":"), tone}, finding.message(),
-               {"[" + finding.kind() + "]", Tone::kFaint});
-  page.Listing(Excerpt(finding));
-  page.Facts(FindingFacts(finding));
-}
-
 std::string ShareText(uint32_t part, uint32_t whole, const std::string& noun) {
   const std::string percent = whole == 0 ? "" : absl::StrCat(" (", uint64_t{100} * part / whole, "%)");
   return absl::StrCat(part, " of ", Counted(whole, noun), percent);
@@ -172,11 +141,7 @@ std::vector<Fact> KernelFacts(const v1::KernelReport& kernel) {
                                                coverage.memory_instructions(), "memory instruction")});
   }
   if (!kernel.code_sha256().empty()) facts.push_back({"code sha256", kernel.code_sha256()});
-  for (const v1::Gap& gap : kernel.gaps()) {
-    const std::string place =
-        gap.has_at() ? absl::StrCat(", at ", PlaceText(gap.at()), ": ", gap.at().text()) : "";
-    facts.push_back({"inconclusive", gap.reason() + place});
-  }
+  for (const v1::Gap& gap : kernel.gaps()) facts.push_back({"inconclusive", GapText(gap)});
   for (const std::string& note : kernel.notes()) facts.push_back({"note", note});
   return facts;
 }
@@ -187,6 +152,22 @@ Text VerdictText(v1::Verdict verdict) {
   return {v1::Verdict_Name(verdict), verdict == v1::CLEAN    ? Tone::kGood
                                      : verdict == v1::HAZARD ? Tone::kBad
                                                              : Tone::kDoubtful};
+}
+
+void WriteFinding(const std::string& file, const v1::Finding& finding, const std::string& state, Page& page) {
+  const v1::Location& at = finding.consumer();
+  const std::string place =
+      at.line() > 0 ? absl::StrCat(at.file().empty() ? file : at.file(), ":", at.line()) : at.address();
+  const Tone tone = finding.severity() == v1::ERROR     ? Tone::kBad
+                    : finding.severity() == v1::WARNING ? Tone::kDoubtful
+                                                        : Tone::kPlain;
+  page.Heading(
+      3,
+      {absl::StrCat(place, ": ", state, state.empty() ? "" : " ", SeverityText(finding.severity()), ":"),
+       tone},
+      finding.message(), {"[" + finding.kind() + "]", Tone::kFaint});
+  page.Listing(Excerpt(finding));
+  page.Facts(FindingFacts(finding));
 }
 
 void WriteKernel(const v1::FileReport& file, const v1::KernelReport& kernel, bool verbose, Page& page) {
@@ -212,7 +193,7 @@ void WriteKernel(const v1::FileReport& file, const v1::KernelReport& kernel, boo
     page.Heading(3, {"plan:"}, solution + ReplayName(replay), {});
     WritePlan(replay.plan(), page);
   }
-  for (const auto& [severity, finding] : findings) WriteFinding(file, *finding, page);
+  for (const auto& [severity, finding] : findings) WriteFinding(file.name(), *finding, "", page);
 }
 
 }  // namespace wavegate::report

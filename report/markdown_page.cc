@@ -87,14 +87,17 @@ class MarkdownPage : public Page {
     out_ << '\n';
   }
 
-  void Listing(const std::vector<Row>& rows) override {
+  void Listing(const std::vector<Row>& rows) override { CodeBlock(rows, "text"); }
+  void Diff(const std::vector<Row>& rows) override { CodeBlock(rows, "diff"); }
+
+ private:
+  void CodeBlock(const std::vector<Row>& rows, const char* language) {
     if (rows.empty()) return;
     const std::string code = absl::StrJoin(AlignColumns(rows, false), "\n");
     const std::string fence = Fence(code, 3);
-    out_ << fence << "text\n" << code << '\n' << fence << "\n\n";
+    out_ << fence << language << '\n' << code << '\n' << fence << "\n\n";
   }
 
- private:
   std::ostream& out_;
 };
 

@@ -35,6 +35,8 @@ class Page {
   virtual void Table(const std::vector<Row>& rows) = 0;
   // Rows of code, in aligned columns.
   virtual void Listing(const std::vector<Row>& rows) = 0;
+  // The same, where the first cell of a changed row starts with + or -.
+  virtual void Diff(const std::vector<Row>& rows) = 0;
 };
 
 std::unique_ptr<Page> MakeTextPage(std::ostream& out, bool color);

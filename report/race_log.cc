@@ -1,5 +1,7 @@
 #include "report/race_log.h"
 
+#include <set>
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -18,6 +20,7 @@ std::string ResourceText(const v1::Occurrence& first) {
 }
 
 void WriteRecord(const v1::KernelReport& kernel, const v1::Finding& finding, std::ostream& out) {
+  if (!finding.has_occurrence() || !finding.has_producer() || !finding.suppression_reason().empty()) return;
   const v1::Occurrence& first = finding.occurrence();
   const std::string name = Word(kernel.name());
   out << absl::StreamFormat(
@@ -46,12 +49,24 @@ void WriteRecord(const v1::KernelReport& kernel, const v1::Finding& finding, std
 void WriteRaceLog(const v1::Report& report, std::ostream& out) {
   for (const v1::FileReport& file : report.files()) {
     for (const v1::KernelReport& kernel : file.kernels()) {
-      for (const v1::Finding& finding : kernel.findings()) {
-        if (finding.has_occurrence() && finding.has_producer() && finding.suppression_reason().empty()) {
-          WriteRecord(kernel, finding, out);
-        }
-      }
+      for (const v1::Finding& finding : kernel.findings()) WriteRecord(kernel, finding, out);
     }
+  }
+}
+
+void WriteRaceLog(const v1::Comparison& comparison, std::ostream& out) {
+  for (const v1::KernelChange& change : comparison.kernels()) {
+    for (const v1::FindingChange& entry : change.findings()) {
+      if (entry.state() == v1::FindingChange::NEW || entry.state() == v1::FindingChange::UNCHANGED)
+        WriteRecord(change.after().kernel(), entry.finding(), out);
+    }
+  }
+}
+
+void WriteRaceLog(const v1::KernelReport& kernel, const v1::Replay& replay, std::ostream& out) {
+  const std::set<std::string> hit(replay.fingerprints().begin(), replay.fingerprints().end());
+  for (const v1::Finding& finding : kernel.findings()) {
+    if (hit.contains(finding.fingerprint())) WriteRecord(kernel, finding, out);
   }
 }
 

@@ -6,6 +6,8 @@
 #include <ostream>
 #include <string>
 
+#include "wavegate/v1/comparison.pb.h"
+#include "wavegate/v1/inspection.pb.h"
 #include "wavegate/v1/report.pb.h"
 
 namespace wavegate::report {
@@ -21,6 +23,10 @@ struct Style {
 };
 
 void Render(const v1::Report& report, const Style& style, std::ostream& out);
+// SARIF marks each finding as new, unchanged or absent. The race log is that of the later check.
+void Render(const v1::Comparison& comparison, const Style& style, std::ostream& out);
+// SARIF and the race log are those of its report.
+void Render(const v1::Inspection& inspection, const Style& style, std::ostream& out);
 
 // Protobuf's JSON form, with zeros and empty lists spelt out.
 std::string ToJson(const google::protobuf::Message& message);

@@ -12,10 +12,6 @@
 namespace wavegate::report {
 namespace {
 
-// Up to this many kernels or files, even the clean ones get a section.
-constexpr int kFew = 12;
-// Beyond that, this many of the kernels that need a look do.
-constexpr size_t kKernelsShown = 50;
 constexpr size_t kNotesShown = 5;
 constexpr int kMostUrgent = 3;
 
@@ -46,22 +42,6 @@ KernelSet KernelsToShow(const v1::Report& report, bool verbose) {
     }
   }
   return shown;
-}
-
-std::vector<Fact> FileFacts(const v1::FileReport& file) {
-  std::vector<Fact> facts;
-  if (!file.sha256().empty()) facts.push_back({"sha256", file.sha256()});
-  if (!file.error().empty()) facts.push_back({"refused", file.error()});
-  if (file.kernels_size() > 1) {
-    const auto count = [&](v1::Verdict verdict) {
-      return std::ranges::count(file.kernels(), verdict, &v1::KernelReport::verdict);
-    };
-    facts.push_back(
-        {"kernels", absl::StrFormat("%d clean, %d with hazards, %d inconclusive", count(v1::CLEAN),
-                                    count(v1::HAZARD), count(v1::INCONCLUSIVE))});
-  }
-  for (const std::string& note : file.notes()) facts.push_back({"note", note});
-  return facts;
 }
 
 // Counts the kernels that have no section, with what most of them have to say.
@@ -132,6 +112,22 @@ std::string Totals(const v1::Report& report) {
 }
 
 }  // namespace
+
+std::vector<Fact> FileFacts(const v1::FileReport& file) {
+  std::vector<Fact> facts;
+  if (!file.sha256().empty()) facts.push_back({"sha256", file.sha256()});
+  if (!file.error().empty()) facts.push_back({"refused", file.error()});
+  if (file.kernels_size() > 1) {
+    const auto count = [&](v1::Verdict verdict) {
+      return std::ranges::count(file.kernels(), verdict, &v1::KernelReport::verdict);
+    };
+    facts.push_back(
+        {"kernels", absl::StrFormat("%d clean, %d with hazards, %d inconclusive", count(v1::CLEAN),
+                                    count(v1::HAZARD), count(v1::INCONCLUSIVE))});
+  }
+  for (const std::string& note : file.notes()) facts.push_back({"note", note});
+  return facts;
+}
 
 void WriteFiles(const v1::Report& report, bool verbose, Page& page) {
   const KernelSet shown = KernelsToShow(report, verbose);

@@ -37,18 +37,20 @@ Json Message(const std::string& text) {
 
 class ResultWriter {
  public:
-  ResultWriter(const v1::FileReport& file, const v1::KernelReport& kernel) : file_(file), kernel_(kernel) {}
+  ResultWriter(const std::string& file, const v1::KernelReport& kernel, Json& results)
+      : file_(file), kernel_(kernel), results_(results) {}
 
-  void AppendTo(Json& results) const {
-    for (const v1::Finding& finding : kernel_.findings()) results.push_back(FindingResult(finding));
-    for (const v1::Replay& replay : kernel_.replays()) {
-      if (replay.outcome() != v1::Replay::MISMATCHED) continue;
-      const std::string shape = replay.has_shape() ? " at " + ShapeText(replay.shape()) : "";
-      results.push_back(Result("wrong-output", "error",
-                               absl::StrCat("The output", shape, " is ", OutcomeText(replay)), {}));
-    }
+  Json& Add(const v1::Finding& finding) const { return results_.emplace_back(FindingResult(finding)); }
+
+  Json& AddMismatch(const v1::Replay& replay) const {
+    const std::string shape = replay.has_shape() ? " at " + ShapeText(replay.shape()) : "";
+    return results_.emplace_back(
+        Result("wrong-output", "error", absl::StrCat("The output", shape, " is ", OutcomeText(replay)), {}));
+  }
+
+  void AddGaps() const {
     for (const v1::Gap& gap : kernel_.gaps()) {
-      results.push_back(
+      results_.push_back(
           Result("inconclusive", "warning", "The kernel is not checked in full: " + gap.reason(), gap.at()));
     }
   }
@@ -56,7 +58,7 @@ class ResultWriter {
  private:
   Json Location(const v1::Location& at) const {
     // An included source is named from the folder of the input.
-    const std::filesystem::path input = file_.name();
+    const std::filesystem::path input = file_;
     const bool elsewhere = at.line() > 0 && !at.file().empty();
     Json physical = {
         {"artifactLocation", {{"uri", Uri(elsewhere ? input.parent_path() / at.file() : input)}}}};
@@ -98,13 +100,14 @@ class ResultWriter {
     return result;
   }
 
-  const v1::FileReport& file_;
+  const std::string& file_;
   const v1::KernelReport& kernel_;
+  Json& results_;
 };
 
-Json Invocation(const v1::Report& report) {
+Json Invocation(const auto& result, const v1::Report& report) {
   Json refusals = Json::array();
-  for (const std::string& error : InputErrors(report)) {
+  for (const std::string& error : InputErrors(result)) {
     refusals.push_back({{"level", "error"}, {"message", Message(error)}});
   }
   Json stale = Json::array();
@@ -113,7 +116,7 @@ Json Invocation(const v1::Report& report) {
         {{"level", "warning"}, {"message", Message("Stale suppression: " + SuppressionText(entry))}});
   }
   return {{"executionSuccessful", refusals.empty()},
-          {"exitCode", ExitStatus(report)},
+          {"exitCode", ExitStatus(result)},
           {"toolExecutionNotifications", refusals},
           {"toolConfigurationNotifications", stale}};
 }
@@ -126,27 +129,64 @@ Json Rules(const Json& results) {
   return rules;
 }
 
-}  // namespace
-
-void WriteSarif(const v1::Report& report, std::ostream& out) {
-  Json results = Json::array();
+// `result` is `report`, or a comparison whose later check it is.
+void WriteLog(const auto& result, const v1::Report& report, Json results, std::ostream& out) {
   std::set<Json> artifacts;  // They must be distinct.
   for (const v1::FileReport& file : report.files()) {
     Json artifact = {{"location", {{"uri", Uri(file.name())}}}};
     if (!file.sha256().empty()) artifact["hashes"] = {{"sha-256", file.sha256()}};
     artifacts.insert(std::move(artifact));
-    for (const v1::KernelReport& kernel : file.kernels()) ResultWriter(file, kernel).AppendTo(results);
   }
   Json run = {
       {"tool",
        {{"driver", {{"name", "wavegate"}, {"version", report.engine_version()}, {"rules", Rules(results)}}}}},
-      {"invocations", Json::array({Invocation(report)})},
+      {"invocations", Json::array({Invocation(result, report)})},
       {"artifacts", artifacts},
-      {"properties", {{"verdict", v1::Verdict_Name(report.verdict())}}}};
+      {"properties", {{"verdict", v1::Verdict_Name(result.verdict())}}}};
   run["results"] = std::move(results);
   Json log = {{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"}, {"version", "2.1.0"}};
   log["runs"].push_back(std::move(run));
   out << log.dump(1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) << '\n';
+}
+
+}  // namespace
+
+void WriteSarif(const v1::Report& report, std::ostream& out) {
+  Json results = Json::array();
+  for (const v1::FileReport& file : report.files()) {
+    for (const v1::KernelReport& kernel : file.kernels()) {
+      const ResultWriter writer(file.name(), kernel, results);
+      for (const v1::Finding& finding : kernel.findings()) writer.Add(finding);
+      for (const v1::Replay& replay : kernel.replays()) {
+        if (replay.outcome() == v1::Replay::MISMATCHED) writer.AddMismatch(replay);
+      }
+      writer.AddGaps();
+    }
+  }
+  WriteLog(report, report, std::move(results), out);
+}
+
+void WriteSarif(const v1::Comparison& comparison, std::ostream& out) {
+  Json results = Json::array();
+  for (const v1::KernelChange& change : comparison.kernels()) {
+    const ResultWriter before(change.before().file(), change.before().kernel(), results);
+    const ResultWriter after(change.after().file(), change.after().kernel(), results);
+    for (const v1::FindingChange& entry : change.findings()) {
+      if (entry.state() == v1::FindingChange::FIXED) {
+        before.Add(entry.finding())["baselineState"] = "absent";
+      } else if (entry.state() != v1::FindingChange::NOT_RECHECKED) {
+        after.Add(entry.finding())["baselineState"] =
+            entry.state() == v1::FindingChange::NEW ? "new" : "unchanged";
+      }
+    }
+    for (const v1::ShapeChange& shape : change.shapes()) {
+      if (shape.after().replay().outcome() != v1::Replay::MISMATCHED) continue;
+      const bool is_new = shape.before().replay().outcome() != v1::Replay::MISMATCHED;
+      after.AddMismatch(shape.after().replay())["baselineState"] = is_new ? "new" : "unchanged";
+    }
+    after.AddGaps();
+  }
+  WriteLog(comparison, comparison.after(), std::move(results), out);
 }
 
 }  // namespace wavegate::report

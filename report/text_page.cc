@@ -50,6 +50,8 @@ class TextPage : public Page {
     for (const std::string& line : AlignColumns(rows, color_)) out_ << "   " << line << '\n';
   }
 
+  void Diff(const std::vector<Row>& rows) override { Table(rows); }
+
  private:
   std::ostream& out_;
   bool color_;

@@ -5,6 +5,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 
 namespace wavegate::report {
 namespace {
@@ -38,10 +39,25 @@ std::string Counted(size_t count, const std::string& noun) {
   return absl::StrCat(count, " ", noun, count == 1 ? "" : "s");
 }
 
+std::string ShortList(std::vector<std::string> items) {
+  constexpr size_t kItemsInList = 6;
+  if (items.size() > kItemsInList + 1) {
+    items[kItemsInList] = absl::StrCat("and ", items.size() - kItemsInList, " more");
+    items.resize(kItemsInList + 1);
+  }
+  return absl::StrJoin(items, ", ");
+}
+
 std::string ShapeText(const v1::Shape& shape) {
   std::string text = absl::StrCat(shape.m(), "x", shape.n(), "x", shape.k());
   if (shape.batch() > 1) absl::StrAppend(&text, "x", shape.batch());
   return text;
+}
+
+std::string ReplayName(const v1::Replay& replay) {
+  std::string name = replay.has_shape() ? ShapeText(replay.shape()) : "as launched";
+  for (const std::string& setting : replay.settings()) absl::StrAppend(&name, ", ", setting);
+  return name;
 }
 
 std::string SeverityText(v1::Severity severity) { return absl::AsciiStrToLower(v1::Severity_Name(severity)); }
@@ -50,6 +66,16 @@ std::string PlaceText(const v1::Location& location) {
   if (location.line() == 0) return location.address();
   return absl::StrCat(location.file().empty() ? "line " : location.file() + ":", location.line(), " (",
                       location.address(), ")");
+}
+
+std::string GapText(const v1::Gap& gap) {
+  if (!gap.has_at()) return gap.reason();
+  return absl::StrCat(gap.reason(), ", at ", PlaceText(gap.at()), ": ", gap.at().text());
+}
+
+std::string CoverText(const v1::Cover& cover) {
+  return absl::StrCat(Counted(cover.instructions(), "instruction"), " (", cover.matrix_instructions(),
+                      " matrix) after ", cover.load().text());
 }
 
 std::string FixText(const v1::Finding& finding) {

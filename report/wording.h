@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "wavegate/v1/report.pb.h"
 
@@ -16,14 +17,26 @@ std::string Printable(std::string_view text);
 // "1 kernel", "2 kernels".
 std::string Counted(size_t count, const std::string& noun);
 
+// "a, b, c", and of a long list the start and a count.
+std::string ShortList(std::vector<std::string> items);
+
 // "256x256x64", or "256x256x64x2" with a batch.
 std::string ShapeText(const v1::Shape& shape);
+
+// A replay's shape and settings.
+std::string ReplayName(const v1::Replay& replay);
 
 // "error", "warning" or "info".
 std::string SeverityText(v1::Severity severity);
 
 // "0x40", or "line 12 (0x40)".
 std::string PlaceText(const v1::Location& location);
+
+// Its reason, and its place if it has one.
+std::string GapText(const v1::Gap& gap);
+
+// How far a wait stands behind its load.
+std::string CoverText(const v1::Cover& cover);
 
 // What to change, such as "put s_nop 0 ahead of line 12 (0x40)". Empty if no wait would help.
 std::string FixText(const v1::Finding& finding);

@@ -35,6 +35,8 @@ struct Kernel {
   // False for a snippet or a listing, which the static pass alone can check.
   bool has_descriptor = false;
   isa::KernelDescriptor descriptor;
+  // The descriptor's bytes, with zeros for what depends on the place and length of the code.
+  std::string descriptor_settings;
 
   // From the metadata note.
   std::vector<Argument> arguments;

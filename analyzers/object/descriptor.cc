@@ -92,4 +92,15 @@ isa::KernelDescriptor ReadDescriptor(DescriptorBytes bytes, const isa::Target& t
 
 int64_t EntryOffset(DescriptorBytes bytes) { return Raw(bytes).kernel_code_entry_byte_offset; }
 
+std::string Settings(DescriptorBytes bytes, const isa::Target& target) {
+  kernel_descriptor_t raw = Raw(bytes);
+  raw.kernel_code_entry_byte_offset = 0;
+  if (target.generation() >= kGfx12) {
+    raw.compute_pgm_rsrc3 &= ~COMPUTE_PGM_RSRC3_GFX12_PLUS_INST_PREF_SIZE;
+  } else if (target.generation() >= kGfx11) {
+    raw.compute_pgm_rsrc3 &= ~COMPUTE_PGM_RSRC3_GFX11_INST_PREF_SIZE;
+  }
+  return {reinterpret_cast<const char*>(&raw), sizeof raw};
+}
+
 }  // namespace wavegate::object

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 
 #include "analyzers/isa/kernel_descriptor.h"
 #include "analyzers/isa/target.h"
@@ -16,5 +17,8 @@ isa::KernelDescriptor ReadDescriptor(DescriptorBytes bytes, const isa::Target& t
 
 // The distance from the descriptor to the kernel's first instruction.
 int64_t EntryOffset(DescriptorBytes bytes);
+
+// For Kernel::descriptor_settings.
+std::string Settings(DescriptorBytes bytes, const isa::Target& target);
 
 }  // namespace wavegate::object

@@ -129,6 +129,7 @@ class CodeFinder {
                                .address = descriptor_address + EntryOffset(bytes),
                                .has_descriptor = true,
                                .descriptor = descriptor,
+                               .descriptor_settings = Settings(bytes, object_.target),
                                .kernarg_bytes = descriptor.kernarg_bytes});
     return absl::OkStatus();
   }

@@ -96,6 +96,7 @@ absl::Status Input::OpenFormat(const InputFile& file, std::span<const InputFile>
   if (absl::Status status = options_.source_bytes.Check(file.bytes.size(), "bytes of source"); !status.ok()) {
     return status;
   }
+  is_assembly_ = true;
   return Add(LoadSource(file, siblings, options_));
 }
 

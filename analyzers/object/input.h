@@ -34,6 +34,8 @@ class Input {
   std::span<const CodeObject> code_objects() const { return code_objects_; }
   absl::Status Load(size_t index);
 
+  bool is_assembly() const { return is_assembly_; }
+
   // What was passed over, and why.
   const std::vector<std::string>& notes() const { return notes_; }
 
@@ -61,6 +63,7 @@ class Input {
   std::optional<size_t> loaded_;
   std::shared_ptr<const Unpacked> unpacked_;  // The bundle that was read last.
   std::vector<std::string> notes_;
+  bool is_assembly_ = false;
 };
 
 // The first code object of a file, loaded. For callers that expect no other.

@@ -11,6 +11,7 @@
 #include "analyzers/isa/parse.h"
 #include "analyzers/mc/decoder.h"
 #include "analyzers/mc/mnemonics.h"
+#include "analyzers/object/code_references.h"
 
 namespace wavegate::object {
 namespace {
@@ -20,8 +21,6 @@ using isa::InstructionIndex;
 
 // Where firmware that preloads kernel arguments starts a wave. gfx1250 always preloads, and starts at 0.
 constexpr uint64_t kPreloadEntryOffset = 256;
-// How far behind s_getpc_b64 compilers and generators put the offset that they add to it.
-constexpr InstructionIndex kAddressBuildingWindow = 8;
 
 // The instructions of one target and wave size.
 class InstructionPool {
@@ -71,9 +70,6 @@ class InstructionPool {
   std::map<int, std::unordered_map<std::string, isa::Instruction>> parsed_;  // By size, then text.
 };
 
-bool IsDirectTransfer(Flow flow) {
-  return flow == Flow::kBranch || flow == Flow::kConditionalBranch || flow == Flow::kCall;
-}
 bool IsIndirectTransfer(const isa::Instruction* instruction) {
   return instruction->flow == Flow::kIndirectJump || instruction->flow == Flow::kIndirectCall;
 }
@@ -84,17 +80,7 @@ bool NeverFallsThrough(Flow flow) {
 // The addresses that `code` may pass control to. Too many do no harm: the analyses follow only real paths.
 std::vector<uint64_t> References(const isa::Program& code) {
   std::vector<uint64_t> references;
-  for (InstructionIndex i = 0; i < code.size(); ++i) {
-    if (IsDirectTransfer(code[i].flow)) references.push_back(code.AddressAfter(i) + code[i].branch_offset);
-    if (code[i].mnemonic != "s_getpc_b64" && code[i].mnemonic != "s_get_pc_i64") continue;
-    for (InstructionIndex j = i + 1; j < std::min(code.size(), i + kAddressBuildingWindow); ++j) {
-      if (!code[j].mnemonic.starts_with("s_add_")) continue;
-      for (const isa::Operand& operand : code[j].operands) {
-        if (operand.IsInteger())
-          references.push_back(code.AddressAfter(i) + static_cast<int32_t>(operand.value));
-      }
-    }
-  }
+  for (const CodeReference reference : CodeReferences(code)) references.push_back(reference.address);
   if (code.size() > 0 && !NeverFallsThrough(code[code.size() - 1].flow)) {
     references.push_back(code.AddressAfter(code.size() - 1));
   }

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "analyzers/verify/excerpt.h"
 #include "analyzers/verify/fingerprint.h"
+#include "analyzers/verify/locator.h"
 #include "analyzers/verify/message.h"
 #include "analyzers/verify/text.h"
 
@@ -14,35 +15,11 @@ namespace {
 
 using finding::Finding;
 using finding::Severity;
-using isa::InstructionIndex;
 
 v1::Severity ToProto(Severity severity) {
   constexpr std::array kSeverities = {v1::INFO, v1::WARNING, v1::ERROR};
   return kSeverities[static_cast<size_t>(severity)];
 }
-
-struct Locator {
-  v1::Location At(InstructionIndex index) const {
-    const uint64_t address = program.addresses[index];
-    v1::Location location;
-    location.set_address(absl::StrCat("0x", absl::Hex(code_object.PrintedAddress(address))));
-    location.set_text(ValidUtf8(program[index].text));
-    if (code_object.source_map == nullptr) return location;
-    const std::vector<object::SourceLine> lines = code_object.source_map->Find(address);
-    if (lines.empty()) return location;
-    location.set_line(lines.front().line);
-    location.set_file(ValidUtf8(lines.front().file));
-    for (const object::SourceLine& line : std::span(lines).subspan(1)) {
-      v1::MacroCall& call = *location.add_expanded_from();
-      call.set_line(line.line);
-      call.set_file(ValidUtf8(line.file));
-    }
-    return location;
-  }
-
-  const object::CodeObject& code_object;
-  const isa::Program& program;
-};
 
 void WriteClaim(const Finding& finding, const Locator& locator, v1::Finding& out) {
   out.set_kind(std::string(finding::KindName(finding.kind)));
@@ -51,11 +28,8 @@ void WriteClaim(const Finding& finding, const Locator& locator, v1::Finding& out
   *out.mutable_consumer() = locator.At(finding.consumer);
   out.set_message(ValidUtf8(Message(finding, locator.program)));
   out.set_resource(ValidUtf8(ResourceName(finding)));
-  std::string remedy =
-      finding.required_wait.Any() ? isa::WaitText(locator.program.target, finding.required_wait) : "";
-  if (!finding.required_instruction.empty()) {
-    absl::StrAppend(&remedy, remedy.empty() ? "" : "\n", finding.required_instruction);
-  }
+  const std::string remedy =
+      RemedyText(locator.program.target, finding.required_wait, finding.required_instruction);
   out.set_required_wait(remedy);
   if (!remedy.empty())
     *out.mutable_wait_before() = locator.At(finding.wait_before.value_or(finding.consumer));

@@ -70,4 +70,8 @@ std::string Message(const Finding& finding, const isa::Program& program) {
   return StrCat(Statement(finding, program), finding.explanation.empty() ? "" : " ", finding.explanation);
 }
 
+std::string RemedyText(const isa::Target& target, const isa::Wait& wait, const std::string& instruction) {
+  return StrCat(isa::WaitText(target, wait), wait.Any() && !instruction.empty() ? "\n" : "", instruction);
+}
+
 }  // namespace wavegate::verify

@@ -14,4 +14,7 @@ std::string ResourceName(const finding::Finding& finding);
 // What goes wrong, followed by the analysis's explanation if it gave one.
 std::string Message(const finding::Finding& finding, const isa::Program& program);
 
+// A wait and any other instruction, as assembly with a line for each. Either may be empty.
+std::string RemedyText(const isa::Target& target, const isa::Wait& wait, const std::string& instruction);
+
 }  // namespace wavegate::verify

@@ -3,13 +3,17 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "analyzers/inspect/patterns.h"
 #include "analyzers/object/input.h"
 #include "analyzers/object/program_builder.h"
+#include "analyzers/verify/description.h"
 #include "analyzers/verify/evidence.h"
+#include "analyzers/verify/remedies.h"
 #include "analyzers/verify/replay.h"
 #include "analyzers/waits/static_pass.h"
 
@@ -55,22 +59,22 @@ bool AsksForReplay(const v1::CheckOptions& options) {
          options.replay().grid() != 0;
 }
 
-std::string CodeSha256(const CodeObject& code_object, const Kernel& kernel) {
-  const std::span<const uint8_t> code = code_object.Code(kernel);
-  const std::string_view bytes(reinterpret_cast<const char*>(code.data()), code.size());
-  const std::span<const object::TextInstruction> texts = code_object.TextIn(kernel.address, kernel.size);
-  if (texts.empty()) return Sha256(bytes);
-  std::string all(bytes);
-  for (const object::TextInstruction& text : texts) absl::StrAppend(&all, text.text, "\n");
-  return Sha256(all);
+waits::StaticOptions ToStaticOptions(const v1::CheckOptions& options, const Kernel& kernel) {
+  return {.rely_on_back_pressure = !options.no_back_pressure(),
+          .include_info = options.include_info() || options.fail_on() == v1::INFO,
+          .is_snippet = !kernel.has_descriptor};
 }
 
 class FileVerifier : public Verifier {
  public:
-  FileVerifier(object::InputFile file, object::Input input, v1::CheckOptions options)
-      : file_(std::move(file)), input_(std::move(input)), options_(std::move(options)) {}
+  FileVerifier(object::InputFile file, std::vector<object::InputFile> siblings, object::Input input,
+               v1::CheckOptions options)
+      : file_(std::move(file)),
+        siblings_(std::move(siblings)),
+        input_(std::move(input)),
+        options_(std::move(options)) {}
 
-  absl::Status SelectKernels(std::span<const object::InputFile> siblings);
+  absl::Status SelectKernels();
 
   v1::FileReport DescribeFile() const override {
     v1::FileReport report;
@@ -100,6 +104,15 @@ class FileVerifier : public Verifier {
     return report;
   }
 
+  v1::Listing List(size_t index) override {
+    if (!input_.Load(selected_[index].code_object).ok()) return {};
+    const CodeObject& code_object = input_.code_objects()[selected_[index].code_object];
+    const Kernel& kernel = code_object.kernels[selected_[index].kernel];
+    return ListCode(code_object, kernel, programs_.Build(code_object, kernel));
+  }
+
+  v1::RepairReply Repair(const v1::RepairRequest& request) override;
+
  private:
   struct Selection {
     size_t code_object;
@@ -112,6 +125,7 @@ class FileVerifier : public Verifier {
                        int threads);
 
   object::InputFile file_;
+  std::vector<object::InputFile> siblings_;
   object::Input input_;
   v1::CheckOptions options_;
   std::vector<Selection> selected_;
@@ -119,10 +133,10 @@ class FileVerifier : public Verifier {
   std::unique_ptr<Replayer> replayer_;  // Null if the options leave it nothing to do.
 };
 
-absl::Status FileVerifier::SelectKernels(std::span<const object::InputFile> siblings) {
+absl::Status FileVerifier::SelectKernels() {
   const std::span<const CodeObject> code_objects = input_.code_objects();
-  if (options_.only() != v1::STATIC || !options_.solutions().empty()) {
-    auto replayer = Replayer::Create(code_objects, siblings, options_);
+  if (options_.only() != v1::STATIC || !options_.solutions().empty() || options_.has_inspect()) {
+    auto replayer = Replayer::Create(code_objects, siblings_, options_);
     if (!replayer.ok()) return replayer.status();
     replayer_ = *std::move(replayer);
   }
@@ -145,7 +159,6 @@ absl::Status FileVerifier::SelectKernels(std::span<const object::InputFile> sibl
 
 absl::Status FileVerifier::Analyze(const CodeObject& code_object, const Kernel& kernel, int threads,
                                    v1::KernelReport& report) {
-  report.set_code_sha256(CodeSha256(code_object, kernel));
   const object::Limit limit = Overridden(kKernelInstructions, options_.limits().kernel_instructions());
   absl::Status status = limit.Check(kernel.size / kLongestInstruction, "or more instructions in a kernel");
   if (!status.ok()) return status;
@@ -153,6 +166,11 @@ absl::Status FileVerifier::Analyze(const CodeObject& code_object, const Kernel& 
   report.set_instructions(program.size());
   if (status = limit.Check(program.size(), "instructions in a kernel"); !status.ok()) return status;
   if (program.entries.empty()) return absl::InvalidArgumentError("the kernel has no instructions");
+  DescribeCode(code_object, kernel, program, options_, report);
+  if (options_.has_inspect()) {
+    for (const uint32_t solution : replayer_->Solutions(kernel))
+      report.mutable_profile()->add_solutions(solution);
+  }
 
   Evidence evidence(code_object, program, options_);
   for (const uint64_t address : code_object.OmissionsIn(kernel)) {
@@ -161,14 +179,12 @@ absl::Status FileVerifier::Analyze(const CodeObject& code_object, const Kernel& 
   }
   if (options_.only() != v1::REPLAY) {
     report.add_analyses(v1::STATIC);
-    evidence.AddStatic(waits::RunStaticPass(
-        program, {.rely_on_back_pressure = !options_.no_back_pressure(),
-                  .include_info = options_.include_info() || options_.fail_on() == v1::INFO,
-                  .is_snippet = !kernel.has_descriptor}));
+    evidence.AddStatic(waits::RunStaticPass(program, ToStaticOptions(options_, kernel)));
   }
   if (options_.only() != v1::STATIC) {
     KernelReplays replays = Replay(code_object, kernel, program, threads);
     if (!replays.rows.empty()) report.add_analyses(v1::REPLAY);
+    AddTraffic({code_object, program}, replays.traffic, report);
     evidence.AddReplays(std::move(replays));
   }
   evidence.WriteTo(report);
@@ -187,15 +203,42 @@ KernelReplays FileVerifier::Replay(const CodeObject& code_object, const Kernel& 
   return replays;
 }
 
+v1::RepairReply FileVerifier::Repair(const v1::RepairRequest& request) {
+  v1::RepairReply reply;
+  repair::Job job = {.file = file_, .siblings = siblings_, .open_options = *ToOpenOptions(options_)};
+  std::map<size_t, const v1::RepairRequest::Kernel*> wishes;
+  job.filter = [&](size_t kernel, const isa::Program& program, std::vector<finding::Finding>& findings) {
+    KeepRepairable(*wishes.at(kernel), request.least_severity(), program, findings);
+  };
+  for (const v1::RepairRequest::Kernel& wish : request.kernels()) {
+    const Selection selection = selected_.at(wish.index());
+    if (!input_.Load(selection.code_object).ok()) continue;
+    const CodeObject& code_object = input_.code_objects()[selection.code_object];
+    const Kernel& kernel = code_object.kernels[selection.kernel];
+    job.static_options = ToStaticOptions(options_, kernel);
+    job.kernels.push_back(selection.kernel);
+    wishes[selection.kernel] = &wish;
+    if (input_.is_assembly()) continue;
+    const isa::Program program = programs_.Build(code_object, kernel);
+    std::vector<finding::Finding> findings = waits::RunStaticPass(program, job.static_options).findings;
+    job.filter(selection.kernel, program, findings);
+    AddPlacements(wish.index(), {code_object, program}, findings, reply);
+  }
+  if (input_.is_assembly()) AddEdits(job, reply);
+  return reply;
+}
+
 absl::StatusOr<std::unique_ptr<Verifier>> OpenFile(object::InputFile file,
-                                                   std::span<const object::InputFile> siblings,
+                                                   std::vector<object::InputFile> siblings,
                                                    const v1::CheckOptions& options) {
+  if (absl::Status status = inspect::CheckPatterns(options.inspect()); !status.ok()) return status;
   const absl::StatusOr<object::OpenOptions> open_options = ToOpenOptions(options);
   if (!open_options.ok()) return open_options.status();
   absl::StatusOr<object::Input> input = object::Input::Open(file, siblings, *open_options);
   if (!input.ok()) return input.status();
-  auto verifier = std::make_unique<FileVerifier>(std::move(file), *std::move(input), options);
-  if (absl::Status status = verifier->SelectKernels(siblings); !status.ok()) return status;
+  auto verifier =
+      std::make_unique<FileVerifier>(std::move(file), std::move(siblings), *std::move(input), options);
+  if (absl::Status status = verifier->SelectKernels(); !status.ok()) return status;
   return verifier;
 }
 
@@ -204,7 +247,8 @@ absl::StatusOr<std::unique_ptr<Verifier>> OpenFile(object::InputFile file,
 absl::StatusOr<std::unique_ptr<Verifier>> Verifier::Open(object::InputFile file,
                                                          std::vector<object::InputFile> siblings,
                                                          const v1::CheckOptions& options) {
-  absl::StatusOr<std::unique_ptr<Verifier>> verifier = OpenFile(std::move(file), siblings, options);
+  absl::StatusOr<std::unique_ptr<Verifier>> verifier =
+      OpenFile(std::move(file), std::move(siblings), options);
   if (verifier.ok()) return verifier;
   return absl::Status(verifier.status().code(), ValidUtf8(std::string(verifier.status().message())));
 }

@@ -13,7 +13,7 @@
 #include "absl/status/statusor.h"
 #include "analyzers/object/code_object.h"
 #include "analyzers/verify/text.h"
-#include "wavegate/v1/report.pb.h"
+#include "wavegate/v1/engine.pb.h"
 
 namespace wavegate::verify {
 
@@ -28,7 +28,7 @@ class Verifier {
                                                         const v1::CheckOptions& options);
   virtual ~Verifier() = default;
 
-  // The file's name, hash and notes, with no kernels.
+  // The file's name, hash and notes, with no kernels. Hashing a large file takes time.
   virtual v1::FileReport DescribeFile() const = 0;
   // The kernels that the options select, in file order.
   virtual size_t kernel_count() const = 0;
@@ -36,6 +36,10 @@ class Verifier {
   virtual v1::KernelReport DescribeKernel(size_t index) const = 0;
   // Its findings, replays and gaps. The verdict is left to the report, which applies `fail_on`.
   virtual v1::KernelReport Verify(size_t index, int threads) = 0;
+  // Its disassembly alone. Empty if it cannot be loaded.
+  virtual v1::Listing List(size_t index) = 0;
+  // Edits that repair source, or else where the waits belong.
+  virtual v1::RepairReply Repair(const v1::RepairRequest& request) = 0;
 };
 
 }  // namespace wavegate::verify

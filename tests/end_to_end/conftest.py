@@ -26,11 +26,14 @@ class Wavegate:
             assert process.returncode == status, process.stdout[-4000:] + process.stderr[-4000:]
         return process
 
-    def check(self, *args, **options):
-        """Runs `wavegate check` and returns its JSON report."""
-        process = self.run("check", *args, "--format", "json", **options)
+    def json(self, *args, **options):
+        """Runs a command that takes --format, and returns its JSON report."""
+        process = self.run(*args, "--format", "json", **options)
         assert process.stdout, process.stderr
         return json.loads(process.stdout)
+
+    def check(self, *args, **options):
+        return self.json("check", *args, **options)
 
     def refusal(self, *args, **options):
         """Runs a `wavegate check` that must exit with 2, and returns its message."""

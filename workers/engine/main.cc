@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <limits>
@@ -48,11 +49,11 @@ std::string_view MapAndClose(int descriptor) {
 
 // Tells the runner what the file holds. Null if it holds nothing to check.
 std::unique_ptr<verify::Verifier> Open(const std::vector<object::InputFile>& files,
-                                       const v1::CheckOptions& options) {
-  auto verifier = verify::Verifier::Open(files.front(), {files.begin() + 1, files.end()}, options);
+                                       const v1::OpenFileRequest& request) {
+  auto verifier = verify::Verifier::Open(files.front(), {files.begin() + 1, files.end()}, request.options());
   v1::OpenFileReply reply;
   if (verifier.ok()) {
-    *reply.mutable_file() = (*verifier)->DescribeFile();
+    if (!request.is_helper()) *reply.mutable_file() = (*verifier)->DescribeFile();
     reply.set_kernel_count((*verifier)->kernel_count());
   } else if (absl::IsNotFound(verifier.status())) {
     reply.mutable_file()->add_notes(std::string(verifier.status().message()));
@@ -78,11 +79,19 @@ std::unique_ptr<verify::Verifier> Open(const std::vector<object::InputFile>& fil
   if (!confined.ok()) Fail(std::string(confined.message()));
   Send(std::move(ready));
 
-  const std::unique_ptr<verify::Verifier> verifier = Open(files, open.options());
-  for (v1::KernelRequest request; Receive(request);) {
-    if (!verifier || request.index() >= verifier->kernel_count()) Fail("the file changed during the check");
-    Send(verifier->DescribeKernel(request.index()));
-    Send(verifier->Verify(request.index(), static_cast<int>(request.threads())));
+  const std::unique_ptr<verify::Verifier> verifier = Open(files, open);
+  for (v1::EngineRequest request; Receive(request);) {
+    const v1::KernelRequest& kernel = request.kernel();
+    if (!verifier || std::max(kernel.index(), request.listing()) >= verifier->kernel_count())
+      Fail("the file changed during the check");
+    if (request.has_repair()) {
+      Send(verifier->Repair(request.repair()));
+    } else if (request.has_listing()) {
+      Send(verifier->List(request.listing()));
+    } else {
+      Send(verifier->DescribeKernel(kernel.index()));
+      Send(verifier->Verify(kernel.index(), static_cast<int>(kernel.threads())));
+    }
   }
   _exit(0);
 }

@@ -3,6 +3,7 @@
 #include <google/protobuf/descriptor.h>
 #include <google/protobuf/message.h>
 
+#include <algorithm>
 #include <boost/locale/encoding_utf.hpp>
 #include <vector>
 
@@ -11,6 +12,7 @@ namespace wavegate::protocol {
 using google::protobuf::FieldDescriptor;
 
 std::string WithoutInvalidUtf8(const std::string& text) {
+  if (std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; })) return text;
   return boost::locale::conv::utf_to_utf<char>(text, boost::locale::conv::skip);
 }
 

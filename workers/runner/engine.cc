@@ -17,7 +17,6 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "wavegate/v1/engine.pb.h"
 #include "workers/protocol/channel.h"
 #include "workers/protocol/utf8.h"
 
@@ -61,12 +60,13 @@ absl::Status AsInternal(const absl::Status& status) { return absl::InternalError
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Engine>> Engine::Open(const std::filesystem::path& program, const Input& input,
-                                                     const v1::CheckOptions& options, std::stop_token stop) {
+                                                     const v1::CheckOptions& options, std::stop_token stop,
+                                                     Role role) {
   auto engine = std::make_unique<Engine>();
   engine->stop_ = std::move(stop);
   if (absl::Status status = engine->Start(program, input); !status.ok()) return status;
   engine->limits_ = WithDefaults(options.limits(), engine->input_bytes_);
-  if (absl::Status status = engine->Greet(input, options); !status.ok()) return status;
+  if (absl::Status status = engine->Greet(input, options, role); !status.ok()) return status;
 
   v1::OpenFileReply reply;
   const TimeLimit limit = {engine->limits_.open_seconds(), "--max-open-seconds"};
@@ -77,9 +77,9 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Open(const std::filesystem::path
 }
 
 absl::Status Engine::Check(size_t index, int threads, v1::KernelReport& report) {
-  v1::KernelRequest request;
-  request.set_index(index);
-  request.set_threads(threads);
+  v1::EngineRequest request;
+  request.mutable_kernel()->set_index(index);
+  request.mutable_kernel()->set_threads(threads);
   if (!protocol::Send(channel_.number(), request).ok()) return ExplainDeath();
   const TimeLimit limit = {limits_.kernel_seconds(), "--max-kernel-seconds"};
   for (int replies = 0; replies < 2; ++replies) {  // Its name, then all of it.
@@ -88,6 +88,27 @@ absl::Status Engine::Check(size_t index, int threads, v1::KernelReport& report) 
     report = std::move(reply);
   }
   return absl::OkStatus();
+}
+
+template <typename Reply>
+absl::StatusOr<Reply> Engine::Ask(const v1::EngineRequest& request) {
+  if (!protocol::Send(channel_.number(), request).ok()) return ExplainDeath();
+  Reply reply;
+  if (absl::Status status = Receive(reply, {limits_.kernel_seconds(), "--max-kernel-seconds"}); !status.ok())
+    return status;
+  return reply;
+}
+
+absl::StatusOr<v1::Listing> Engine::List(size_t index) {
+  v1::EngineRequest request;
+  request.set_listing(index);
+  return Ask<v1::Listing>(request);
+}
+
+absl::StatusOr<v1::RepairReply> Engine::Repair(const v1::RepairRequest& repair) {
+  v1::EngineRequest request;
+  *request.mutable_repair() = repair;
+  return Ask<v1::RepairReply>(request);
 }
 
 absl::Status Engine::Start(const std::filesystem::path& program, const Input& input) {
@@ -123,11 +144,12 @@ absl::Status Engine::Start(const std::filesystem::path& program, const Input& in
   return absl::OkStatus();
 }
 
-absl::Status Engine::Greet(const Input& input, const v1::CheckOptions& options) {
+absl::Status Engine::Greet(const Input& input, const v1::CheckOptions& options, Role role) {
   v1::OpenFileRequest request;
   for (const File* file : FilesOf(input)) request.add_names(file->name);
   *request.mutable_options() = options;
   *request.mutable_options()->mutable_limits() = limits_;
+  request.set_is_helper(role == Role::kHelper);
   protocol::DropInvalidUtf8(request);
 
   v1::EngineReady ready;

@@ -15,6 +15,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "wavegate/v1/engine.pb.h"
 #include "workers/runner/child_process.h"
 #include "workers/runner/descriptor.h"
 #include "workers/runner/runner.h"
@@ -23,15 +24,21 @@ namespace wavegate::runner {
 
 class Engine {
  public:
+  // A helper leaves it to another engine to describe the file.
+  enum class Role : uint8_t { kFirst, kHelper };
+
   static absl::StatusOr<std::unique_ptr<Engine>> Open(const std::filesystem::path& program,
                                                       const Input& input, const v1::CheckOptions& options,
-                                                      std::stop_token stop);
+                                                      std::stop_token stop, Role role = Role::kFirst);
 
   // Has no kernels yet.
   const FileResult& opened() const { return opened_; }
 
   // After a failure `report` holds the kernel's name and target, if the engine got that far.
   absl::Status Check(size_t index, int threads, v1::KernelReport& report);
+
+  absl::StatusOr<v1::Listing> List(size_t index);
+  absl::StatusOr<v1::RepairReply> Repair(const v1::RepairRequest& repair);
 
  private:
   struct TimeLimit {
@@ -40,7 +47,9 @@ class Engine {
   };
 
   absl::Status Start(const std::filesystem::path& program, const Input& input);
-  absl::Status Greet(const Input& input, const v1::CheckOptions& options);
+  absl::Status Greet(const Input& input, const v1::CheckOptions& options, Role role);
+  template <typename Reply>
+  absl::StatusOr<Reply> Ask(const v1::EngineRequest& request);
   absl::Status Receive(google::protobuf::Message& message, TimeLimit limit);
   absl::Status ExplainDeath();
 

@@ -1,7 +1,7 @@
 // Each of `jobs` threads supervises one engine at a time. A thread takes an unopened file if there is one,
-// and otherwise opens a second engine on the file with the most kernels left. Engines of one file claim its
-// kernels one by one, so none waits for another. When fewer kernels than cores remain, each gets a share
-// of the cores as threads.
+// and otherwise opens a second engine on the file with the most kernels left, or on a large one that is still
+// being opened. Engines of one file claim its kernels one by one, so none waits for another. When fewer
+// kernels than cores remain, each gets a share of the cores as threads.
 #include "workers/runner/runner.h"
 
 #include <algorithm>
@@ -20,6 +20,9 @@
 namespace wavegate::runner {
 namespace {
 
+// A smaller file opens in less time than a second engine takes to start.
+constexpr uint64_t kLargeFileBytes = 256 << 10;
+
 bool BlamesInput(const absl::Status& status) {
   return !absl::IsInternal(status) && !absl::IsCancelled(status);
 }
@@ -30,12 +33,18 @@ struct FileWork {
   std::map<size_t, v1::KernelReport> kernels;
   KernelRange unclaimed = {0, 0};
   size_t unfinished = 0;
+  bool is_open = false;
+  // Whether a helper may start before its kernels are counted.
+  bool invites_help = false;
   // Further engines that are opening it, or that failed to.
   size_t joining = 0;
   // Requested when it needs no engine any more.
   std::stop_source finished;
 
-  size_t Spare() const { return std::max(unclaimed.end - unclaimed.begin, joining) - joining; }
+  size_t Spare() const {
+    const size_t left = is_open ? unclaimed.end - unclaimed.begin : invites_help ? 1 : 0;
+    return std::max(left, joining) - joining;
+  }
 };
 
 class Scheduler {
@@ -76,6 +85,9 @@ class Scheduler {
       if (next_file_ < files_.size()) {
         FileWork& file = files_[next_file_++];
         ++opening_;
+        std::error_code ignored;  // Opening it then fails, with a message.
+        file.invites_help = range_.end - range_.begin > 1 &&
+                            std::filesystem::file_size(file.input->file.path, ignored) >= kLargeFileBytes;
         lock.unlock();
         CheckKernels(file, OpenFirst(file));
         lock.lock();
@@ -93,9 +105,10 @@ class Scheduler {
     }
   }
 
-  absl::StatusOr<std::unique_ptr<Engine>> Open(const FileWork& file) const {
+  absl::StatusOr<std::unique_ptr<Engine>> Open(const FileWork& file,
+                                               Engine::Role role = Engine::Role::kHelper) const {
     const auto open = [&] {
-      return Engine::Open(settings_.engine, *file.input, options_, file.finished.get_token());
+      return Engine::Open(settings_.engine, *file.input, options_, file.finished.get_token(), role);
     };
     auto engine = open();
     // Something other than the input may have killed it.
@@ -103,7 +116,7 @@ class Scheduler {
   }
 
   std::unique_ptr<Engine> OpenFirst(FileWork& file) {
-    auto engine = Open(file);
+    auto engine = Open(file, Engine::Role::kFirst);
     if (engine.ok()) {
       file.result = (*engine)->opened();
     } else if (!BlamesInput(engine.status())) {
@@ -120,6 +133,7 @@ class Scheduler {
     file.unclaimed.begin = std::min(range_.begin, file.unclaimed.end);
     file.unfinished = file.unclaimed.end - file.unclaimed.begin;
     progress_.kernels += file.unfinished;
+    file.is_open = true;
     --opening_;
     opened_.notify_all();
     NoteProgress(file);
@@ -131,7 +145,8 @@ class Scheduler {
     auto engine = Open(file);
     if (!engine.ok()) return;
     {
-      const std::lock_guard lock(mutex_);
+      std::unique_lock lock(mutex_);
+      opened_.wait(lock, [&] { return file.is_open || !failure_.ok(); });
       --file.joining;
     }
     CheckKernels(file, std::move(*engine));

@@ -1,0 +1,172 @@
+#include "cli/diff.h"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <set>
+#include <utility>
+
+#include "cli/console.h"
+#include "cli/evidence.h"
+#include "cli/listing_source.h"
+#include "cli/local_check.h"
+#include "cli/text_file.h"
+#include "diff/compare.h"
+#include "report/assemble.h"
+#include "workers/protocol/utf8.h"
+
+namespace wavegate::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr uint64_t kMostEagerBytes = 32 << 20;
+// The changed kernels share these lines of instruction diff, though each gets a few.
+constexpr size_t kDiffLines = 200'000;
+constexpr size_t kLeastDiffLines = 40;
+
+// Text takes long to open a second time, and cannot unpack to much more than it is.
+bool IsLittleText(std::span<const runner::Input> inputs) {
+  uint64_t bytes = 0;
+  for (const runner::Input& input : inputs) {
+    std::error_code ignored;
+    bytes += fs::file_size(input.file.path, ignored);
+    if (bytes > kMostEagerBytes ||
+        ReadStart(input.file.path, 64).value_or("").find('\0') != std::string::npos)
+      return false;
+  }
+  return true;
+}
+
+// Puts `label` in place of `path` in the inputs' names.
+void Relabel(const std::string& path, const std::string& label, std::span<runner::Input> inputs) {
+  for (runner::Input& input : inputs) {
+    const fs::path within = input.file.path.lexically_relative(path);
+    input.file.name = protocol::WithoutInvalidUtf8(within == "." ? label : (label / within).string());
+  }
+}
+
+v1::Report TakeFiles(v1::Report& whole, size_t begin, size_t end, const v1::CheckOptions& options) {
+  const auto first = std::make_move_iterator(whole.mutable_files()->begin());
+  return report::Assemble({first + static_cast<int>(begin), first + static_cast<int>(end)}, options,
+                          whole.engine_version());
+}
+
+void DropPlans(v1::KernelChange& change) {
+  for (v1::ShapeChange& shape : *change.mutable_shapes()) {
+    if (shape.has_before()) shape.mutable_before()->mutable_replay()->clear_plan();
+    if (shape.has_after()) shape.mutable_after()->mutable_replay()->clear_plan();
+  }
+}
+
+struct Side {
+  std::span<const runner::Input> inputs;
+  v1::Report report;
+};
+
+v1::Comparison Compare(const Side& before, const Side& after, const diff::Roots& roots,
+                       const v1::CheckOptions& options, Evidence* evidence) {
+  ListingSource earlier(before.report, before.inputs, options);
+  ListingSource later(after.report, after.inputs, options);
+  const std::vector<diff::KernelPair> pairs = diff::PairKernels(before.report, after.report, roots);
+  const size_t differing = std::ranges::count_if(pairs, &diff::KernelPair::CodeDiffers);
+  diff::Listings listings;
+  listings.most_lines = static_cast<int>(
+      std::clamp<size_t>(kDiffLines / (differing + 1), kLeastDiffLines, listings.most_lines));
+  std::vector<v1::KernelChange> changes;
+  for (const diff::KernelPair& pair : pairs) {
+    const bool is_saved = evidence != nullptr && Evidence::Covers(pair, pairs.size());
+    listings.before = is_saved || pair.CodeDiffers() ? earlier.Find(pair.before) : nullptr;
+    listings.after = is_saved || pair.CodeDiffers() ? later.Find(pair.after) : nullptr;
+    if (is_saved) evidence->AddKernel(pair, listings);
+    changes.push_back(diff::CompareKernels(pair, listings, options));
+    if (!options.replay().include_plans()) DropPlans(changes.back());
+  }
+  return diff::Summarize(before.report, after.report, std::move(changes));
+}
+
+std::vector<std::string> PlainArguments(const CLI::App& parser) {
+  const std::set<std::string> left_out = {"-I",         "--launch", "--shape", "--shapes", "--suppressions",
+                                          "--evidence", "--label",  "--jobs"};
+  std::vector<std::string> arguments;
+  for (const CLI::Option* option : parser.get_options()) {
+    if (option->get_positional() || left_out.contains(option->get_name())) continue;
+    for (const std::string& value : option->results())
+      arguments.push_back(option->get_name() + (option->get_expected_max() == 0 ? "" : "=" + value));
+  }
+  return arguments;
+}
+
+}  // namespace
+
+absl::StatusOr<int> Diff(const DiffFlags& flags, const Checker& checker) {
+  absl::StatusOr<CheckRequest> request = MakeCheckRequest(flags.check);
+  if (!request.ok()) return request.status();
+  v1::CheckOptions& options = request->options;
+  absl::StatusOr<std::vector<runner::Input>> inputs = InputsFor({flags.before}, flags.check, options);
+  if (!inputs.ok()) return inputs.status();
+  const size_t earlier = inputs->size();
+  inputs->insert(inputs->end(), request->inputs.begin(), request->inputs.end());
+  Side before = {std::span(*inputs).first(earlier)};
+  Side after = {std::span(*inputs).subspan(earlier)};
+
+  // The report names no path but these, so that a copy of the inputs can give the same one.
+  diff::Roots roots = {flags.before, flags.check.paths.front()};
+  if (!flags.labels.empty())
+    Relabel(flags.before, roots.before = flags.labels[0], std::span(*inputs).first(earlier));
+  if (flags.labels.size() > 1)
+    Relabel(flags.check.paths.front(), roots.after = flags.labels[1], std::span(*inputs).subspan(earlier));
+  if (options.has_replay())
+    options.mutable_replay()->set_launch_name(fs::path(options.replay().launch_name()).filename());
+
+  std::unique_ptr<Evidence> evidence;
+  v1::CheckOptions asked = options;
+  asked.set_include_listing(IsLittleText(*inputs));
+  if (!flags.evidence.empty()) {
+    auto started = Evidence::Start(flags.evidence);
+    if (!started.ok()) return started.status();
+    evidence = *std::move(started);
+    asked.mutable_replay()->set_include_plans(true);
+  }
+  absl::StatusOr<v1::Report> whole = checker(*inputs, asked);
+  if (!whole.ok()) return whole.status();
+  if (std::cmp_not_equal(whole->files_size(), inputs->size()))
+    return absl::InternalError("the report lacks a file");
+  before.report = TakeFiles(*whole, 0, earlier, options);
+  after.report = TakeFiles(*whole, earlier, inputs->size(), options);
+
+  const v1::Comparison comparison = Compare(before, after, roots, options, evidence.get());
+  const int status = PrintReport(comparison, flags.check.style);
+  if (evidence == nullptr || status == report::kExitBadInput) return status;
+  const absl::Status saved = evidence->Finish(comparison, {flags, options, *inputs, roots});
+  return saved.ok() ? absl::StatusOr<int>(status) : saved;
+}
+
+Command AddDiffCommand(CLI::App& app) {
+  CLI::App* parser = app.add_subcommand("diff", "Compare two versions, and fail only on what is new");
+  auto flags = std::make_shared<DiffFlags>();
+  parser->add_option("BEFORE", flags->before, "The earlier file or directory")->type_name("")->required();
+  parser->add_option("AFTER", flags->check.paths.emplace_back(), "The later one")->type_name("")->required();
+  const CLI::Validator not_empty(
+      [](const std::string& text) { return text.empty() ? "the value is empty" : ""; }, "");
+  parser
+      ->add_option("--evidence", flags->evidence,
+                   "Save the evidence in a new directory, or a .tar or .tar.gz file")
+      ->type_name("PATH")
+      ->check(not_empty);
+  parser->add_option("--label", flags->labels, "Call BEFORE, and the second time AFTER, by this name")
+      ->type_name("NAME")
+      ->expected(1, 2)
+      ->allow_extra_args(false)
+      ->check(not_empty);
+  AddCheckOptions(*parser, flags->check);
+  return {parser, [parser, flags] {
+            flags->plain_arguments = PlainArguments(*parser);
+            return Diff(*flags, [&](std::span<const runner::Input> inputs, const v1::CheckOptions& options) {
+              return CheckLocally(inputs, options, flags->check.jobs);
+            });
+          }};
+}
+
+}  // namespace wavegate::cli

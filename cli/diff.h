@@ -1,0 +1,32 @@
+// `wavegate diff`, apart from where its checks run.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cli/check_flags.h"
+
+namespace wavegate::cli {
+
+struct DiffFlags {
+  // Its `paths` are the later files.
+  CheckFlags check;
+  std::string before;
+  // What the report calls the earlier path, then the later one. May be shorter.
+  std::vector<std::string> labels;
+  // Where the evidence goes, if anywhere.
+  std::string evidence;
+  // The options as typed, without those that name files, for the command that reproduces the evidence.
+  std::vector<std::string> plain_arguments;
+};
+
+// Gives a report with one file for each input, in their order.
+using Checker =
+    std::function<absl::StatusOr<v1::Report>(std::span<const runner::Input>, const v1::CheckOptions&)>;
+
+// Checks both sides in one call, prints their comparison and returns the exit status.
+absl::StatusOr<int> Diff(const DiffFlags& flags, const Checker& checker);
+
+}  // namespace wavegate::cli

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "diff/alignment.h"
+#include "wavegate/v1/comparison.pb.h"
+
+namespace wavegate::diff {
+
+// The two versions' code, lined up.
+struct AlignedCode {
+  const v1::Listing& before;
+  const v1::Listing& after;
+  Alignment alignment;
+};
+
+// Matches findings by fingerprint. A fingerprint counts the copies of its instructions that come before
+// them, so with `code`, which may be null, two findings on the same instructions match in any case.
+void CompareFindings(const v1::KernelReport& before, const v1::KernelReport& after, const AlignedCode* code,
+                     v1::KernelChange& change);
+
+}  // namespace wavegate::diff
