@@ -9,3 +9,5 @@ add_executable(wavegate main.cc)
 target_compile_definitions(wavegate PRIVATE WAVEGATE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(wavegate PRIVATE wavegate_options wavegate_cli CLI11::CLI11)
 target_link_options(wavegate PRIVATE LINKER:--as-needed)
+
+add_subdirectory(service)

@@ -40,11 +40,6 @@ constexpr std::array<LimitFlag, 12> kLimitFlags = {{
     {"kernel_report_bytes", "Size of one kernel's report"},
 }};
 
-int AvailableCores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
-
 // Adds options under one heading of the help. Each takes one value at a time, so a file may follow it.
 class Group {
  public:
@@ -187,20 +182,28 @@ void AddAnalysisFlags(Group group, CheckFlags& flags) {
 
 void AddReportFlags(Group group, CheckFlags& flags) {
   v1::CheckOptions& options = flags.options;
-  // In the order of report::Format.
-  group.Choice("--format", {"text", "json", "markdown", "sarif", "race-log"},
-               "The form of the report (default text)",
-               [&](size_t choice) { flags.style.format = static_cast<report::Format>(choice); });
   group.Choice("--fail-on", {"error", "warning"}, "The least severity that fails the check (default error)",
                [&](size_t choice) { options.set_fail_on(choice == 0 ? v1::ERROR : v1::WARNING); });
   group.Text("--suppressions", "FILE", "Accept the findings that this YAML file lists",
              [&](const std::string& path) { flags.suppression_file = path; });
   group.Flag("--info", "Report findings of severity info too", [&] { options.set_include_info(true); });
-  group.Flag("-v,--verbose", "Show every kernel and finding, however many",
-             [&] { flags.style.verbose = true; });
 }
 
 }  // namespace
+
+int AvailableCores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+void AddStyleFlags(CLI::App& parser, report::Style& style) {
+  Group group(parser, "Report");
+  // In the order of report::Format.
+  group.Choice("--format", {"text", "json", "markdown", "sarif", "race-log"},
+               "The form of the report (default text)",
+               [&](size_t choice) { style.format = static_cast<report::Format>(choice); });
+  group.Flag("-v,--verbose", "Show every kernel and finding, however many", [&] { style.verbose = true; });
+}
 
 void AddLimitFlags(CLI::App& parser, v1::Limits& limits) {
   Group group(parser, "Limits (a size may end in KiB, MiB or GiB)");
@@ -235,6 +238,7 @@ void AddCheckOptions(CLI::App& parser, CheckFlags& flags) {
   AddReplayFlags({parser, "Replay"}, flags);
   AddGemmFlags({parser, "Replay of a GEMM"}, flags.options);
   AddAnalysisFlags({parser, "Analysis"}, flags);
+  AddStyleFlags(parser, flags.style);
   AddReportFlags({parser, "Report"}, flags);
   AddLimitFlags(parser, *flags.options.mutable_limits());
 }

@@ -41,6 +41,12 @@ void AddCheckOptions(CLI::App& parser, CheckFlags& flags);
 // Adds the --max-* flags alone, which AddCheckFlags includes.
 void AddLimitFlags(CLI::App& parser, v1::Limits& limits);
 
+// Adds --format and --verbose alone.
+void AddStyleFlags(CLI::App& parser, report::Style& style);
+
+// The cores that this process may use.
+int AvailableCores();
+
 struct CheckRequest {
   // At least one, with directories walked and siblings gathered.
   std::vector<runner::Input> inputs;

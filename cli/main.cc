@@ -5,6 +5,9 @@
 #include "cli/command.h"
 #include "cli/console.h"
 #include "report/assemble.h"
+#ifdef WAVEGATE_SERVICE
+#include "cli/service/commands.h"
+#endif
 
 int main(int argc, char** argv) {
   namespace cli = wavegate::cli;
@@ -14,12 +17,15 @@ int main(int argc, char** argv) {
   app.set_version_flag("--version", "wavegate " WAVEGATE_VERSION);
   app.require_subcommand(0, 1);
   app.footer("Exit status: 0 clean, 1 hazard or wrong output, 2 bad input or usage, 3 inconclusive.");
-  const std::vector<cli::Command> commands = {
+  std::vector<cli::Command> commands = {
       cli::AddCheckCommand(app),
       cli::AddDiffCommand(app),
       cli::AddFixCommand(app),
       cli::AddInspectCommand(app),
   };
+#ifdef WAVEGATE_SERVICE
+  cli::AddServiceCommands(app, commands);
+#endif
 
   try {
     app.parse(argc, argv);

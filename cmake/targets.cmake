@@ -13,6 +13,13 @@ function(wavegate_add_subfolders)
   endforeach()
 endfunction()
 
+# Opens a folder that is part of the service. `return` leaves the file that calls the macro.
+macro(wavegate_service_only)
+  if(NOT WAVEGATE_SERVICE)
+    return()
+  endif()
+endmacro()
+
 # Builds the current folder's sources, but for main.cc, as a library.
 #   wavegate_library([PUBLIC target...] [PRIVATE target...])
 # Its include path is a tree that holds this folder alone, so including a header of a target that is

@@ -13,3 +13,8 @@ function(wavegate_proto_library target)
 endfunction()
 
 wavegate_proto_library(wavegate_proto code comparison engine inspection location options report)
+
+if(WAVEGATE_SERVICE)
+  wavegate_proto_library(wavegate_proto_service rule service worker)
+  target_link_libraries(wavegate_proto_service PUBLIC wavegate_proto)
+endif()

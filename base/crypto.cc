@@ -1,0 +1,56 @@
+#include "base/crypto.h"
+
+#include <openssl/err.h>
+#include <openssl/evp.h>
+#include <openssl/rand.h>
+
+#include <array>
+#include <cstdlib>
+
+#include "absl/strings/escaping.h"
+
+namespace wavegate {
+namespace {
+
+using Bits256 = std::array<unsigned char, 32>;
+
+// These calls fail only if OpenSSL itself is broken, and no made-up digest or secret may stand in.
+void Require(int result) {
+  if (result == 1) return;
+  ERR_print_errors_fp(stderr);
+  std::abort();
+}
+
+std::string ToHex(const Bits256& bits) {
+  return absl::BytesToHexString(std::string(bits.begin(), bits.end()));
+}
+
+}  // namespace
+
+Sha256::Sha256() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
+  Require(EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr));
+}
+
+std::string Sha256::Of(std::string_view bytes) {
+  Sha256 hash;
+  hash.Update(bytes);
+  return hash.Finish();
+}
+
+void Sha256::Update(std::string_view bytes) {
+  Require(EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()));
+}
+
+std::string Sha256::Finish() {
+  Bits256 digest;
+  Require(EVP_DigestFinal_ex(context_.get(), digest.data(), nullptr));
+  return ToHex(digest);
+}
+
+std::string RandomHex() {
+  Bits256 bits;
+  Require(RAND_bytes(bits.data(), bits.size()));
+  return ToHex(bits);
+}
+
+}  // namespace wavegate

@@ -1,0 +1,2 @@
+wavegate_service_only()
+wavegate_add_subfolders()

@@ -1,0 +1,130 @@
+#include "server/daemon/serve.h"
+
+#include <thread>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "base/crypto.h"
+#include "base/log.h"
+#include "base/sleep.h"
+#include "base/status_macros.h"
+#include "server/cluster/cluster.h"
+#include "server/grpc/listener.h"
+#include "server/rest/handler.h"
+#include "server/store/migrations.h"
+#include "server/store/tokens.h"
+
+namespace wavegate::server {
+namespace {
+
+constexpr std::chrono::seconds kHealthInterval(1);
+constexpr size_t kShortestToken = 16;
+constexpr size_t kNameDigits = 8;
+
+// A new secret in the file ends the token of the same name. Servers that share a database but make their own
+// tokens must therefore name them apart.
+absl::StatusOr<std::string> EnableToken(const DataDirectory& data, const Settings& settings, v1::Role role,
+                                        store::Database& database) {
+  const bool admin = role == v1::ADMIN;
+  std::filesystem::path file = admin ? settings.admin_token_file : settings.worker_token_file;
+  std::string name = absl::AsciiStrToLower(v1::Role_Name(role));
+  if (file.empty()) {
+    WAVEGATE_ASSIGN_OR_RETURN(file, data.EnsureToken(admin ? kAdminTokenFile : kWorkerTokenFile));
+    if (!settings.database.empty()) {
+      absl::StrAppend(&name, "@", lease::HostName(), "-",
+                      Sha256::Of(data.path().string()).substr(0, kNameDigits));
+    }
+  }
+  WAVEGATE_ASSIGN_OR_RETURN(std::string token, ReadWord(file));
+  if (token.size() < kShortestToken) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(file.string(), " has fewer than ", kShortestToken, " characters"));
+  }
+  WAVEGATE_RETURN_IF_ERROR(store::RegisterToken(database, {name, role}, token));
+  return token;
+}
+
+void WatchHealth(service::Service& service, grpc_server::Listener& grpc, const std::stop_token& stop) {
+  for (bool was_ready = true; SleepUnlessStopped(kHealthInterval, stop);) {
+    const bool ready = service.Ready();
+    if (ready == std::exchange(was_ready, ready)) continue;
+    Log(ready ? "database is back" : "database is down");
+    grpc.SetHealthy(ready);
+  }
+}
+
+// The HTTP address is written last, so that a script can wait for its file.
+absl::Status Announce(const DataDirectory& data, const Settings& settings, const Address& http,
+                      const Address& grpc, const std::string& socket) {
+  WAVEGATE_RETURN_IF_ERROR(
+      data.Write(kLocalAddressFile, settings.tls.enabled() ? socket : grpc.Reachable().ToString()));
+  WAVEGATE_RETURN_IF_ERROR(data.Write(kGrpcAddressFile, grpc.Reachable().ToString()));
+  WAVEGATE_RETURN_IF_ERROR(data.Write(kHttpAddressFile, http.Reachable().ToString()));
+  if (!settings.tls.enabled() && !(http.IsLoopback() && grpc.IsLoopback())) {
+    Log("warning", {{"message", "tokens cross the network in the clear without --tls-cert or a TLS proxy"}});
+  }
+  Log("listening", {{"http", (settings.tls.enabled() ? "https://" : "http://") + http.ToString()},
+                    {"grpc", grpc.ToString()},
+                    {"data", data.path().string()},
+                    {"workers", settings.crew.workers}});
+  return absl::OkStatus();
+}
+
+absl::Status ServeDatabase(const std::string& url, const DataDirectory& data, const Settings& settings,
+                           const std::stop_token& stop) {
+  store::Database database(url);
+  WAVEGATE_RETURN_IF_ERROR(store::Migrate(database));
+  WAVEGATE_ASSIGN_OR_RETURN(const std::string worker_token,
+                            EnableToken(data, settings, v1::WORKER, database));
+  WAVEGATE_ASSIGN_OR_RETURN(const std::string admin_token, EnableToken(data, settings, v1::ADMIN, database));
+  if (admin_token == worker_token)
+    return absl::InvalidArgumentError("the admin and worker tokens must differ");
+
+  const auto service = service::Service::Start(database, settings.policy);
+  const auto handle = [&](http::Request& request) { return rest::Handle(*service, request); };
+  WAVEGATE_ASSIGN_OR_RETURN(
+      const auto http, http::Listener::Start(settings.http.host, settings.http.port, settings.tls, handle));
+  // For its own workers and, under TLS, other local clients, since a certificate need not name this machine.
+  const std::string socket = "unix-abstract:wavegate-" + RandomHex();
+  WAVEGATE_ASSIGN_OR_RETURN(const auto grpc, grpc_server::Listener::Start(
+                                                 {settings.grpc.ToString(), settings.tls, socket}, *service));
+  // Last, so that they stop first and can still report.
+  const std::jthread workers([&](const std::stop_token& stop_workers) {
+    const absl::Status status = lease::RunWorkers({socket, worker_token}, settings.crew, stop_workers);
+    if (!status.ok()) Log("workers failed", {{"error", status}});
+  });
+  const absl::Cleanup drain = [&] {
+    grpc->SetHealthy(false);
+    service->Drain();
+  };
+  WAVEGATE_RETURN_IF_ERROR(Announce(data, settings, {settings.http.host, http->port()},
+                                    {settings.grpc.host, grpc->port()}, socket));
+  WatchHealth(*service, *grpc, stop);
+  Log("stopping");
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status Serve(const DataDirectory& data, const Settings& settings, const std::stop_token& stop) {
+  const bool external = !settings.database.empty();
+  if (external) WAVEGATE_RETURN_IF_ERROR(store::CheckUrl(settings.database));
+  const bool alone = !data.InUse();
+  WAVEGATE_ASSIGN_OR_RETURN(const Descriptor lock, data.Lock(/*shared=*/external));
+  const auto withdraw = [&] {
+    for (const char* file : {kHttpAddressFile, kGrpcAddressFile, kLocalAddressFile, kPidFile})
+      data.Remove(file);
+  };
+  if (alone) withdraw();  // What a killed server left.
+  WAVEGATE_RETURN_IF_ERROR(data.Write(kPidFile, std::to_string(getpid())));
+  const absl::Cleanup withdraw_own = [&] {
+    if (ReadWord(data.path() / kPidFile).value_or("") == std::to_string(getpid())) withdraw();
+  };
+
+  if (external) return ServeDatabase(settings.database, data, settings, stop);
+  WAVEGATE_ASSIGN_OR_RETURN(const auto cluster, cluster::Cluster::Start(data.path() / "postgres"));
+  return ServeDatabase(cluster->url(), data, settings, stop);
+}
+
+}  // namespace wavegate::server

@@ -1,0 +1,99 @@
+// Jobs and their results.
+#include "base/log.h"
+#include "server/service/long_poll.h"
+#include "server/service/validation.h"
+#include "server/store/jobs.h"
+#include "server/store/results.h"
+
+namespace wavegate::service {
+namespace {
+
+// Progress is not notified, since every task would then wake every server.
+constexpr std::chrono::milliseconds kProgressInterval(600);
+
+absl::StatusOr<v1::Job> CreateJob(Context& context, const v1::CreateJobRequest& request) {
+  Backend& backend = context.backend;
+  WAVEGATE_RETURN_IF_ERROR(ValidateJob(request, backend.ceilings));
+  WAVEGATE_ASSIGN_OR_RETURN(v1::Job job, store::CreateJob(backend.database, request, context.caller.name,
+                                                          backend.policy.queued_jobs));
+  Log("job accepted", {{"job", job.id()}, {"owner", job.owner()}, {"title", job.title()}});
+  return job;
+}
+
+absl::StatusOr<v1::Job> GetJob(Context& context, const v1::GetJobRequest& request) {
+  return AwaitJob(context, request.job_id(), request.wait_seconds());
+}
+
+absl::Status WatchJob(Context& context, const v1::WatchJobRequest& request) {
+  std::string last_sent;
+  return LongPoll(
+      context, request.job_id(), Deadline::max(), kProgressInterval, [&]() -> absl::StatusOr<bool> {
+        WAVEGATE_ASSIGN_OR_RETURN(const v1::Job job,
+                                  store::GetJob(context.backend.database, request.job_id()));
+        const std::string now = job.progress().SerializeAsString() + v1::Job::State_Name(job.state());
+        if (std::exchange(last_sent, now) != now) WAVEGATE_RETURN_IF_ERROR(context.call.Write(job));
+        return job.has_end_time();
+      });
+}
+
+absl::StatusOr<v1::ListJobsResponse> ListJobs(Context& context, const v1::ListJobsRequest& request) {
+  return store::ListJobs(context.backend.database, request);
+}
+
+absl::StatusOr<v1::Job> CancelJob(Context& context, const v1::CancelJobRequest& request) {
+  store::Database& database = context.backend.database;
+  WAVEGATE_ASSIGN_OR_RETURN(const bool cancelled,
+                            store::CancelJob(database, request.job_id(), context.caller));
+  WAVEGATE_ASSIGN_OR_RETURN(v1::Job job, store::GetJob(database, request.job_id()));
+  if (cancelled) {
+    Log("job cancelled", {{"job", job.id()}, {"by", context.caller.name}});
+    context.backend.metrics.CountJob(job);
+  }
+  return job;
+}
+
+absl::StatusOr<v1::Job> RerunJob(Context& context, const v1::RerunJobRequest& request) {
+  WAVEGATE_ASSIGN_OR_RETURN(v1::CreateJobRequest again,
+                            store::RecoverRequest(context.backend.database, request.job_id()));
+  again.set_request_id(request.request_id());
+  again.set_no_cache(true);
+  return CreateJob(context, again);
+}
+
+absl::StatusOr<v1::Report> GetReport(Context& context, const v1::GetReportRequest& request) {
+  if (request.wait_seconds() > 0) {
+    WAVEGATE_RETURN_IF_ERROR(AwaitJob(context, request.job_id(), request.wait_seconds()).status());
+  }
+  return store::GetReport(context.backend.database, request.job_id());
+}
+
+absl::StatusOr<v1::ListKernelsResponse> ListKernels(Context& context, const v1::ListKernelsRequest& request) {
+  return store::ListKernels(context.backend.database, request);
+}
+
+absl::StatusOr<v1::ListFindingsResponse> ListFindings(Context& context,
+                                                      const v1::ListFindingsRequest& request) {
+  return store::ListFindings(context.backend.database, request);
+}
+
+absl::StatusOr<v1::ListKernelHistoryResponse> ListKernelHistory(Context& context,
+                                                                const v1::ListKernelHistoryRequest& request) {
+  return store::ListKernelHistory(context.backend.database, request);
+}
+
+}  // namespace
+
+void AddJobMethods(MethodTable& table) {
+  table.Add(CreateJob);
+  table.Add(GetJob);
+  table.Add(WatchJob);
+  table.Add(ListJobs);
+  table.Add(CancelJob);
+  table.Add(RerunJob);
+  table.Add(GetReport);
+  table.Add(ListKernels);
+  table.Add(ListFindings);
+  table.Add(ListKernelHistory);
+}
+
+}  // namespace wavegate::service

@@ -1,0 +1,87 @@
+// The handlers of the API's methods, which service.proto and worker.proto document.
+//
+//   absl::StatusOr<v1::Blob> GetBlob(Context& context, const v1::GetBlobRequest& request);
+//   table.Add(GetBlob);
+//
+// A handler is known by its request's type. One that takes a stream gets the first message and reads the rest
+// from the call. One that gives a stream writes to the call and returns a plain status.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <mutex>
+#include <stop_token>
+
+#include "base/status_macros.h"
+#include "server/call/call.h"
+#include "server/service/metrics.h"
+#include "server/service/policy.h"
+#include "server/store/notifications.h"
+#include "server/store/queue.h"
+#include "server/store/tokens.h"
+
+namespace wavegate::service {
+
+// What all calls share.
+struct Backend {
+  store::Database& database;
+  const Policy policy;
+  const v1::Limits ceilings;
+  store::Queue queue;
+  store::Notifications notifications;
+  Metrics metrics;
+  std::stop_source draining;
+  // Held by the one idle worker that watches the queue.
+  std::timed_mutex first_in_line;
+};
+
+struct Context {
+  Backend& backend;
+  server::Call& call;
+  store::Caller caller;
+};
+
+class MethodTable {
+ public:
+  template <typename Request>
+  void Add(absl::Status (*handler)(Context&, const Request&)) {
+    handlers_[Request::descriptor()] = [handler](Context& context) -> absl::Status {
+      WAVEGATE_ASSIGN_OR_RETURN(const Request request, ReadFirst<Request>(context.call));
+      return handler(context, request);
+    };
+  }
+
+  template <typename Request, typename Response>
+  void Add(absl::StatusOr<Response> (*handler)(Context&, const Request&)) {
+    handlers_[Request::descriptor()] = [handler](Context& context) -> absl::Status {
+      WAVEGATE_ASSIGN_OR_RETURN(const Request request, ReadFirst<Request>(context.call));
+      WAVEGATE_ASSIGN_OR_RETURN(const Response response, handler(context, request));
+      return context.call.Write(response);
+    };
+  }
+
+  absl::Status Handle(server::Method method, Context& context) const {
+    return handlers_.at(method->input_type())(context);
+  }
+
+ private:
+  // No message at all reads as an empty one, which is how a client may upload an empty file.
+  template <typename Request>
+  static absl::StatusOr<Request> ReadFirst(server::Call& call) {
+    Request request;
+    WAVEGATE_RETURN_IF_ERROR(call.Read(request).status());
+    return request;
+  }
+
+  std::map<const google::protobuf::Descriptor*, std::function<absl::Status(Context&)>> handlers_;
+};
+
+void AddFileMethods(MethodTable& table);
+void AddJobMethods(MethodTable& table);
+void AddTaskMethods(MethodTable& table);
+void AddTokenMethods(MethodTable& table);
+
+// Fails the attempt of every task whose lease has run out.
+absl::Status ReclaimExpiredTasks(Backend& backend);
+
+}  // namespace wavegate::service

@@ -1,0 +1,94 @@
+#include "server/service/service.h"
+
+#include <thread>
+
+#include "base/log.h"
+#include "base/sleep.h"
+#include "server/service/access.h"
+#include "server/service/validation.h"
+#include "server/store/retention.h"
+
+namespace wavegate::service {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kReclaimInterval = 1s;
+constexpr auto kRetentionInterval = 1h;
+
+// Runs `chore` now and after each `interval`. An outage is logged once, by whoever watches Ready.
+std::jthread Repeat(const char* failure, std::chrono::milliseconds interval,
+                    std::function<absl::Status(const std::stop_token&)> chore) {
+  return std::jthread([=, chore = std::move(chore)](const std::stop_token& stop) {
+    do {
+      const absl::Status status = chore(stop);
+      if (!status.ok() && !absl::IsUnavailable(status)) Log(failure, {{"error", status}});
+    } while (SleepUnlessStopped(interval, stop));
+  });
+}
+
+class DatabaseService final : public Service {
+ public:
+  DatabaseService(store::Database& database, const Policy& policy)
+      : backend_{
+            .database = database,
+            .policy = policy,
+            .ceilings = Ceilings(policy.limits),
+            .queue = {database,
+                      {std::chrono::seconds(policy.lease_seconds), policy.attempts, policy.report_bytes}},
+            .notifications = store::Notifications(database)},
+        reclaimer_(Repeat("reclaiming failed", kReclaimInterval,
+                          [this](const std::stop_token&) { return ReclaimExpiredTasks(backend_); })),
+        retention_(Repeat("retention failed", kRetentionInterval, [this](const std::stop_token& stop) {
+          return store::RemoveExpired(backend_.database, backend_.policy.retention_days, stop);
+        })) {
+    for (const auto add : {AddFileMethods, AddJobMethods, AddTaskMethods, AddTokenMethods}) add(methods_);
+  }
+
+  std::vector<const google::protobuf::ServiceDescriptor*> services() const override {
+    return {v1::Job::descriptor()->file()->service(0), v1::Task::descriptor()->file()->service(0)};
+  }
+
+  absl::Status Invoke(server::Method method, server::Call& call) override {
+    const auto start = std::chrono::steady_clock::now();
+    absl::Status status = Handle(method, call);
+    backend_.metrics.CountCall(method->name(), status.code(), std::chrono::steady_clock::now() - start);
+
+    // The cause of an error that is not the caller's goes to the log alone.
+    if (absl::IsUnavailable(status)) {
+      if (backend_.draining.stop_requested())
+        return absl::UnavailableError("the server is stopping; try again");
+      Log("call failed", {{"method", method->name()}, {"error", status}});
+      return absl::UnavailableError("the server cannot use its database; try again");
+    }
+    if (!absl::IsInternal(status) && !absl::IsDataLoss(status)) return status;
+    Log("call failed", {{"method", method->name()}, {"error", status}});
+    return {status.code(), "the server failed; its log says why"};
+  }
+
+  bool Ready() override {
+    return !backend_.draining.stop_requested() && backend_.database.Query("SELECT", {}).ok();
+  }
+  std::string RenderMetrics() override { return backend_.metrics.Render(backend_.queue.Measure()); }
+  void Drain() override { backend_.draining.request_stop(); }
+
+ private:
+  absl::Status Handle(server::Method method, server::Call& call) {
+    Context context = {.backend = backend_, .call = call};
+    WAVEGATE_ASSIGN_OR_RETURN(context.caller, Authorize(backend_, method, call.authorization()));
+    return methods_.Handle(method, context);
+  }
+
+  Backend backend_;
+  MethodTable methods_;
+  std::jthread reclaimer_;
+  std::jthread retention_;
+};
+
+}  // namespace
+
+std::unique_ptr<Service> Service::Start(store::Database& database, const Policy& policy) {
+  return std::make_unique<DatabaseService>(database, policy);
+}
+
+}  // namespace wavegate::service

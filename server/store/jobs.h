@@ -1,0 +1,38 @@
+// Creates, finds and cancels jobs. Errors are those that service.proto gives for the methods of the same
+// names.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "server/store/database.h"
+#include "server/store/tokens.h"
+#include "wavegate/v1/service.pb.h"
+
+namespace wavegate::store {
+
+// Queues a task for each input. The request is taken to be well formed.
+absl::StatusOr<v1::Job> CreateJob(Database& database, const v1::CreateJobRequest& request,
+                                  const std::string& owner, int64_t most_unfinished);
+
+absl::StatusOr<v1::Job> GetJob(Database& database, const std::string& id);
+
+absl::StatusOr<v1::ListJobsResponse> ListJobs(Database& database, const v1::ListJobsRequest& request);
+
+// Returns whether it was this call that ended the job.
+absl::StatusOr<bool> CancelJob(Database& database, const std::string& id, const Caller& caller);
+
+// The request that created the job, without its request id.
+absl::StatusOr<v1::CreateJobRequest> RecoverRequest(Database& database, const std::string& id);
+
+// The uploads that the job still holds.
+absl::StatusOr<std::vector<v1::File>> ListFiles(Database& database, const std::string& id);
+
+// The number by which other tables refer to a job, which must have a report.
+absl::StatusOr<int64_t> FindReportedJob(Session& sql, const std::string& id);
+
+void AppendLog(Session& sql, int64_t job, const std::string& line);
+absl::StatusOr<std::string> ReadLog(Database& database, const std::string& id);
+
+}  // namespace wavegate::store

@@ -1,0 +1,20 @@
+// Reads reports, which are kept as an outline, a row per kernel and a row per finding.
+// Errors are those that service.proto gives for the methods of the same names.
+#pragma once
+
+#include <string>
+
+#include "server/store/database.h"
+#include "wavegate/v1/service.pb.h"
+
+namespace wavegate::store {
+
+absl::StatusOr<v1::Report> GetReport(Database& database, const std::string& job_id);
+absl::StatusOr<v1::ListKernelsResponse> ListKernels(Database& database,
+                                                    const v1::ListKernelsRequest& request);
+absl::StatusOr<v1::ListFindingsResponse> ListFindings(Database& database,
+                                                      const v1::ListFindingsRequest& request);
+absl::StatusOr<v1::ListKernelHistoryResponse> ListKernelHistory(Database& database,
+                                                                const v1::ListKernelHistoryRequest& request);
+
+}  // namespace wavegate::store

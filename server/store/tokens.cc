@@ -1,0 +1,73 @@
+#include "server/store/tokens.h"
+
+#include "base/crypto.h"
+#include "base/status_macros.h"
+#include "server/store/json_row.h"
+
+namespace wavegate::store {
+namespace {
+
+constexpr char kTokenJson[] = "to_jsonb(tokens) - 'sha256'";
+
+}  // namespace
+
+absl::Status RegisterToken(Database& database, const Caller& holder, const std::string& secret) {
+  return database.Transact([&](Session& sql) {
+    // Servers that start together register the same tokens.
+    sql.Execute("LOCK tokens IN EXCLUSIVE MODE");
+    sql.Query("DELETE FROM tokens WHERE name = $1 AND sha256 <> $2", {holder.name, Sha256::Of(secret)});
+    sql.Query(R"sql(
+        INSERT INTO tokens (sha256, name, role, from_file) VALUES ($1, $2, $3, true)
+        ON CONFLICT (sha256) DO UPDATE SET name = $2, role = $3, from_file = true)sql",
+              {Sha256::Of(secret), holder.name, v1::Role_Name(holder.role)});
+    return absl::OkStatus();
+  });
+}
+
+absl::StatusOr<std::optional<Caller>> FindCaller(Database& database, const std::string& secret) {
+  WAVEGATE_ASSIGN_OR_RETURN(const Rows rows, database.Query("SELECT name, role FROM tokens WHERE sha256 = $1",
+                                                            {Sha256::Of(secret)}));
+  Caller caller;
+  if (rows.empty() || !v1::Role_Parse(rows[0].Text(1), &caller.role)) return std::nullopt;
+  caller.name = rows[0].Text(0);
+  return caller;
+}
+
+absl::StatusOr<v1::Token> CreateToken(Database& database, const v1::CreateTokenRequest& request) {
+  const std::string secret = NewToken();
+  const std::string insert = absl::StrCat(R"sql(
+      INSERT INTO tokens (sha256, name, role, from_file) VALUES ($1, $2, $3, false)
+      ON CONFLICT (name) DO NOTHING RETURNING )sql",
+                                          kTokenJson);
+  WAVEGATE_ASSIGN_OR_RETURN(const Rows rows, database.Query(insert, {Sha256::Of(secret), request.name(),
+                                                                     v1::Role_Name(request.role())}));
+  if (rows.empty())
+    return absl::AlreadyExistsError("there is already a token named '" + request.name() + "'");
+  WAVEGATE_ASSIGN_OR_RETURN(v1::Token token, FromJson<v1::Token>(rows[0]));
+  token.set_secret(secret);
+  return token;
+}
+
+absl::StatusOr<v1::ListTokensResponse> ListTokens(Database& database) {
+  WAVEGATE_ASSIGN_OR_RETURN(
+      const Rows rows, database.Query(absl::StrCat("SELECT ", kTokenJson, " FROM tokens ORDER BY name"), {}));
+  v1::ListTokensResponse response;
+  for (const Row& row : rows) {
+    WAVEGATE_ASSIGN_OR_RETURN(*response.add_tokens(), FromJson<v1::Token>(row));
+  }
+  return response;
+}
+
+absl::StatusOr<v1::Token> RevokeToken(Database& database, const std::string& name) {
+  return database.Transact<v1::Token>([&](Session& sql) -> absl::StatusOr<v1::Token> {
+    const Rows rows =
+        sql.Query(absl::StrCat("DELETE FROM tokens WHERE name = $1 RETURNING ", kTokenJson), {name});
+    if (rows.empty()) return absl::NotFoundError("no token is named '" + name + "'");
+    WAVEGATE_ASSIGN_OR_RETURN(v1::Token token, FromJson<v1::Token>(rows[0]));
+    if (!token.from_file()) return token;
+    return absl::FailedPreconditionError("the server reads the token '" + name +
+                                         "' from a file: replace the file and restart the server");
+  });
+}
+
+}  // namespace wavegate::store

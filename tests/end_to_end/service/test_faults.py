@@ -1,0 +1,118 @@
+"""Jobs under a seeded storm of failures. WAVEGATE_FAULT_JOBS=500 gives the long run."""
+import http.client
+import os
+import random
+import re
+import signal
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+from harness import psql, wait_for
+from kernels import CLEAN, LAUNCH, RACY, SOUND, UNSOUND, library
+
+JOBS = int(os.environ.get("WAVEGATE_FAULT_JOBS", 40))
+SEED = int(os.environ.get("WAVEGATE_FAULT_SEED", 1))
+JOBS_PER_FAULT = 10
+LEASE_SECONDS = 2
+
+
+def insist(servers, method, path, body=None):
+    """Asks the servers in turn until one answers, as a careful client does."""
+    def attempt():
+        for server in servers:
+            try:
+                response = server.request(method, path, body)
+            except (OSError, http.client.HTTPException):
+                continue
+            if response.status != 503:
+                assert response.status == 200, response.body
+                return response.json()
+    return wait_for(attempt, 280)
+
+
+def test_every_accepted_job_ends_with_one_result(fleet, postgres, database, wavegate, tmp_path):
+    rng = random.Random(SEED)
+    servers = [fleet.serve("--database", database, "--workers", 0, "--lease-seconds", LEASE_SECONDS,
+                           "--max-attempts", 100) for _ in range(2)]
+    workers = [fleet.work(servers[i % 2]) for i in range(3)]
+
+    shape = {"m": 64, "n": 64, "k": 96}
+    replay = {"shapes": [shape], "replay": {"launch": LAUNCH.read_text(), "launchName": str(LAUNCH)}}
+    kinds = [(path, replay, ("--launch", LAUNCH, "--shape", "64x64x96")) for path in (RACY, CLEAN)]
+    for size in (3, 40, 90):
+        bodies = [f".rept 100\n{SOUND}.endr\n" + rng.choice([SOUND, UNSOUND]) for _ in range(size)]
+        kinds.append((library(tmp_path / f"{size}.s", bodies), {}, ()))
+    expected = [wavegate.check(path, *flags) for path, _, flags in kinds]
+    requests = [{"inputs": [{"file": servers[0].upload(path)}], "options": options} for path, options, _ in kinds]
+
+    def kill_worker():
+        worker = rng.choice(workers)
+        worker.kill()
+        worker.start()
+
+    def kill_server():
+        server = rng.choice(servers)
+        server.kill()
+        server.start()
+
+    def kill_postgres():
+        postgres.kill()
+        postgres.start()
+
+    def pause_worker():
+        """Stops a worker that holds a task until the task has been taken from it."""
+        def holds_task(worker):
+            return psql(database, "SELECT count(*) FROM tasks WHERE state = 'LEASED' "
+                                  f"AND worker LIKE '%:{worker.process.pid}/1'") != "0"
+        for worker in rng.sample(workers, len(workers)):
+            worker.process.send_signal(signal.SIGSTOP)
+            wait_for(lambda: not holds_task(worker))
+            worker.process.send_signal(signal.SIGCONT)
+
+    chosen = [rng.randrange(len(kinds)) for _ in range(JOBS)]
+
+    def create(number):
+        request = {**requests[chosen[number]], "requestId": str(number), "noCache": number % 4 != 0}
+        return insist(servers[::1 if number % 2 else -1], "POST", "/v1/jobs", request)["id"]
+
+    faults, created = [], []
+    with ThreadPoolExecutor(2) as clients:
+        for first in range(0, JOBS, JOBS_PER_FAULT):
+            created += [clients.submit(create, number) for number in range(first, min(first + JOBS_PER_FAULT, JOBS))]
+            time.sleep(rng.uniform(0.01, 0.3))
+            faults = faults or rng.sample([kill_worker, kill_server, kill_postgres, pause_worker], 4)
+            faults.pop()()
+    jobs = [future.result() for future in created]
+
+    for job, kind in zip(jobs, chosen):
+        assert insist(servers, "GET", f"/v1/jobs/{job}/report?wait_seconds=280") == expected[kind]
+    assert len(set(jobs)) == JOBS
+    assert psql(database, "SELECT count(*) FROM jobs; SELECT count(*) FROM tasks").split() == [str(JOBS), "0"]
+    log = servers[0].log() + servers[1].log()
+    assert max(Counter(re.findall(r'"job ended" job=(\S+)', log)).values()) == 1
+    lost = psql(database, "SELECT count(*) FROM job_log WHERE line LIKE '%stopped renewing%'")
+    fenced = sum(worker.log().count("no longer held") for worker in workers)
+    print(f"{JOBS} jobs, {JOBS // JOBS_PER_FAULT} faults, {lost} leases expired, {fenced} late writers refused")
+
+
+def test_health_follows_the_database(postgres, server):
+    server.request("GET", "/readyz", token=None, status=200)
+    postgres.kill()
+    try:
+        server.request("GET", "/healthz", token=None, status=200)
+        server.request("GET", "/readyz", token=None, status=503)
+        assert "Retry-After" in server.request("GET", "/v1/jobs", status=503).headers
+        assert server.metric("wavegate_database_up") == 0
+    finally:
+        postgres.start()
+    server.cli("submit", CLEAN, "--only", "static")
+    assert server.metric('wavegate_jobs_ended_total{state="SUCCEEDED",verdict="CLEAN"}') == 1
+
+
+def test_the_private_database_is_restarted(fleet):
+    server = fleet.serve("--workers", 1)
+    server.cli("submit", CLEAN, "--only", "static")
+    os.kill(int((server.data / "postgres" / "data" / "postmaster.pid").read_text().split()[0]), signal.SIGKILL)
+    wait_for(lambda: "restarting PostgreSQL" in server.log() and server.request("GET", "/readyz").status == 200)
+    assert len(insist([server], "GET", "/v1/jobs")["jobs"]) == 1

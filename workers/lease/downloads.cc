@@ -1,0 +1,54 @@
+#include "workers/lease/downloads.h"
+
+#include <fcntl.h>
+
+#include <cstdlib>
+#include <fstream>
+#include <set>
+
+#include "base/status_macros.h"
+
+namespace wavegate::lease {
+namespace {
+
+absl::StatusOr<Descriptor> MakeUnnamedFile() {
+  std::error_code error;
+  std::string path = std::filesystem::temp_directory_path(error) / "wavegate-XXXXXX";
+  Descriptor file(error ? -1 : mkostemp(path.data(), O_CLOEXEC));
+  if (!file.valid())
+    return absl::ErrnoToStatus(error ? error.value() : errno, "cannot make a file in $TMPDIR");
+  unlink(path.c_str());
+  return file;
+}
+
+}  // namespace
+
+absl::StatusOr<runner::Input> Downloads::Fetch(const v1::Input& input, const std::stop_token& stop) {
+  std::set<std::string> needed = {input.file().sha256()};
+  for (const v1::File& sibling : input.siblings()) needed.insert(sibling.sha256());
+  std::erase_if(files_, [&](const auto& file) { return !needed.contains(file.first); });
+
+  runner::Input fetched;
+  WAVEGATE_ASSIGN_OR_RETURN(fetched.file, Fetch(input.file(), stop));
+  for (const v1::File& sibling : input.siblings()) {
+    WAVEGATE_ASSIGN_OR_RETURN(fetched.siblings.emplace_back(), Fetch(sibling, stop));
+  }
+  return fetched;
+}
+
+absl::StatusOr<runner::File> Downloads::Fetch(const v1::File& file, const std::stop_token& stop) {
+  if (!files_.contains(file.sha256())) {
+    WAVEGATE_ASSIGN_OR_RETURN(Descriptor download, MakeUnnamedFile());
+    std::ofstream bytes(download.path(), std::ios::binary);
+    v1::DownloadBlobRequest request;
+    request.set_sha256(file.sha256());
+    WAVEGATE_RETURN_IF_ERROR(
+        server_.Receive<v1::Chunk>(request, [&](const v1::Chunk& chunk) { bytes << chunk.data(); }, {stop}));
+    if (!bytes.flush())
+      return absl::InternalError("cannot store " + file.name() + " in $TMPDIR; is it full?");
+    files_[file.sha256()] = std::move(download);
+  }
+  return runner::File{file.name(), files_[file.sha256()].path()};
+}
+
+}  // namespace wavegate::lease
