@@ -20,7 +20,7 @@ constexpr uint64_t kDefaultSourceBytes = 64 << 20;
 constexpr std::array kMagics = {"\177ELF"sv, "CCOB"sv, "__CLANG_OFFLOAD_BUNDLE__"sv};
 constexpr std::string_view kListingBanner = ":\tfile format elf64-amdgpu";
 // A file with one of these is taken whatever it holds, so that a damaged one is refused and not missed.
-constexpr std::array kExtensions = {".s"sv, ".asm"sv, ".amdgcn"sv, ".co"sv, ".hsaco"sv};
+constexpr std::array kExtensions = {".s"sv, ".asm"sv, ".amdgcn"sv, ".co"sv, ".hsaco"sv, ".isa"sv};
 
 std::string StartOf(const fs::path& path) { return ReadStart(path, 1024).value_or(""); }
 

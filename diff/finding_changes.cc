@@ -1,6 +1,7 @@
 #include "diff/finding_changes.h"
 
 #include <algorithm>
+#include <map>
 #include <string>
 
 #include "absl/container/flat_hash_map.h"
@@ -23,13 +24,14 @@ Addresses EarlierAddresses(const AlignedCode& code) {
 struct Matcher {
   template <typename EarlierKey, typename LaterKey>
   void MatchBy(const EarlierKey& earlier_key, const LaterKey& later_key) {
-    absl::flat_hash_map<std::string, int> open;
+    std::multimap<std::string, int> open;
     for (int i = 0; i < before.findings_size(); ++i) {
       if (!taken[i]) open.emplace(earlier_key(before.findings(i)), i);
     }
     for (int j = 0; j < after.findings_size(); ++j) {
-      const auto found = earlier_of[j] < 0 ? open.find(later_key(after.findings(j))) : open.end();
-      if (found == open.end()) continue;
+      if (earlier_of[j] >= 0) continue;
+      const auto [found, end] = open.equal_range(later_key(after.findings(j)));
+      if (found == end) continue;
       earlier_of[j] = found->second;
       taken[found->second] = true;
       open.erase(found);
@@ -69,6 +71,10 @@ void CompareFindings(const v1::KernelReport& before, const v1::KernelReport& aft
   }
   const auto fingerprint = [](const v1::Finding& finding) { return finding.fingerprint(); };
   matcher.MatchBy(fingerprint, fingerprint);
+  const auto texts = [](const v1::Finding& f) {
+    return f.kind() + "\n" + f.producer().text() + "\n" + f.consumer().text();
+  };
+  matcher.MatchBy(texts, texts);
 
   const auto add = [&](v1::FindingChange::State state, const v1::Finding& finding) {
     v1::FindingChange& out = *change.add_findings();

@@ -14,6 +14,7 @@ struct AlignedCode {
 
 // Matches findings by fingerprint. A fingerprint counts the copies of its instructions that come before
 // them, so with `code`, which may be null, two findings on the same instructions match in any case.
+// Those that are left match if their kinds and instructions read alike.
 void CompareFindings(const v1::KernelReport& before, const v1::KernelReport& after, const AlignedCode* code,
                      v1::KernelChange& change);
 

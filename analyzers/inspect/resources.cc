@@ -34,8 +34,7 @@ std::optional<Simd> SimdOf(const isa::Target& target, int wave_size) {
   return Simd{16, granule * 64, granule};
 }
 
-uint32_t VgprsOfWave(const isa::Target& target, const v1::Resources& resources) {
-  if (resources.has_descriptor()) return resources.allocated_vgprs();
+uint32_t NamedVgprs(const isa::Target& target, const v1::Resources& resources) {
   if (target.generation() <= kGfx908) return std::max(resources.vgprs(), resources.agprs());
   return Chunks(resources.vgprs(), 4) * 4 + resources.agprs();
 }
@@ -98,14 +97,21 @@ std::optional<v1::Occupancy> FindOccupancy(const Subject& subject, const v1::Res
     bound.set_waves_per_simd(std::min<double>(waves, simd->waves));
     occupancy.set_waves_per_simd(std::min(occupancy.waves_per_simd(), waves));
   };
-  const uint32_t granules = std::max(1U, Chunks(VgprsOfWave(target, resources), simd->vgpr_granule));
-  const uint32_t waves_by_vgprs = simd->vgprs / simd->vgpr_granule / granules;
+  const auto waves_for = [&](uint32_t vgprs) {
+    return simd->vgprs / simd->vgpr_granule / std::max(1U, Chunks(vgprs, simd->vgpr_granule));
+  };
+  const double waves_by_lds = resources.lds_bytes() > 0 ? WavesByLds(subject, resources) : simd->waves;
   add_bound("hardware", simd->waves);
-  add_bound("VGPRs", waves_by_vgprs);
+  add_bound("VGPRs", waves_for(resources.has_descriptor() ? resources.allocated_vgprs()
+                                                          : NamedVgprs(target, resources)));
   if (target.IsGfx9()) add_bound("SGPRs", WavesBySgprs(resources.sgprs() + kReservedSgprs));
-  if (resources.lds_bytes() > 0) add_bound("LDS", WavesByLds(subject, resources));
+  if (resources.lds_bytes() > 0) add_bound("LDS", waves_by_lds);
   for (const v1::Occupancy::Bound& bound : occupancy.bounds()) {
     if (bound.waves_per_simd() != occupancy.waves_per_simd()) continue;
+    // Compilers round the allocation up to what the LDS leaves room for anyway.
+    if (bound.resource() == "VGPRs" && waves_by_lds == bound.waves_per_simd() &&
+        waves_for(NamedVgprs(target, resources)) > waves_by_lds)
+      continue;
     occupancy.add_limited_by(bound.resource());
     if (bound.waves_per_simd() == simd->waves) break;
   }

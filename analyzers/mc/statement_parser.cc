@@ -25,11 +25,13 @@ constexpr auto kRepeats = std::to_array<StringRef>({".rept", ".rep", ".fill", ".
 constexpr auto kWords =
     std::to_array<StringRef>({".long", ".int", ".4byte", ".quad", ".8byte", ".byte", ".fill"});
 
-bool StartsExpression(llvm::MCAsmParser& parser) {
+// Outside brackets, a name ahead of a colon is a modifier's.
+bool StartsExpression(llvm::MCAsmParser& parser, bool in_brackets) {
   const AsmToken& token = parser.getTok();
   if (token.is(AsmToken::Identifier)) {
     const llvm::MCSymbol* symbol = parser.getContext().lookupSymbol(token.getIdentifier());
-    return symbol != nullptr && symbol->isVariable() && parser.getLexer().peekTok().isNot(AsmToken::Colon);
+    return symbol != nullptr && symbol->isVariable() &&
+           (in_brackets || parser.getLexer().peekTok().isNot(AsmToken::Colon));
   }
   return token.is(AsmToken::Integer) || token.is(AsmToken::LParen);
 }
@@ -43,7 +45,7 @@ bool ParseForeignText(llvm::MCAsmParser& parser, std::string& text) {
     const bool in_brackets = text.rfind('[') + 1 > text.rfind(']') + 1;
     const bool spaced = previous_end != nullptr && previous_end != parser.getTok().getLoc().getPointer();
     if (!in_brackets && (spaced || text.ends_with(','))) text += ' ';
-    if (StartsExpression(parser)) {
+    if (StartsExpression(parser, in_brackets)) {
       const llvm::MCExpr* expression = nullptr;
       llvm::SMLoc end;
       int64_t value = 0;

@@ -98,7 +98,8 @@ absl::Status NoFatBinary(const Elf& elf) {
 }  // namespace
 
 bool IsBundle(std::string_view bytes) {
-  return bytes.starts_with(kPlainMagic) || bytes.starts_with(kCompressedMagic);
+  return bytes.starts_with(kPlainMagic) || kPlainMagic.starts_with(bytes) ||
+         bytes.starts_with(kCompressedMagic);
 }
 
 absl::StatusOr<std::vector<std::string_view>> SplitBundles(std::string_view bytes) {

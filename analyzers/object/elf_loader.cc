@@ -12,6 +12,7 @@
 #include "analyzers/object/image.h"
 #include "analyzers/object/line_table.h"
 #include "analyzers/object/metadata.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Object/ELFObjectFile.h"
 
 namespace wavegate::object {
@@ -34,6 +35,9 @@ std::string ProcessorName(std::string_view bytes, uint32_t machine) {
         Checked(llvm::object::ObjectFile::createELFObjectFile(llvm::MemoryBufferRef(bytes, "")));
     if (file.ok()) return (*file)->tryGetCPUName().value_or("").str();
   }
+  // The metadata names it too.
+  const llvm::StringRef name = llvm::StringRef(bytes).split("amdhsa--").second.take_while(llvm::isAlnum);
+  if (name.starts_with("gfx")) return name.take_front(16).str();
   return absl::StrFormat("an unknown processor (0x%x in e_flags)", machine);
 }
 

@@ -55,7 +55,9 @@ absl::StatusOr<Format> IdentifyElf(std::string_view bytes) {
   return header.e_machine == llvm::ELF::EM_AMDGPU ? Format::kCodeObject : Format::kHostElf;
 }
 
-bool IsListingLine(StringRef line) { return ParseListingLine(line).has_value(); }
+bool IsListingLine(StringRef line) {
+  return line.starts_with("Disassembly of section ") || ParseListingLine(line).has_value();
+}
 
 bool IsAssemblyLine(StringRef line) {
   constexpr auto kDirectives = std::to_array<StringRef>({".amdgcn_", ".amdhsa_", ".include"});

@@ -139,7 +139,8 @@ absl::Status Input::OpenEntry(const Origin& origin, Census& census) {
   }
   const absl::StatusOr<isa::Target> target = ElfTarget(entry.bytes.view);
   if (absl::IsUnimplemented(target.status())) {
-    const bool known_processor = id.empty() || isa::ParseTarget(id).ok();
+    const absl::StatusOr<isa::Target> named = isa::ParseTarget(id);
+    const bool known_processor = id.empty() || (named.ok() && named->processor->elf_machine != 0);
     census.AddUnsupported(known_processor ? std::string(target.status().message()) : id);
     return absl::OkStatus();
   }

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "absl/container/flat_hash_set.h"
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "analyzers/object/refusals.h"
 #include "analyzers/object/text_lines.h"
 #include "llvm/ADT/StringExtras.h"
@@ -79,7 +81,8 @@ class ListingReader {
     } else if (StartsWithMnemonic(text)) {
       return absl::InvalidArgumentError(
           absl::StrCat("line ", number,
-                       ": this instruction lacks the '// ADDRESS: ENCODING' that the listing's others have"));
+                       ": this instruction lacks its '// ADDRESS: ENCODING'; keep those comments, and give "
+                       "dccobjdump --show-instruction-encoding"));
     }
     return absl::OkStatus();
   }
@@ -88,7 +91,11 @@ class ListingReader {
 
   CodeObject Finish() && {
     std::erase_if(pieces_, [&](const Piece& piece) {
-      return piece.first != 0 && branch_targets_.contains(object_.text_instructions[piece.first].address);
+      const uint64_t address = object_.text_instructions[piece.first].address;
+      const auto branch = first_branch_to_.find(address);
+      if (piece.first == 0 || branch == first_branch_to_.end()) return false;
+      // A kernel may open with a loop.
+      return branch->second < address || object_.PrintedAddress(address) % kKernelAlignment != 0;
     });
     const std::span<const TextInstruction> all = object_.text_instructions;
     for (size_t i = 0; i < pieces_.size(); ++i) {
@@ -132,8 +139,9 @@ class ListingReader {
       // The operand may be a label, and labels repeat from kernel to kernel. The encoding is exact.
       const auto field = static_cast<uint16_t>(line.words[0]);
       instruction.text = absl::StrCat(line.text.rsplit(' ').first.rtrim().str(), " ", field);
-      branch_targets_.insert(instruction.address + instruction.size +
-                             int64_t{4} * static_cast<int16_t>(field));
+      first_branch_to_.emplace(
+          instruction.address + instruction.size + int64_t{4} * static_cast<int16_t>(field),
+          instruction.address);
     }
     for (const uint32_t word : line.words) AppendWord(word);
     next_printed_ = line.address + instruction.size;
@@ -184,21 +192,49 @@ class ListingReader {
   std::shared_ptr<ListingMap> lines_ = std::make_shared<ListingMap>();
   CodeObject object_;
   std::vector<Piece> pieces_;
-  absl::flat_hash_set<uint64_t> branch_targets_;
+  absl::flat_hash_map<uint64_t, uint64_t> first_branch_to_;
   StringRef symbol_;  // The one that the next instruction follows.
   uint64_t next_printed_ = 0;
   bool falls_through_ = false;
 };
 
+// Tools that extract a code object from a bundle name it after its target, as in
+// "a.so-hipv4-amdgcn-amd-amdhsa--gfx936.out". Any other name proves nothing.
+std::optional<isa::Target> TargetInBanner(StringRef banner) {
+  const absl::StatusOr<isa::Target> target =
+      isa::ParseTarget(banner.split("amdhsa--").second.take_while(llvm::isAlnum));
+  return target.ok() ? std::optional(*target) : std::nullopt;
+}
+
+absl::StatusOr<isa::Target> ChooseTarget(std::string_view text, const std::optional<isa::Target>& arch) {
+  std::set<std::string> named;
+  bool any_fits = false;
+  for (TextLines lines(text); lines.Next();) {
+    if (!IsListingBanner(lines.text())) continue;
+    const std::optional<isa::Target> target = TargetInBanner(lines.text());
+    if (target) named.insert(target->Name());
+    any_fits |= !target || (arch && target->CompatibleWith(*arch));
+  }
+  if (arch && (any_fits || named.empty())) return *arch;
+  if (arch) return ArchConflict(absl::StrJoin(named, ", "), *arch);
+  if (named.size() == 1) return isa::ParseTarget(*named.begin());
+  return absl::InvalidArgumentError(
+      named.empty()
+          ? "this is a disassembly listing, which does not name its processor; give --arch"
+          : "this listing holds code for " + absl::StrJoin(named, ", ") + "; choose one with --arch");
+}
+
 }  // namespace
 
 absl::StatusOr<CodeObject> LoadListing(std::string_view text, const OpenOptions& options) {
-  if (!options.arch) {
-    return absl::InvalidArgumentError(
-        "this is a disassembly listing, which does not name its processor; give --arch");
-  }
-  ListingReader reader(*options.arch);
+  const absl::StatusOr<isa::Target> target = ChooseTarget(text, options.arch);
+  if (!target.ok()) return target.status();
+  ListingReader reader(*target);
+  bool is_selected = true;
   for (TextLines lines(text); lines.Next();) {
+    if (IsListingBanner(lines.text()))
+      is_selected = TargetInBanner(lines.text()).value_or(*target).CompatibleWith(*target);
+    if (!is_selected) continue;
     absl::Status status = reader.ReadLine(lines.text(), lines.number());
     if (status.ok()) status = options.unpacked_bytes.Check(reader.image_bytes(), "bytes of listed code");
     if (!status.ok()) return status;

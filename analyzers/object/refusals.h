@@ -14,8 +14,13 @@ inline absl::Status ArchConflict(const std::string& file_targets, const isa::Tar
 
 // `what` reads like "gfx803" or "code object version 2".
 inline absl::Status Unsupported(const std::string& what) {
+  if (what.starts_with("gfx936") || what.starts_with("gfx938")) {
+    return absl::InvalidArgumentError(
+        "this is Hygon DCU machine code for " + what +
+        ", which LLVM cannot decode; check its assembly source or a dccobjdump listing");
+  }
   return absl::InvalidArgumentError("the file is built for " + what +
-                                    ", which wavegate does not support; see docs/targets.md");
+                                    ", which wavegate does not support; see docs/inputs.md");
 }
 
 }  // namespace wavegate::object

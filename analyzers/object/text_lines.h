@@ -32,6 +32,9 @@ llvm::StringRef WithoutLabel(llvm::StringRef line);
 // Whether the first word has the prefix of a family of AMD GPU instructions.
 bool StartsWithMnemonic(llvm::StringRef text);
 
+// The line with which objdump opens each file.
+inline bool IsListingBanner(llvm::StringRef line) { return line.contains("file format elf64-"); }
+
 // An instruction as objdump prints it: "s_branch 3  // 000000001A04: BF820003 <k+0x14>".
 struct ListingLine {
   llvm::StringRef text;

@@ -1,6 +1,9 @@
 #include "analyzers/repair/draft.h"
 
 #include <algorithm>
+#include <deque>
+
+#include "analyzers/isa/parse.h"
 
 namespace wavegate::repair {
 namespace {
@@ -10,6 +13,31 @@ std::vector<bool> BlockStarts(const isa::Program& program, const cfg::Graph& gra
   if (!starts.empty()) starts.front() = true;
   for (const cfg::Node& node : graph.nodes) starts[node.begin] = true;
   return starts;
+}
+
+// Without those of severity info.
+finding::Findings Faults(const isa::Program& program, const waits::StaticOptions& options) {
+  finding::Findings found = waits::RunStaticPass(program, options);
+  std::erase_if(found.findings,
+                [](const finding::Finding& f) { return f.severity == finding::Severity::kInfo; });
+  return found;
+}
+
+bool SuffersFromWeakening(const Draft::Kernel& kernel, std::span<const isa::InstructionIndex> waits,
+                          int counter) {
+  isa::Program program = kernel.program;
+  std::deque<isa::Instruction> weaker;
+  for (const isa::InstructionIndex wait : waits) {
+    if (program[wait].wait.count[counter] == isa::kNoWait) continue;
+    isa::Wait counts = program[wait].wait;
+    ++counts.count[counter];
+    const std::string text = isa::WaitText(program.target, counts);
+    program.instructions[wait] = &weaker.emplace_back(
+        isa::ParseInstruction(text, program[wait].size, program.target, program.wave_size));
+  }
+  if (weaker.empty()) return false;
+  const finding::Findings found = Faults(program, kernel.options);
+  return found.gaps.size() <= kernel.gaps && found.findings.size() + found.gaps.size() > kernel.faults;
 }
 
 }  // namespace
@@ -35,15 +63,15 @@ absl::StatusOr<std::unique_ptr<Draft>> Draft::Make(const Job& job, std::map<std:
     if (index >= code_object.kernels.size()) return absl::InvalidArgumentError("a kernel is gone");
     Kernel& kernel = *draft->kernels_.emplace_back(std::make_unique<Kernel>());
     kernel.program = builder.Build(code_object, code_object.kernels[index]);
-    waits::StaticOptions options = job.static_options;
-    options.is_snippet = !code_object.kernels[index].has_descriptor;
-    finding::Findings found = waits::RunStaticPass(kernel.program, options);
-    std::erase_if(found.findings,
-                  [](const finding::Finding& f) { return f.severity == finding::Severity::kInfo; });
-    draft->faults_ += found.findings.size() + found.gaps.size();
+    kernel.options = job.static_options;
+    kernel.options.is_snippet = !code_object.kernels[index].has_descriptor;
+    finding::Findings found = Faults(kernel.program, kernel.options);
+    kernel.gaps = found.gaps.size();
+    kernel.faults = found.findings.size() + kernel.gaps;
+    draft->faults_ += kernel.faults;
     job.filter(index, kernel.program, found.findings);
     kernel.findings = std::move(found.findings);
-    kernel.graph = cfg::BuildGraph(kernel.program, options.is_snippet);
+    kernel.graph = cfg::BuildGraph(kernel.program, kernel.options.is_snippet);
     kernel.starts_block = BlockStarts(kernel.program, kernel.graph);
   }
   return draft;
@@ -66,6 +94,26 @@ Provenance Draft::TraceAddress(uint64_t address) const {
     provenance.sites.push_back({std::move(line.file), line.line});
   }
   return provenance;
+}
+
+bool Draft::NeedsAllOf(const Site& site, const LineChange& change) const {
+  if (change.replacement && change.inserted.Any()) return false;
+  isa::Wait unproven = change.replacement.value_or(change.inserted);
+  for (const auto& kernel : kernels_) {
+    std::vector<isa::InstructionIndex> waits;
+    for (isa::InstructionIndex i = 0; i < kernel->program.size(); ++i) {
+      if (!kernel->program[i].wait.Any()) continue;
+      const Provenance provenance = Trace(*kernel, i);
+      if (!provenance.sites.empty() && provenance.sites.front() == site &&
+          provenance.is_inserted != change.replacement.has_value())
+        waits.push_back(i);
+    }
+    for (int counter = 0; counter < isa::kCounters; ++counter) {
+      if (unproven.count[counter] != isa::kNoWait && SuffersFromWeakening(*kernel, waits, counter))
+        unproven.count[counter] = isa::kNoWait;
+    }
+  }
+  return !unproven.Any();
 }
 
 size_t Draft::Uses(const Site& site) const {

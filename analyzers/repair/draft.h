@@ -31,6 +31,9 @@ class Draft {
     // By instruction: whether control can reach it from anywhere but the one before.
     std::vector<bool> starts_block;
     cfg::Graph graph;
+    waits::StaticOptions options;
+    size_t faults = 0;
+    size_t gaps = 0;
   };
 
   // `builder` must outlive the draft.
@@ -45,6 +48,9 @@ class Draft {
   Provenance Trace(const Kernel& kernel, isa::InstructionIndex index) const;
   // How many instructions, in the whole file, the statement at `site` has become.
   size_t Uses(const Site& site) const;
+  // Whether a fault appears if any count of the wait that `change` made at `site` is one weaker. It takes
+  // no assembling.
+  bool NeedsAllOf(const Site& site, const LineChange& change) const;
 
  private:
   Provenance TraceAddress(uint64_t address) const;

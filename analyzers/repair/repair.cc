@@ -42,7 +42,7 @@ class Repairer {
     draft_ = *std::move(original);
     const int rounds = AddRemedies();
     if (rounds > 1 || changes_.size() > 1) Reconsider();
-    RetireNeighbours();
+    Retire(Retirements());
     if (instructions_tried_ > kMostInstructionsTried)
       repair_.notes.emplace_back(
           "there are too many new waits to try each one out; inspect lists any that are too strong");
@@ -160,7 +160,7 @@ class Repairer {
     for (const auto& [site, change] : Changes(changes_)) {
       if (instructions_tried_ > kMostInstructionsTried) return;
       Changes changes = changes_;
-      if (changes.erase(site) == 0) continue;
+      if (changes.erase(site) == 0 || (change.delays.empty() && draft_->NeedsAllOf(site, change))) continue;
       std::unique_ptr<Draft> draft = Try(changes);
       if (draft == nullptr || AcceptIfNoWorse(changes, draft)) continue;
       changes = WithRemedies(changes, *draft, /*delays=*/false);
@@ -208,33 +208,40 @@ class Repairer {
     return std::nullopt;
   }
 
+  // The earlier neighbours first, as a new wait is more likely to be one of those, tightened.
   std::vector<Retirement> Retirements() const {
-    std::vector<Retirement> found;
+    std::vector<Retirement> earlier;
+    std::vector<Retirement> later;
     for (const auto& kernel : draft_->kernels()) {
       const inspect::WaitReach reach(kernel->graph);
       for (const InstructionIndex wait : reach.Waits()) {
         const Provenance provenance = draft_->Trace(*kernel, wait);
         if (!provenance.is_inserted) continue;
         const Site& heir = provenance.sites.front();
-        for (const auto& neighbour :
-             {EarlierNeighbour(*kernel, wait, heir), LaterNeighbour(*kernel, wait, heir, reach)}) {
-          if (neighbour) found.push_back(*neighbour);
-        }
+        if (const auto neighbour = EarlierNeighbour(*kernel, wait, heir)) earlier.push_back(*neighbour);
+        if (const auto neighbour = LaterNeighbour(*kernel, wait, heir, reach)) later.push_back(*neighbour);
       }
     }
-    return found;
+    earlier.insert(earlier.end(), later.begin(), later.end());
+    return earlier;
   }
 
-  void RetireNeighbours() {
-    for (const Retirement& retirement : Retirements()) {
-      if (instructions_tried_ > kMostInstructionsTried) return;
-      if (changes_.contains(retirement.site)) continue;
-      Changes changes = changes_;
+  // Tries them all at once, and if that does harm, each half.
+  void Retire(std::span<const Retirement> retirements) {
+    if (instructions_tried_ > kMostInstructionsTried) return;
+    Changes changes = changes_;
+    for (const Retirement& retirement : retirements) {
+      if (changes.contains(retirement.site)) continue;
       changes[retirement.site].replacement = retirement.rest;
-      if (!retirement.rest.Any()) changes[retirement.heir].comment += text_.CommentOn(retirement.site);
-      std::unique_ptr<Draft> draft = Try(changes);
-      AcceptIfNoWorse(changes, draft);
+      std::string& comment = changes[retirement.heir].comment;
+      if (!retirement.rest.Any() && comment.empty()) comment = text_.CommentOn(retirement.site);
     }
+    if (changes == changes_) return;
+    std::unique_ptr<Draft> draft = Try(changes);
+    if (AcceptIfNoWorse(changes, draft) || retirements.size() == 1) return;
+    draft.reset();
+    Retire(retirements.first(retirements.size() / 2));
+    Retire(retirements.subspan(retirements.size() / 2));
   }
 
   const Job& job_;

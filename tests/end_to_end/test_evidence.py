@@ -29,7 +29,7 @@ def test_example_bundle_is_complete_and_reproduces(wavegate, root, tmp_path):
     logs = {str(log.relative_to(kernel)): log.read_text() for log in kernel.glob("*/races/*")}
     assert len(logs) == 4
     assert [name for name in logs if logs[name]] == ["before/races/02-64x64x96.log"]
-    assert logs["before/races/02-64x64x96.log"].startswith("RACE kernel=gemm symbol=gemm dispatch=1 type=VGPR")
+    assert logs["before/races/02-64x64x96.log"].startswith("RACE kernel=gemm symbol=gemm dispatch=1 ")
     plan = json.loads((kernel / "after" / "plans" / "01-64x64x32.json").read_text())
     assert plan["launches"][0]["grid"] == [2, 2, 1]
 

@@ -28,8 +28,9 @@ def fixed(wavegate, tmp_path):
 def weakenings(original, repaired):
     """The repaired text with one count of one new line made one weaker, in every way."""
     lines = repaired.splitlines(keepends=True)
-    patch = subprocess.run(["diff", "--unchanged-line-format=", "--old-line-format=", "--new-line-format=%dn ",
-                            original, "-"], input=repaired, capture_output=True, text=True).stdout
+    patch = subprocess.run(["diff", "--unchanged-line-format=", "--old-line-format=",
+                            "--new-line-format=%dn ", original, "-"],
+                           input=repaired, capture_output=True, text=True).stdout
     for index in (int(number) - 1 for number in patch.split()):
         line = lines[index]
         for count in re.finditer(r"(?<=cnt[( ])(0x[0-9a-f]+|\d+)|(?<=s_nop )\d+", line.split("//")[0]):
@@ -128,7 +129,8 @@ def test_for_a_binary_it_says_where(wavegate, tmp_path):
 
 
 def test_it_says_what_it_cannot_repair(wavegate, cases, tmp_path):
-    race = wavegate.run("fix", cases / "gfx90a-barrier-without-wait.bad.s", "--grid", 1, "--block", 128, status=1)
+    race = wavegate.run("fix", cases / "gfx90a-barrier-without-wait.bad.s", "--grid", 1, "--block", 128,
+                        status=1)
     assert "not repaired" in race.stderr
     source = write(tmp_path / "a.s", {"bad": HAZARD, "odd": UNDECODABLE})
     partial = wavegate.run("fix", source, status=3)

@@ -6,13 +6,15 @@ import pytest
 
 from sources import CLEAN, HAZARD, assemble, kernels_of, verdicts, write
 
-CLANG = ["clang-22", "--target=amdgcn-amd-amdhsa", "-nogpulib", "-O2"]
 # The load is hidden from the compiler, which therefore adds no wait for it.
-BODY = """{
+HIP = """struct dim3 { unsigned x, y, z; };
+extern "C" int hipLaunchKernel(const void*, dim3, dim3, void**, unsigned long, void*);
+extern "C" __attribute__((global)) void k(int* out) {
   int value;
-  __asm volatile("ds_read_b32 %0, %1" : "=v"(value) : "v"(out[1]));
+  asm volatile("ds_read_b32 %0, %1" : "=v"(value) : "v"(out[1]));
   out[0] = value;
-}"""
+}
+"""
 
 
 def run(*command, cwd=None):
@@ -41,7 +43,8 @@ def test_addresses_are_those_that_objdump_prints(wavegate, tmp_path, linked):
     report = wavegate.check(binary, status=1)
     assert verdicts(report) == {"first": "CLEAN", "k": "HAZARD"}
     address = int(kernels_of(report)[1]["findings"][0]["consumer"]["address"], 16)
-    [line] = [line for line in run("llvm-objdump-22", "-d", binary).splitlines() if f"// {address:012X}:" in line]
+    listing = run("llvm-objdump-22", "-d", binary)
+    [line] = [line for line in listing.splitlines() if f"// {address:012X}:" in line]
     assert "v_add_f32" in line
 
 
@@ -56,25 +59,17 @@ def test_bundle_gives_every_target_or_the_one_asked_for(wavegate, tmp_path, opti
 
 
 @pytest.mark.parametrize("kind", ["-c", "-shared"])
-def test_host_file_with_embedded_code(wavegate, tmp_path, kind):
-    (tmp_path / "k.hip").write_text(
-        'extern "C" int hipLaunchKernel(...); struct dim3 { unsigned x, y, z; };\n'
-        'extern "C" __attribute__((global)) void k(int* out) ' + BODY)
-    run("clang-22", "-x", "hip", "--offload-arch=gfx90a", "-nogpulib", "-nogpuinc", "-no-hip-rt", "-O2", "-fPIC",
-        kind, "k.hip", "-o", "host", cwd=tmp_path)
-    assert hazard_of(wavegate.check(tmp_path / "host", status=1)) == ("ds_read_b32", "global_store_dword")
-
-
-def test_compilers_assembly_with_debug_information(wavegate, tmp_path):
-    (tmp_path / "k.cl").write_text("kernel void k(global int* out) " + BODY)
-    run(*CLANG, "-mcpu=gfx942", "-g", "-save-temps", "k.cl", "-o", "k.hsaco", cwd=tmp_path)
-    source = wavegate.check(tmp_path / "k.s", "--kernel", "k", status=1)
-    binary = wavegate.check(tmp_path / "k.hsaco", "--kernel", "k", status=1)
-    assert hazard_of(source) == hazard_of(binary) == ("ds_read_b32", "global_store_dword")
+def test_host_file_and_the_compilers_assembly(wavegate, tmp_path, kind):
+    (tmp_path / "k.hip").write_text(HIP)
+    run("clang-22", "--offload-arch=gfx90a", "-nogpulib", "-nogpuinc", "-no-hip-rt", "-O2", "-g", "-fPIC",
+        "-w", "-save-temps", kind, "k.hip", "-o", "host", cwd=tmp_path)
+    [assembly] = tmp_path.glob("*gfx90a.s")
+    source, host = wavegate.check(assembly, status=1), wavegate.check(tmp_path / "host", status=1)
+    assert hazard_of(source) == hazard_of(host) == ("ds_read_b32", "global_store_dword")
     line = kernels_of(source)[0]["findings"][0]["producer"]["line"]
-    assert "ds_read_b32" in (tmp_path / "k.s").read_text().splitlines()[line - 1]
-    producer = kernels_of(binary)[0]["findings"][0]["producer"]
-    assert producer["file"].endswith("k.cl") and producer["line"] == 3
+    assert "ds_read_b32" in assembly.read_text().splitlines()[line - 1]
+    producer = kernels_of(host)[0]["findings"][0]["producer"]
+    assert producer["file"].endswith("k.hip") and producer["line"] == 5
 
 
 def test_snippet_needs_a_target_and_a_file_keeps_its_own(wavegate, tmp_path):
@@ -97,6 +92,19 @@ def test_listing_gives_the_binarys_findings(wavegate, tmp_path, options):
     from_binary, from_listing = ([(finding["fingerprint"], finding["consumer"]["address"])
                                   for finding in kernels_of(report)[1]["findings"]] for report in reports)
     assert from_binary == from_listing
+
+
+def test_listing_of_extracted_objects_names_its_targets(wavegate, tmp_path):
+    bundle(tmp_path)
+    names = [(tmp_path / f"{arch}.co").rename(tmp_path / f"a.so.0.hipv4-amdgcn-amd-amdhsa--{arch}")
+             for arch in ("gfx90a", "gfx942")]
+    one, both = tmp_path / "one.txt", tmp_path / "both.txt"
+    one.write_text(run("llvm-objdump-22", "-d", names[1]))
+    both.write_text(run("llvm-objdump-22", "-d", *names))
+    assert kernels_of(wavegate.check(one, status=1))[0]["arch"] == "gfx942"
+    assert "is for gfx942" in wavegate.refusal(one, "--arch", "gfx90a")
+    assert "gfx90a, gfx942" in wavegate.refusal(both)
+    assert verdicts(wavegate.check(both, "--arch", "gfx90a", status=0)) == {"k": "CLEAN"}
 
 
 def test_listing_with_a_hole_is_not_clean(wavegate, tmp_path):

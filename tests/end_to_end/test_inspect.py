@@ -36,8 +36,8 @@ def test_occupancy_is_the_compilers(wavegate, tmp_path, arch, register, words, l
           __asm volatile("v_mov_b32 v{register}, 0" ::: "v{register}");
           out[0] = shared[out[1]];
         }}""")
-    subprocess.run(["clang-22", "--target=amdgcn-amd-amdhsa", f"-mcpu={arch}", "-nogpulib", "-O2", "-S", "k.cl"],
-                   cwd=tmp_path, check=True)
+    subprocess.run(["clang-22", "--target=amdgcn-amd-amdhsa", f"-mcpu={arch}", "-nogpulib", "-O2", "-S",
+                    "k.cl"], cwd=tmp_path, check=True)
     expected = int(re.findall(r"; Occupancy: (\d+)", (tmp_path / "k.s").read_text())[0])
     report = wavegate.json("inspect", tmp_path / "k.s", "--kernel", "k", status=0)["report"]
     occupancy = kernels_of(report)[0]["profile"]["occupancy"]
@@ -45,11 +45,11 @@ def test_occupancy_is_the_compilers(wavegate, tmp_path, arch, register, words, l
 
 
 def test_a_wait_that_is_too_strong_and_close_behind_its_load(inspect):
-    profile = inspect("ds_read_b32 v1, v0\nds_read_b32 v2, v0 offset:4\ns_waitcnt lgkmcnt(0)\nv_mov_b32 v3, v1\n"
+    profile = inspect("ds_read_b32 v1, v0\nds_read_b32 v2, v0\ns_waitcnt lgkmcnt(0)\nv_mov_b32 v3, v1\n"
                       + "s_nop 0\n" * 5 + "s_waitcnt lgkmcnt(0)\nv_mov_b32 v3, v2\n")["profile"]
     assert profile["strongWaits"][0]["enough"] == "s_waitcnt lgkmcnt(1)"
     [close] = profile["closeWaits"]
-    assert (close["cover"]["load"]["text"], close["cover"]["instructions"]) == ("ds_read_b32 v2, v0 offset:4", 0)
+    assert (close["cover"]["load"]["text"], close["cover"]["instructions"]) == ("ds_read_b32 v2, v0", 0)
     assert inspect(CLEAN)["profile"]["strongWaits"] == []
 
 
@@ -98,6 +98,7 @@ def test_replay_counts_bytes_and_bank_conflicts(inspect, arch, read, stride, con
 
 
 def test_a_library_lists_its_solutions(wavegate, corpus):
-    library = min((corpus / "hipblaslt").glob("TensileLibrary_HH_*gfx90a.co"), key=lambda path: path.stat().st_size)
+    library = min((corpus / "hipblaslt").glob("TensileLibrary_HH_*gfx90a.co"),
+                  key=lambda path: path.stat().st_size)
     kernels = kernels_of(wavegate.json("inspect", library, "--expect", "matrix", status=0)["report"])
     assert all(kernel["profile"]["solutions"] for kernel in kernels)
