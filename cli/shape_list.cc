@@ -21,13 +21,21 @@ struct Line {
   bool quote_is_open = false;
 };
 
+// A failed formula must not pass for a comment, which would drop its row.
+bool StartsWithCellError(std::string_view text) {
+  constexpr auto kErrors =
+      std::to_array<std::string_view>({"#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"});
+  return std::ranges::any_of(kErrors, [&](std::string_view error) { return text.starts_with(error); });
+}
+
 // Appends `text` up to its comment.
 void AppendUncommented(const std::string& text, Line& line) {
   char previous = ' ';
   for (size_t i = 0; i < text.size(); ++i) {
     // Straight after a separator, it is a cell such as "#1" or part of an address.
-    const bool starts_comment =
-        (text[i] == '#' || text.compare(i, 2, "//") == 0) && !absl::StrContains(",;:", previous);
+    const bool starts_comment = (text[i] == '#' || text.compare(i, 2, "//") == 0) &&
+                                !absl::StrContains(",;:", previous) &&
+                                !StartsWithCellError(std::string_view(text).substr(i));
     if (starts_comment && !line.quote_is_open) return;
     if (text[i] == '"' && (line.quote_is_open || absl::StrContains(",;\t \"=", previous))) {
       line.quote_is_open = !line.quote_is_open;

@@ -6,8 +6,10 @@
 #include <map>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 
 // Faults are thrown as yaml-cpp throws its own, so that all of them get a line in one place.
 namespace wavegate::cli {
@@ -73,6 +75,12 @@ absl::StatusOr<std::vector<v1::Suppression>> ParseSuppressions(const std::string
       throw YAML::Exception(documents[1].Mark(), "expected one YAML document");
     }
     return ParseDocument(documents.empty() ? YAML::Node() : documents.front());
+  } catch (const YAML::ParserException& error) {
+    // Escaped, as the cause is often a character that does not show: a tab or a no-break space.
+    const std::vector<std::string> lines = absl::StrSplit(text, '\n');
+    const size_t line = std::min<size_t>(error.mark.line, lines.size() - 1);
+    return absl::InvalidArgumentError(absl::StrFormat("%s:%d: this is not YAML (%s): \"%.80s\"", file_name,
+                                                      line + 1, error.msg, absl::CHexEscape(lines[line])));
   } catch (const YAML::Exception& error) {
     return absl::InvalidArgumentError(
         absl::StrFormat("%s:%d: %s", file_name, std::max(error.mark.line, 0) + 1, error.msg));

@@ -89,6 +89,11 @@ absl::StatusOr<Format> Identify(std::string_view bytes) {
   if (bytes.substr(0, kSniffedBytes).find('\0') != std::string_view::npos) {
     return absl::InvalidArgumentError(std::string("this is binary data of an unknown kind; ") + kExpected);
   }
+  const StringRef start = StringRef(bytes).take_front(kSniffedBytes);
+  if (start.count('\r') > start.count('\n') * 2 + 1) {
+    return absl::InvalidArgumentError(
+        "its lines end in a bare carriage return; save it with LF or CRLF line endings");
+  }
   return IdentifyText(bytes);
 }
 

@@ -109,15 +109,26 @@ def test_usage_errors_name_the_cause(wavegate, tmp_path, arguments, cause):
     assert cause in wavegate.refusal(write(tmp_path / "a.s", {"k": CLEAN}), *arguments)
 
 
+@pytest.mark.parametrize("flag, text, cause", [
+    ("--shapes", "M,N,K\n#N/A,8,8\n8,8,8\n", "M is '#N/A'"),
+    ("--suppressions", "version: 1\nsuppressions:\n\t- kernel: k\n", '"\\t- kernel: k"'),
+])
+def test_faults_that_are_hard_to_see_are_shown(wavegate, tmp_path, flag, text, cause):
+    (tmp_path / "settings").write_text(text)
+    assert cause in wavegate.refusal(write(tmp_path / "a.s", {"k": CLEAN}), flag, tmp_path / "settings")
+
+
 def test_version_and_help(wavegate):
     assert wavegate.run("--version", status=0).stdout.startswith("wavegate ")
     assert "--shapes" in wavegate.run("check", "--help", status=0).stdout
     assert "check" in wavegate.run(status=2).stderr
 
 
-def test_every_option_is_in_the_manual(wavegate, root):
-    manual = (root / "docs" / "command-line.md").read_text() + (root / "docs" / "limits.md").read_text()
-    words = wavegate.run("check", "--help").stdout.replace(",", " ").split()
+@pytest.mark.parametrize("command", ["check", "diff", "fix", "inspect"])
+def test_every_option_is_in_the_manual(wavegate, root, command):
+    pages = [root / "docs" / f"{name}.md" for name in ("command-line", "limits", command)]
+    manual = "".join(page.read_text() for page in pages if page.exists())
+    words = wavegate.run(command, "--help").stdout.replace(",", " ").split()
     assert [word for word in words if word.startswith("--") and word not in manual] == []
 
 

@@ -120,6 +120,7 @@ def test_listing_with_a_hole_is_not_clean(wavegate, tmp_path):
     (bytes(range(256)), "binary data"),
     (gzip.compress(CLEAN.encode()), "gzip"),
     (CLEAN.encode("utf-16"), "UTF-16"),
+    (CLEAN.replace("\n", "\r").encode(), "carriage return"),
     (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
     (b"s_nop 0\nv_bogus v0\n", "line 2"),
     (b".rept 1 << 40\ns_nop 0\n.endr\n", "limit"),
