@@ -224,6 +224,8 @@ absl::StatusOr<int> Fix(const FixFlags& flags) {
   } else if (report->verdict() == v1::CLEAN && (flags.errors_only || report->summary().warnings() == 0)) {
     PrintError("nothing to repair");
   }
+  if (report->summary().replays() == 0)
+    PrintError("no replay ran, so races in LDS and global memory were not looked for");
   PrintLeftovers(report->files(0), least, !repair.placements().empty());
   if (!std::cout.flush()) return absl::InvalidArgumentError("cannot write to standard output");
   return report::ExitStatus(*report);

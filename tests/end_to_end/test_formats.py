@@ -67,12 +67,14 @@ def test_sarif_places_and_labels_each_result(sarif, tmp_path):
     assert "gone" in invocation["toolConfigurationNotifications"][0]["message"]["text"]
 
 
-def test_sarif_follows_its_schema(sarif, wavegate):
+def test_sarif_follows_its_schema(sarif, wavegate, tmp_path):
     path = wavegate.path.parents[1] / "sarif-schema.json"
     if not path.exists():
         pytest.skip(f"run tests/get-sarif-schema {path}")
     schema = json.loads(path.read_text(encoding="utf-8-sig"))
     jsonschema.validate(sarif, schema)
+    pair = [write(tmp_path / f"{fault}.s", {"j": CLEAN, "k": CLEAN, fault: HAZARD}) for fault in "jk"]
+    jsonschema.validate(json.loads(wavegate.run("diff", *pair, "--format", "sarif", status=1).stdout), schema)
     sarif["runs"][0]["results"][0]["level"] = "fatal"
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(sarif, schema)
