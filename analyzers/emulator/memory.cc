@@ -20,7 +20,7 @@ const Buffer& Memory::MapReadOnly(std::string name, std::span<const uint8_t> byt
 
 const Buffer& Memory::Add(std::string name, std::span<uint8_t> bytes, bool writable) {
   const uint64_t address = ((kFirstSlot + buffers_.size()) << kSlotBits) + (uint64_t{1} << (kSlotBits - 1));
-  return buffers_.emplace_back(Buffer{std::move(name), address, bytes, writable});
+  return buffers_.emplace_back(Buffer{std::move(name), address, bytes, writable, buffers_.size()});
 }
 
 }  // namespace wavegate::emulator

@@ -15,6 +15,7 @@ struct Buffer {
   std::span<uint8_t> bytes;
   // A store to a buffer that is not writable is a finding, and is dropped.
   bool writable;
+  size_t index;  // In Memory::buffers().
 };
 
 class Memory {
@@ -23,6 +24,8 @@ class Memory {
   const Buffer& Allocate(std::string name, uint64_t size);
   // Maps the caller's bytes with no copy, so that replays can share their inputs. They must outlive this.
   const Buffer& MapReadOnly(std::string name, std::span<const uint8_t> bytes);
+  // Forgets all but the first `count` buffers.
+  void UnmapFrom(size_t count) { buffers_.resize(count); }
 
   // The buffer that `address` is in or nearest to, or null if it is far from all.
   const Buffer* Near(uint64_t address) const {

@@ -88,8 +88,14 @@ std::optional<RegisterRange> ReadRegister(std::string_view text) {
 
 // hwreg(HW_REG_MODE, 4, 2). Registers that nothing models all become id 0, which no target uses.
 int64_t HardwareRegister(const Words& fields) {
-  static constexpr auto kIds = std::to_array<Named<int64_t>>(
-      {{"MODE", 1}, {"STATUS", 2}, {"FLAT_SCR_LO", 20}, {"FLAT_SCR_HI", 21}, {"SCHED_MODE", 26}});
+  static constexpr auto kIds = std::to_array<Named<int64_t>>({{"MODE", 1},
+                                                              {"STATUS", 2},
+                                                              {"HW_ID", 4},
+                                                              {"SH_MEM_BASES", 15},
+                                                              {"HW_ID1", 23},
+                                                              {"FLAT_SCR_LO", 20},
+                                                              {"FLAT_SCR_HI", 21},
+                                                              {"SCHED_MODE", 26}});
   if (fields.empty()) return 0;
   std::string_view name = fields[0];
   Consume(name, "HW_REG_");

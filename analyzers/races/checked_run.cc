@@ -1,11 +1,149 @@
 #include "analyzers/races/checked_run.h"
 
-namespace wavegate::races {
+#include <atomic>
+#include <future>
+#include <mutex>
 
-RunResult RunChecked(const emulator::Dispatch& dispatch, emulator::Memory& /*memory*/,
-                     const RunOptions& /*options*/) {
-  return {.found = {.gaps = {{"replay does not cover this target"}}},
-          .executed = std::vector<bool>(dispatch.program->size())};
+#include "analyzers/emulator/scheduler.h"
+#include "analyzers/races/detector.h"
+
+namespace wavegate::races {
+namespace {
+
+using emulator::Dispatch;
+
+constexpr uint64_t kMostWorkItems = 1024;
+constexpr isa::InstructionIndex kMostInstructions = 1U << 22;  // What the LDS checker's shadow can name.
+
+// One thread's share of a dispatch.
+struct Worker {
+  Worker(const Dispatch& dispatch, const emulator::Memory& memory, const emulator::Segments& segments,
+         const RunOptions& options, BufferShadow::FirstTouch first_touch)
+      : detector(dispatch, options, std::move(first_touch)),
+        machine(dispatch, memory, segments, detector, options.simd) {}
+
+  Detector detector;
+  emulator::Machine machine;
+  emulator::Outcome outcome;
+};
+using Workers = std::vector<std::unique_ptr<Worker>>;
+
+// The pages of writable buffers as they were before any thread touched them.
+class Backup {
+ public:
+  void Keep(const emulator::Buffer& buffer, uint32_t page) {
+    const std::span<uint8_t> rest = buffer.bytes.subspan(size_t{page} * BufferShadow::kPageBytes);
+    const std::scoped_lock lock(mutex_);
+    pages_.try_emplace(rest.data(), rest.begin(),
+                       rest.begin() + std::min<size_t>(rest.size(), BufferShadow::kPageBytes));
+  }
+  void Restore() const {
+    for (const auto& [place, bytes] : pages_) std::ranges::copy(bytes, place);
+  }
+
+ private:
+  std::mutex mutex_;
+  absl::flat_hash_map<uint8_t*, std::vector<uint8_t>> pages_;
+};
+
+uint64_t Workgroups(const Dispatch& dispatch) {
+  return uint64_t{dispatch.grid[0]} * dispatch.grid[1] * dispatch.grid[2];
+}
+
+Workers RunInOrder(const Dispatch& dispatch, const emulator::Memory& memory,
+                   const emulator::Segments& segments, const RunOptions& options) {
+  Workers workers;
+  Worker& worker =
+      *workers.emplace_back(std::make_unique<Worker>(dispatch, memory, segments, options, nullptr));
+  uint64_t next = 0;
+  worker.outcome = RunWorkgroups(
+      worker.machine, {[&] { return next < Workgroups(dispatch) ? std::optional(next++) : std::nullopt; },
+                       options.workgroup_steps});
+  return workers;
+}
+
+// Most kernels' workgroups share no writable byte, so threads can run them apart. If they turn out to share
+// one, or anything stops the run, memory is put back and the result is empty.
+Workers TryInParallel(const Dispatch& dispatch, const emulator::Memory& memory,
+                      const emulator::Segments& segments, const RunOptions& options) {
+  Backup backup;
+  std::atomic<uint64_t> next = 0;
+  std::atomic<bool> abandoned = false;
+  const auto work = [&] {
+    auto worker = std::make_unique<Worker>(
+        dispatch, memory, segments, options,
+        [&](const emulator::Buffer& buffer, uint32_t page) { backup.Keep(buffer, page); });
+    const auto take = [&]() -> std::optional<uint64_t> {
+      if (worker->detector.global().saw_cooperation()) abandoned = true;
+      const uint64_t number = next++;
+      return number < Workgroups(dispatch) && !abandoned ? std::optional(number) : std::nullopt;
+    };
+    worker->outcome = RunWorkgroups(worker->machine, {take, options.workgroup_steps, false});
+    if (!worker->outcome.completed) abandoned = true;
+    return worker;
+  };
+
+  std::vector<std::future<std::unique_ptr<Worker>>> others;
+  for (uint64_t thread = 1; thread < std::min<uint64_t>(options.threads, Workgroups(dispatch)); ++thread)
+    others.push_back(std::async(std::launch::async, work));
+  Workers workers;
+  workers.push_back(work());
+  for (auto& other : others) workers.push_back(other.get());
+  for (size_t one = 0; one < workers.size(); ++one) {
+    for (size_t other = 0; other < one && !abandoned; ++other)
+      abandoned = workers[one]->detector.global().Meets(workers[other]->detector.global());
+  }
+  if (!abandoned) return workers;
+  backup.Restore();
+  return {};
+}
+
+void Gather(Workers& workers, RunResult& result) {
+  Detector& first = workers.front()->detector;
+  result.completed = workers.front()->outcome.completed;
+  result.traffic.resize(first.traffic().size());
+  for (const auto& worker : workers) {
+    result.instructions += worker->outcome.instructions;
+    if (worker->outcome.gap) result.found.gaps.push_back(*worker->outcome.gap);
+    for (isa::InstructionIndex index = 0; index < result.executed.size(); ++index) {
+      if (worker->machine.HasExecuted(index)) result.executed[index] = true;
+    }
+    for (size_t index = 0; index < result.traffic.size(); ++index)
+      result.traffic[index] += worker->detector.traffic()[index];
+    if (worker == workers.front()) continue;
+    first.log().Merge(std::move(worker->detector.log()));
+    first.unwritten_reads().Merge(std::move(worker->detector.unwritten_reads()));
+  }
+  result.found.findings = first.log().Take();
+  result.unwritten_lds_reads = first.unwritten_reads().Take();
+}
+
+std::string WhyNotReplayed(const Dispatch& dispatch) {
+  const isa::Program& program = *dispatch.program;
+  if (program.target.generation() >= isa::Generation::kGfx1250)
+    return "replay does not cover " + std::string(program.target.processor->name);
+  if (program.entries.empty()) return "the kernel has no code at its entry";
+  if (program.size() > kMostInstructions) return "the kernel has more instructions than replay can number";
+  uint64_t items = 1;
+  for (const uint32_t size : dispatch.block) items *= std::min<uint64_t>(size, kMostWorkItems + 1);
+  return items == 0 || items > kMostWorkItems ? "a workgroup must have from 1 to 1024 work-items" : "";
+}
+
+}  // namespace
+
+RunResult RunChecked(const Dispatch& dispatch, emulator::Memory& memory, const RunOptions& options) {
+  RunResult result{.executed = std::vector<bool>(dispatch.program->size())};
+  if (std::string reason = WhyNotReplayed(dispatch); !reason.empty()) {
+    result.found.gaps.push_back({std::move(reason)});
+    return result;
+  }
+  const emulator::Segments segments(dispatch, memory);
+  Workers workers;
+  if (options.threads > 1 && Workgroups(dispatch) > 1)
+    workers = TryInParallel(dispatch, memory, segments, options);
+  if (workers.empty()) workers = RunInOrder(dispatch, memory, segments, options);
+  Gather(workers, result);
+  return result;
 }
 
 }  // namespace wavegate::races

@@ -7,6 +7,7 @@
 #include "analyzers/emulator/dispatch.h"
 #include "analyzers/emulator/memory.h"
 #include "analyzers/finding/finding.h"
+#include "analyzers/races/traffic.h"
 
 namespace wavegate::races {
 
@@ -20,18 +21,16 @@ struct RunOptions {
   // The result does not depend on this.
   int threads = 1;
   bool count_traffic = false;
-};
-
-// What one memory instruction did, summed over every wave.
-struct Traffic {
-  uint64_t executions = 0;
-  uint64_t bytes = 0;
-  // LDS cycles beyond those that the same lanes would take with no two of them in one bank.
-  uint64_t bank_conflicts = 0;
+  // Nor on this.
+  emulator::Simd simd = emulator::BestSimd();
+  // Sorted. Where these instructions read LDS that nothing has written, they get zeroes in place of NaNs.
+  std::vector<isa::InstructionIndex> zero_unwritten_lds_for;
 };
 
 struct RunResult {
   finding::Findings found;
+  // Reads of LDS that nothing had written. One is a hazard only if the output changes when it reads zeroes.
+  std::vector<finding::Finding> unwritten_lds_reads;
   // False if a gap or a deadlock stopped it, which leaves the output partial.
   bool completed = false;
   uint64_t instructions = 0;

@@ -1,0 +1,42 @@
+#include "analyzers/races/buffer_shadow.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace wavegate::races {
+
+BufferShadow::Page& BufferShadow::Prepare(const emulator::Buffer& buffer, uint32_t offset, uint32_t size) {
+  pages_.resize(std::max(pages_.size(), buffer.index + 1));
+  pages_[buffer.index].resize((buffer.bytes.size() >> kPageBits) + 1);
+  std::unique_ptr<Page>& page = pages_[buffer.index][offset >> kPageBits];
+  const int bits = std::countr_zero(offset | size);
+  std::vector<uint32_t> marks(kPageBytes >> bits);
+  if (page == nullptr) {
+    if (first_touch_) first_touch_(buffer, offset >> kPageBits);
+  } else {
+    for (uint32_t granule = 0; granule < marks.size(); ++granule)
+      marks[granule] = page->MarkOf(granule << bits);
+  }
+  page = std::make_unique<Page>(Page{bits, std::move(marks)});
+  return *page;
+}
+
+bool BufferShadow::Meets(const BufferShadow& other,
+                         const std::function<bool(uint32_t, uint32_t)>& conflict) const {
+  for (size_t buffer = 0; buffer < std::min(pages_.size(), other.pages_.size()); ++buffer) {
+    for (size_t index = 0; index < std::min(pages_[buffer].size(), other.pages_[buffer].size()); ++index) {
+      const Page* ours = pages_[buffer][index].get();
+      const Page* theirs = other.pages_[buffer][index].get();
+      if (ours == nullptr || theirs == nullptr) continue;
+      for (uint32_t byte = 0; byte < kPageBytes;
+           byte += 1U << std::min(ours->granule_bits, theirs->granule_bits)) {
+        if (ours->MarkOf(byte) != 0 && theirs->MarkOf(byte) != 0 &&
+            conflict(ours->MarkOf(byte), theirs->MarkOf(byte)))
+          return true;
+      }
+    }
+  }
+  return false;
+}
+
+}  // namespace wavegate::races

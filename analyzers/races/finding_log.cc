@@ -1,0 +1,59 @@
+#include "analyzers/races/finding_log.h"
+
+#include <algorithm>
+
+namespace wavegate::races {
+namespace {
+
+using finding::Finding;
+
+// Each occurrence may need a different count, and the remedy must serve them all.
+void Strengthen(Finding& kept, const Finding& other) {
+  if (kept.severity != other.severity || kept.wait_before != other.wait_before) return;
+  for (int counter = 0; counter < isa::kCounters; ++counter) {
+    kept.required_wait.Require(static_cast<isa::Counter>(counter), other.required_wait.count[counter]);
+  }
+}
+
+auto DispatchOrder(const Finding& finding) {
+  const auto& id = finding.occurrence->consumer.workgroup;
+  return std::tuple(id[2], id[1], id[0]);
+}
+
+}  // namespace
+
+bool FindingLog::Wants(const Finding& finding) {
+  if (finding.severity == finding::Severity::kInfo && !include_info_) return false;
+  const auto found = findings_.find(KeyOf(finding));
+  if (found == findings_.end() || found->second.severity < finding.severity) return true;
+  Strengthen(found->second, finding);
+  return false;
+}
+
+void FindingLog::Add(Finding finding) {
+  if (!Wants(finding)) return;
+  Finding& slot = findings_[KeyOf(finding)];
+  slot = std::move(finding);
+}
+
+void FindingLog::Merge(FindingLog other) {
+  for (auto& [key, theirs] : other.findings_) {
+    const auto ours = findings_.find(key);
+    if (ours != findings_.end() && ours->second.severity == theirs.severity &&
+        DispatchOrder(theirs) < DispatchOrder(ours->second)) {
+      std::swap(ours->second, theirs);
+    }
+    Add(std::move(theirs));
+  }
+}
+
+std::vector<Finding> FindingLog::Take() {
+  std::vector<Finding> taken;
+  taken.reserve(findings_.size());
+  for (auto& [key, finding] : findings_) taken.push_back(std::move(finding));
+  findings_.clear();
+  std::ranges::sort(taken, {}, KeyOf);
+  return taken;
+}
+
+}  // namespace wavegate::races

@@ -1,0 +1,292 @@
+#include "analyzers/races/lds_checker.h"
+
+#include <cstring>
+
+#include "analyzers/emulator/machine.h"
+
+namespace wavegate::races {
+namespace {
+
+using emulator::Access;
+using emulator::ForEachLane;
+using emulator::Wave;
+using finding::Severity;
+
+constexpr uint32_t kNobody = 0;
+constexpr uint32_t kZeroed = 1;
+constexpr uint32_t kFirstSource = 2;
+constexpr Serial kAllOrdered = UINT32_MAX;
+
+constexpr uint32_t SourceOf(uint32_t wave, int queue) { return kFirstSource + wave * isa::kQueues + queue; }
+constexpr uint32_t WaveOf(uint32_t source) { return (source - kFirstSource) / isa::kQueues; }
+constexpr isa::Queue QueueOf(uint32_t source) {
+  return static_cast<isa::Queue>((source - kFirstSource) % isa::kQueues);
+}
+
+// Calls body(count), with a constant for the common counts so that loops over a lane's granules unroll.
+template <typename Body>
+WAVEGATE_INLINE inline void WithCount(uint32_t count, Body body) {
+  if (count == 1) return body(std::integral_constant<uint32_t, 1>());
+  if (count == 2) return body(std::integral_constant<uint32_t, 2>());
+  if (count == 4) return body(std::integral_constant<uint32_t, 4>());
+  if (count == 8) return body(std::integral_constant<uint32_t, 8>());
+  body(count);
+}
+
+}  // namespace
+
+struct LdsChecker::Current {
+  Wave& wave;
+  const Progress& progress;
+  const Access& access;
+  std::vector<Serial>& first_unordered;
+  Touch touch;
+  uint32_t granules;  // Per lane.
+};
+
+LdsChecker::LdsChecker(const emulator::Workgroup& group, FindingLog& log, UnwrittenReads& unwritten)
+    : program_(group.machine->program()),
+      rules_(isa::RulesFor(program_.target)),
+      simd_(group.machine->simd()),
+      log_(log),
+      unwritten_(unwritten),
+      writes_(group.lds.size() >> granule_bits_),
+      waves_(group.waves.size()) {}
+
+void LdsChecker::Start() {
+  std::ranges::fill(writes_, Touch{});
+  equal_writers_.clear();
+  for (WaveOrder& wave : waves_) {
+    wave.first_unordered.assign(SourceOf(waves_.size(), 0), 1);
+    wave.first_unordered[kZeroed] = kAllOrdered;
+    wave.latest = {};
+    for (Shadow& shadow : wave.shadows) std::ranges::fill(shadow, Touch{});
+  }
+}
+
+void LdsChecker::SignalsBarrier(const Wave& wave, const Progress& progress) {
+  waves_[wave.index].signals[wave.barriers_signalled % 2] = {progress, wave.pc};
+}
+
+void LdsChecker::PassesBarrier(const Wave& wave) {
+  std::vector<Serial>& first_unordered = waves_[wave.index].first_unordered;
+  for (const Wave& other : wave.group->waves) {
+    // A wave that ended in place of signalling has drained its counters.
+    const bool drained = other.barriers_signalled < wave.barriers_passed;
+    const PerQueue& completed = waves_[other.index].signals[wave.barriers_passed % 2].progress.completed;
+    for (int queue = 0; queue < isa::kQueues; ++queue)
+      first_unordered[SourceOf(other.index, queue)] = drained ? kAllOrdered : completed[queue] + 1;
+  }
+}
+
+void LdsChecker::Refine(uint32_t alignment) {
+  const int bits = std::countr_zero(alignment);
+  if (bits >= granule_bits_) return;
+  const auto refine = [finer = granule_bits_ - bits](Shadow& shadow) {
+    Shadow refined(shadow.size() << finer);
+    for (size_t granule = 0; granule < refined.size(); ++granule) refined[granule] = shadow[granule >> finer];
+    shadow = std::move(refined);
+  };
+  refine(writes_);
+  for (WaveOrder& wave : waves_) std::ranges::for_each(wave.shadows, refine);
+  for (const auto& [byte, writers] : absl::flat_hash_map<uint32_t, uint32_t>(equal_writers_)) {
+    for (uint32_t step = 0; step < 1U << granule_bits_; step += 1U << bits)
+      equal_writers_[byte + step] = writers;
+  }
+  granule_bits_ = bits;
+}
+
+void LdsChecker::Check(Wave& wave, const isa::Instruction& instruction, const Progress& progress,
+                       const Access& access) {
+  uint32_t alignment = access.size;
+  emulator::WithSimd(simd_, [&] {
+    uint32_t bits = 0;
+    emulator::ForLanes(wave.lanes, access.lanes,
+                       [&](int lane, bool active) { bits |= access.offsets[lane] & (active ? ~0U : 0); });
+    alignment |= bits;
+  });
+  Refine(alignment);
+
+  WaveOrder& own = waves_[wave.index];
+  const isa::Queue queue = QueueFor(instruction, true);
+  // A wave's DS instructions are in order, and so are its loads into LDS, but not the one with the other.
+  for (const isa::Queue other : {isa::kVmemQueue, isa::kLdsQueue, isa::kFlatLdsQueue}) {
+    own.first_unordered[SourceOf(wave.index, other)] =
+        IsLdsQueue(other) == IsLdsQueue(queue) ? kAllOrdered : progress.completed[other] + 1;
+  }
+  const Current current{wave,
+                        progress,
+                        access,
+                        own.first_unordered,
+                        {SourceOf(wave.index, queue), 0, wave.pc, progress.issued[queue]},
+                        access.size >> granule_bits_};
+
+  own.first_unordered[kNobody] = access.action == Access::kWrite ? kAllOrdered : 0;
+  Scan(current, writes_, Access::kWrite);
+  own.first_unordered[kNobody] = kAllOrdered;
+  for (const Access::Action action : {Access::kRead, Access::kAtomic}) {
+    for (uint32_t other = 0; other < waves_.size() && action != access.action; ++other) {
+      if (HasUnordered(current, other, action)) Scan(current, waves_[other].shadows[action], action);
+    }
+  }
+
+  if (access.action == Access::kWrite) return Record(current, writes_);
+  own.shadows[access.action].resize(writes_.size());
+  own.latest[access.action][queue] = current.touch.serial;
+  Record(current, own.shadows[access.action]);
+}
+
+bool LdsChecker::HasUnordered(const Current& current, uint32_t other, Access::Action action) const {
+  const auto unordered = [&](isa::Queue queue) {
+    return waves_[other].latest[action][queue] >= current.first_unordered[SourceOf(other, queue)];
+  };
+  return unordered(isa::kLdsQueue) || unordered(isa::kFlatLdsQueue);
+}
+
+void LdsChecker::Scan(const Current& current, Shadow& shadow, Access::Action action) {
+  const Serial* first_unordered = current.first_unordered.data();
+  const emulator::Vector& offsets = current.access.offsets;
+  const Touch* touches = shadow.data();
+  bool any = false;
+  WithCount(current.granules, [&, bits = granule_bits_](auto count) {
+    uint32_t unordered = 0;
+    ForEachLane(current.access.lanes, [&](int lane) {
+      const Touch* first = touches + (offsets[lane] >> bits);
+      // One write has usually covered all of a lane's granules.
+      const bool alike = count > 2 && std::memcmp(first, first + 1, (count - 1) * sizeof(Touch)) == 0;
+      for (uint32_t granule = 0; granule < (alike ? 1 : count); ++granule)
+        unordered |= first[granule].serial >= first_unordered[first[granule].source];
+    });
+    any = unordered != 0;
+  });
+  if (any) Examine(current, shadow, action);
+}
+
+void LdsChecker::Examine(const Current& current, Shadow& shadow, Access::Action action) {
+  const bool zeroes = std::ranges::binary_search(unwritten_.zeroed, current.wave.pc);
+  bool noted_unwritten = false;
+  ForEachLane(current.access.lanes, [&](int lane) {
+    const size_t first = current.access.offsets[lane] >> granule_bits_;
+    for (size_t granule = first; granule < first + current.granules; ++granule) {
+      const Touch earlier = shadow[granule];
+      if (earlier.serial < current.first_unordered[earlier.source]) continue;
+      if (earlier.source != kNobody) {
+        Conflict(current, lane, granule, earlier, action);
+      } else if (zeroes) {
+        std::memset(&current.wave.group->lds[granule << granule_bits_], 0, size_t{1} << granule_bits_);
+        shadow[granule].source = kZeroed;
+      } else if (!std::exchange(noted_unwritten, true)) {
+        ReadsUnwritten(current, lane, granule);
+      }
+    }
+  });
+}
+
+void LdsChecker::ReadsUnwritten(const Current& current, int lane, size_t granule) {
+  unwritten_.log.Add({.kind = finding::Kind::kLdsUninitialized,
+                      .consumer = current.wave.pc,
+                      .space = finding::Space::kLds,
+                      .byte = granule << granule_bits_,
+                      .occurrence = {{.consumer = current.wave.id(), .lane = static_cast<uint32_t>(lane)}}});
+}
+
+void LdsChecker::Conflict(const Current& current, int lane, size_t granule, Touch earlier,
+                          Access::Action action) {
+  const Wave& wave = current.wave;
+  const Access& access = current.access;
+  const uint32_t other = WaveOf(earlier.source);
+  const isa::Queue queue = QueueOf(earlier.source);
+  const auto byte = static_cast<uint32_t>(granule << granule_bits_);
+  finding::Finding race{.kind = finding::Kind::kLdsRace,
+                        .producer = isa::InstructionIndex{earlier.pc},
+                        .consumer = wave.pc,
+                        .consumer_writes = access.action != Access::kRead,
+                        .space = finding::Space::kLds,
+                        .byte = byte,
+                        .occurrence = {{wave.id(), {wave.group->id, other}, static_cast<uint32_t>(lane)}}};
+  const char* explanation = "";
+
+  // Waves that all write one value may each read it back.
+  const bool is_repeated = writes_[granule].value_repeated != 0 ||
+                           (!newly_repeated_.empty() && std::ranges::count(newly_repeated_, granule) > 0);
+  const bool same_value =
+      access.action == Access::kWrite && action == Access::kWrite &&
+      std::memcmp(&wave.group->lds[byte], access.DataOf(lane) + (byte - access.offsets[lane]),
+                  size_t{1} << granule_bits_) == 0;
+  if (same_value && other != wave.index) {
+    uint32_t& writers = equal_writers_[byte];
+    writers = (earlier.value_repeated != 0 ? writers : 0) | 1U << other | 1U << wave.index;
+    newly_repeated_.push_back(granule);
+    race.severity = Severity::kWarning;
+    explanation = "Both wrote the same value, which may be true only of this input.";
+  } else if (is_repeated && other != wave.index &&
+             (action == Access::kRead || access.action == Access::kRead)) {
+    if ((equal_writers_[byte] >> (action == Access::kRead ? other : wave.index) & 1) != 0) return;
+  }
+
+  const Signal& signal = waves_[other].signals[wave.barriers_passed % 2];
+  const bool crossed_barrier = wave.barriers_passed > 0 && earlier.serial <= signal.progress.issued[queue];
+  if (other == wave.index) {
+    race.required_wait = current.progress.WaitFor(rules_, queue, earlier.serial);
+    if (IsLdsQueue(queue)) race.severity = Severity::kWarning;
+  } else if (crossed_barrier) {
+    race.required_wait = signal.progress.WaitFor(rules_, queue, earlier.serial);
+    race.wait_before = signal.pc;
+    if (*explanation == 0)
+      explanation = "The earlier one was still pending when its wave reached the barrier between them.";
+  } else {
+    if (*explanation == 0) explanation = "No barrier lies between them.";
+    // Either could have run first, so they are named in a fixed order: the write, or else the lower address.
+    const bool swaps = action == Access::kRead || (access.action != Access::kRead && wave.pc < earlier.pc);
+    if (swaps) {
+      std::swap(*race.producer, race.consumer);
+      std::swap(race.occurrence->producer, race.occurrence->consumer);
+      race.consumer_writes = action != Access::kRead;
+    }
+  }
+  if (!log_.Wants(race)) return;
+  race.explanation = explanation;
+  log_.Add(std::move(race));
+}
+
+void LdsChecker::Record(const Current& current, Shadow& shadow) {
+  const emulator::Vector& offsets = current.access.offsets;
+  Touch* touches = shadow.data();
+  const bool writes = current.access.action == Access::kWrite;
+  bool overlaps = false;
+  WithCount(current.granules, [&, bits = granule_bits_, touch = current.touch](auto count) {
+    uint32_t seen = 0;
+    ForEachLane(current.access.lanes, [&](int lane) {
+      Touch* first = touches + (offsets[lane] >> bits);
+      if (writes) seen |= std::bit_cast<uint64_t>(*first) == std::bit_cast<uint64_t>(touch);
+      for (uint32_t granule = 0; granule < count; ++granule) first[granule] = touch;
+    });
+    overlaps = seen != 0;
+  });
+  for (const size_t granule : newly_repeated_) shadow[granule].value_repeated = 1;
+  newly_repeated_.clear();
+  if (overlaps) CheckOwnLanes(current);
+}
+
+void LdsChecker::CheckOwnLanes(const Current& current) {
+  const Access& access = current.access;
+  absl::flat_hash_map<uint32_t, int> first_writer(emulator::kMostLanes);
+  ForEachLane(access.lanes, [&](int lane) {
+    const int first = first_writer.try_emplace(access.offsets[lane], lane).first->second;
+    if (std::memcmp(access.DataOf(first), access.DataOf(lane), access.size) == 0) return;
+    finding::Finding race{
+        .kind = finding::Kind::kLdsRace,
+        .severity = Severity::kWarning,
+        .producer = current.wave.pc,
+        .consumer = current.wave.pc,
+        .consumer_writes = true,
+        .space = finding::Space::kLds,
+        .byte = access.offsets[lane],
+        .occurrence = {{current.wave.id(), current.wave.id(), static_cast<uint32_t>(lane)}}};
+    if (!log_.Wants(race)) return;
+    race.explanation = "Two lanes of the one instruction write different values there.";
+    log_.Add(std::move(race));
+  });
+}
+
+}  // namespace wavegate::races

@@ -1,0 +1,53 @@
+// Finds one wave's uses of registers that a load has yet to write.
+#pragma once
+
+#include <vector>
+
+#include "analyzers/emulator/wave.h"
+#include "analyzers/races/finding_log.h"
+#include "analyzers/races/progress.h"
+
+namespace wavegate::races {
+
+class RegisterChecker {
+ public:
+  RegisterChecker(const isa::Program& program, FindingLog& log)
+      : program_(program),
+        rules_(isa::RulesFor(program.target)),
+        log_(log),
+        loads_(emulator::RegisterBits::kSize) {}
+
+  // `awaited` is what would have completed with no back-pressure.
+  void Check(emulator::Wave& wave, const isa::Instruction& instruction, const Progress& progress,
+             const PerQueue& awaited);
+  // Watches the results of the instruction that has just issued.
+  void Watch(emulator::Wave& wave, const isa::Instruction& instruction, const Progress& progress,
+             emulator::LaneMask lanes_in_lds);
+
+ private:
+  // A load's claim on one register. It is dropped at the first use after the load completes.
+  struct Load {
+    emulator::LaneMask lanes;
+    Serial serial;
+    isa::InstructionIndex pc;
+    uint32_t jumps;
+    isa::Queue queue;
+    isa::Halves halves;
+  };
+
+  void Judge(const emulator::Wave& wave, const isa::Instruction& instruction,
+             const isa::RegisterAccess& access, isa::Register reg, const Load& load,
+             const Progress& progress);
+
+  const isa::Program& program_;
+  const isa::CounterRules& rules_;
+  FindingLog& log_;
+  // By register. An entry means nothing unless the wave watches that register.
+  std::vector<absl::InlinedVector<Load, 1>> loads_;
+};
+
+// The lanes of a result that arrive through `queue`.
+emulator::LaneMask LanesLoaded(const emulator::Wave& wave, const isa::Instruction& instruction,
+                               isa::Queue queue, emulator::LaneMask lanes_in_lds);
+
+}  // namespace wavegate::races
