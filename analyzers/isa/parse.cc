@@ -174,8 +174,10 @@ class Classifier {
       Implicit(kRead, kExec, Ends({"64"}) ? 2 : 1);
       Implicit(kWrite, kExec, Ends({"64"}) ? 2 : 1);
     }
-    if (Starts({"s_movrel", "s_set_gpr_idx_"}) || name_ == "s_sendmsg") Implicit(kRead, kM0);
-    if (Starts({"s_set_gpr_idx_"}) && !Ends({"_off"})) Implicit(kWrite, kM0);
+    const bool sets_index = Starts({"s_set_gpr_idx_"}) && !Ends({"_off"});
+    if (sets_index || Starts({"s_movrel"}) || Ends({"_sendmsg", "_sendmsghalt", "_ttracedata"}))
+      Implicit(kRead, kM0);
+    if (sets_index) Implicit(kWrite, kM0);
 
     if (Starts({"s_sendmsg", "s_get_barrier_state"}) || Ends({"_isfirst"})) in_.event = Event::kMessage;
     if (Starts({"s_sendmsg_rtn"})) units_ = 2;
@@ -254,6 +256,7 @@ class Classifier {
       if (Starts({"buffer_wbl2", "global_wb"})) in_.event = Event::kVmemStore;
       return;
     }
+    if (Ends({"_block"})) Implicit(kRead, kM0);
     const bool returns = in_.memory == MemoryAction::kAtomic && ReturnsOldValue();
     const bool loads = returns || in_.memory == MemoryAction::kLoad;
     in_.destinations = loads ? 1 : 0;
@@ -263,7 +266,8 @@ class Classifier {
     } else if (in_.memory == MemoryAction::kLoadToLds) {
       // On vmcnt alone, although LLVM 22 also counts the global form on lgkmcnt (llvm-project PR 179305).
       in_.event = Event::kVmemLoad;
-      Implicit(kRead, kM0);
+      // Hygon's matrix_load_* has its LDS address as an operand.
+      if (!Starts({"matrix_"})) Implicit(kRead, kM0);
     } else if (in_.family == Family::kFlat) {
       in_.event = loads ? Event::kFlatLoad : Event::kFlatStore;
     } else {

@@ -220,6 +220,7 @@ int64_t ModifierValue(std::string_view name, std::string_view text) {
     return packed;
   }
   // Of a cache policy, only whether an atomic returns its old value matters.
+  if (name == "th" && Consume(text, "TH_ATOMIC_0x")) return Integer(text).value_or(0) & 1;
   if (name == "th") return text.ends_with("RETURN") ? 1 : 0;
   return Find(kSymbols, text).value_or(0);
 }
@@ -258,9 +259,12 @@ bool ReadSyntax(std::string_view text, Instruction& instruction) {
   const Words words = Split(text);
   if (words.empty() || !IsName(words[0])) return false;
   ReadMnemonic(words[0], instruction);
+  if (words[0] == "s_version") return true;  // Its symbolic operand is a note for tools.
   for (const std::string_view word : std::span(words).subspan(1)) {
     if (word == "|" || word == "&") continue;  // Between the fields of s_delay_alu and s_waitcnt.
-    if (const auto operand = ReadOperand(word)) {
+    // On a memory instruction of gfx90a, scc is a cache policy.
+    const bool is_policy = word == "scc" && !words[0].starts_with("s_") && !words[0].starts_with("v_");
+    if (const auto operand = is_policy ? std::nullopt : ReadOperand(word)) {
       instruction.operands.push_back(*operand);
       continue;
     }

@@ -57,36 +57,45 @@ void Facts::MarkIssue() {
 
 bool Facts::ActiveLanesDidNotIssue() const {
   const std::optional<uint64_t> active = scalars.ValuesOf(exec).Single();
-  return lanes.ActiveLanesDidNotIssue() || (active && issuing_lanes && (*active & *issuing_lanes) == 0);
+  return lanes.ActiveLanesDidNotIssue() || active == 0 ||
+         (active && issuing_lanes && (*active & *issuing_lanes) == 0);
 }
 
 bool Facts::Join(const Facts& other, bool widen) {
   const bool loses_lanes = issuing_lanes && issuing_lanes != other.issuing_lanes;
   if (loses_lanes) issuing_lanes.reset();
   const bool loses_scalars = scalars.Join(other.scalars, widen);
-  return lanes.Join(other.lanes) || loses_scalars || loses_lanes;
+  const bool loses_residues = residues.Join(other.residues);
+  return lanes.Join(other.lanes) || loses_residues || loses_scalars || loses_lanes;
 }
 
-FactFinder::FactFinder(const cfg::Graph& graph)
+FactFinder::FactFinder(const cfg::Graph& graph, WorkItemIds ids)
     : graph_(graph), exec_{isa::kExec, static_cast<uint16_t>(graph.program->wave_size / 32)} {
-  DescribeEffects();
+  DescribeEffects(ids);
   FindRelevantRegisters();
   at_start_ = cfg::Solve(graph, *this);
 }
 
-void FactFinder::DescribeEffects() {
+void FactFinder::DescribeEffects(WorkItemIds ids) {
   absl::flat_hash_map<const isa::Instruction*, const ScalarEffect*> known;
   effects_.reserve(graph_.program->size());
   for (const isa::Instruction* instruction : graph_.program->instructions) {
+    if (!Is(*instruction, isa::kWritesScalar)) {
+      effects_.push_back(nullptr);
+      continue;
+    }
     const auto [found, is_new] = known.try_emplace(instruction);
     if (is_new) {
-      const ScalarSet written = cfg::ScalarsWritten(*instruction);
-      if (written.any()) {
-        distinct_effects_.push_back({written, OperationOf(*instruction, exec_)});
-        found->second = &distinct_effects_.back();
-      }
+      distinct_effects_.push_back({cfg::ScalarsWritten(*instruction), OperationOf(*instruction, exec_)});
+      found->second = &distinct_effects_.back();
     }
     effects_.push_back(found->second);
+  }
+  for (const auto [index, most] : BoundLaneReads(graph_, ids)) {
+    const isa::RegisterRange result = (*graph_.program)[index].operands[0].reg;
+    if (effects_[index] == nullptr || result.count != 1) continue;
+    effects_[index] = &distinct_effects_.emplace_back(
+        ScalarEffect{.written = SetOf(result), .bounded = result, .most = most});
   }
 }
 
@@ -134,7 +143,7 @@ Facts FactFinder::Start() const { return {.exec = exec_}; }
 
 void FactFinder::Execute(InstructionIndex index, Facts& facts) const {
   if (effects_[index] == nullptr) return;
-  facts.scalars.Execute(*effects_[index]);
+  facts.residues.Execute(*effects_[index], facts.scalars);
   facts.lanes.Execute(*effects_[index], exec_);
 }
 
@@ -148,8 +157,10 @@ bool FactFinder::Follow(NodeId node, cfg::Edge edge, Facts& facts) const {
   if (const auto condition = ConditionOf(node)) {
     const bool holds = (edge.kind == cfg::Edge::kIfTrue) != condition->negated;
     if (!facts.scalars.Assume(condition->test, ValueSet::Of(holds ? 1 : 0))) return false;
+    facts.residues.Learn(facts.scalars);
   }
   facts.scalars.Forget(~relevant_[edge.to]);
+  facts.residues.Forget(~relevant_[edge.to]);
   return true;
 }
 

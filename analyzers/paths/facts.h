@@ -7,12 +7,18 @@
 
 #include "analyzers/cfg/graph.h"
 #include "analyzers/paths/lane_facts.h"
+#include "analyzers/paths/residue_facts.h"
 #include "analyzers/paths/scalar_facts.h"
+#include "analyzers/paths/wave_number.h"
 
 namespace wavegate::paths {
 
+// What copying or comparing one set of facts costs, in steps of a search.
+inline constexpr int64_t kFactsCost = 40;
+
 struct Facts {
   ScalarFacts scalars;
+  ResidueFacts residues;
   LaneFacts lanes;
   // EXEC when the operation being followed was issued, if it was a constant.
   std::optional<uint64_t> issuing_lanes;
@@ -22,11 +28,13 @@ struct Facts {
   bool ActiveLanesDidNotIssue() const;
   // Keeps what also holds in `other`, and returns whether anything changed.
   bool Join(const Facts& other, bool widen);
+  // Whether these facts hold wherever `other` do.
+  bool Covers(const Facts& other) const { return !Facts(*this).Join(other, false); }
 };
 
 class FactFinder {
  public:
-  explicit FactFinder(const cfg::Graph& graph);
+  FactFinder(const cfg::Graph& graph, WorkItemIds ids);
 
   // What holds on every path to the node's start. Null if no path gets there.
   const Facts* AtStart(cfg::NodeId node) const { return at_start_[node] ? &*at_start_[node] : nullptr; }
@@ -46,7 +54,7 @@ class FactFinder {
     bool negated = false;
   };
 
-  void DescribeEffects();
+  void DescribeEffects(WorkItemIds ids);
   void FindRelevantRegisters();
   std::optional<Condition> ConditionOf(cfg::NodeId node) const;
 

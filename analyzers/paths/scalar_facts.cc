@@ -82,6 +82,15 @@ ValueSet ScalarFacts::ValuesOf(const Definition& definition, int depth) const {
          (Contains(values, 0) ? ValueSet::Of(definition.if_false) : ValueSet());
 }
 
+std::vector<Expression> ScalarFacts::UpperBoundsOf(RegisterRange counter) const {
+  std::vector<Expression> bounds;
+  for (const auto& [term, values] : constraints_) {
+    const bool compares = term.opcode == kLess && term.a.reg == counter && term.b.IsRegister();
+    if (compares && term.b.reg != counter && values.Single() == 1) bounds.push_back(term);
+  }
+  return bounds;
+}
+
 void ScalarFacts::Constrain(const Expression& term, const ValueSet& values) {
   if (values == AnyValue(term)) return;
   const auto found = std::ranges::find(constraints_, term, &Constraint::term);
@@ -120,8 +129,10 @@ bool ScalarFacts::Assume(const Expression& term, const ValueSet& values, int dep
   if (narrowed.empty()) return false;
   const ValueSet new_a = Preimage(term, Side::kA, a, b, narrowed);
   const ValueSet new_b = Preimage(term, Side::kB, a, b, narrowed);
-  // The term needs a constraint of its own only where its operands do not tell the same.
-  if (Image(term, new_a, new_b) != narrowed) Constrain(term, narrowed);
+  // The term needs a constraint of its own only where its operands do not tell the same. A loop's
+  // test keeps one anyway, since its counter is a constant on the first trip alone.
+  const bool orders_registers = term.opcode == kLess && term.a.IsRegister() && term.b.IsRegister();
+  if (orders_registers || Image(term, new_a, new_b) != narrowed) Constrain(term, narrowed);
   return (!term.a.IsRegister() || new_a == a || Assume(term.a.reg, new_a, depth)) &&
          (!term.b.IsRegister() || new_b == b || Assume(term.b.reg, new_b, depth));
 }
@@ -164,7 +175,11 @@ void ScalarFacts::DefineScc(const cfg::ScalarOperation& operation) {
 }
 
 void ScalarFacts::Execute(const ScalarEffect& effect) {
-  if (!effect.operation) return Forget(effect.written);
+  if (!effect.operation) {
+    Forget(effect.written);
+    if (effect.bounded.count != 0) Constrain(effect.bounded, ValueSet::Between(0, effect.most));
+    return;
+  }
   const cfg::ScalarOperation& operation = *effect.operation;
   const Definition definition = Define(operation);
   const ValueSet values = ValuesOf(definition, kDepth);

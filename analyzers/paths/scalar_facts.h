@@ -20,6 +20,9 @@ struct ScalarEffect {
   cfg::ScalarSet written;
   // Empty if the values written are unknown.
   std::optional<cfg::ScalarOperation> operation;
+  // Where there is no operation: a register whose new value is at most `most`, if there is one.
+  isa::RegisterRange bounded;
+  uint32_t most = 0;
 };
 
 cfg::ScalarSet SetOf(isa::RegisterRange range);
@@ -32,6 +35,9 @@ class ScalarFacts {
     return Assume(expression, values, kDepth);
   }
   ValueSet ValuesOf(isa::RegisterRange range) const { return ValuesOf(cfg::Source{.reg = range}, kDepth); }
+  ValueSet ValuesOf(const cfg::Expression& expression) const { return ValuesOf(expression, kDepth); }
+  // The comparisons "counter < some other register" that are known to hold.
+  std::vector<cfg::Expression> UpperBoundsOf(isa::RegisterRange counter) const;
 
   // Keeps what also holds in `other`, and returns whether anything changed. With `widen`, repeated joins
   // soon stop changing anything.

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
+#include "analyzers/paths/approaches.h"
 #include "analyzers/paths/facts.h"
 
 namespace wavegate::paths {
@@ -19,10 +20,12 @@ using isa::InstructionIndex;
 
 constexpr int64_t kSpareSteps = 20'000'000;
 constexpr int64_t kStepsPerInstruction = 500;
-// What entering a node costs, in steps, with and without facts.
-constexpr int64_t kRefinedNodeCost = 40;
+// The third search is the dearest, and seldom drops anything.
+constexpr int64_t kPartedShare = 20;
+// What entering a node costs without facts, in steps.
 constexpr int64_t kPlainNodeCost = 4;
-// How many sets of facts a node keeps for one state before it starts to join them.
+// How many sets of facts a node keeps for one state before it starts to join them. Each further start of
+// the search adds one.
 constexpr size_t kMostAlternatives = 6;
 
 // One search for one producer.
@@ -32,9 +35,25 @@ class Walk {
        int64_t& steps)
       : graph_(graph), tracker_(tracker), producer_(producer), finder_(finder), steps_(steps) {}
 
+  // Adds a node in which the producer issues, with what holds at its start if the search carries facts.
+  void Begin(NodeId node, const Facts* at_start) {
+    std::unique_ptr<Facts> facts;
+    if (at_start != nullptr) {
+      if (steps_ <= 0) return;
+      facts = std::make_unique<Facts>(*at_start);
+      steps_ -= producer_ - graph_.nodes[node].begin;
+      for (InstructionIndex index = graph_.nodes[node].begin; index <= producer_; ++index) {
+        finder_->Execute(index, *facts);
+      }
+      facts->MarkIssue();
+    }
+    starts_ = std::min(starts_ + 1, kMostApproaches);
+    const Place issue{producer_, (*graph_.program)[producer_], graph_.nodes[node].mode, facts.get()};
+    Add({node, kNoParent, tracker_.Start(issue), std::move(facts)});
+  }
+
   // Returns whether every path was covered.
-  bool Run(std::span<const NodeId> starts) {
-    for (const NodeId node : starts) Begin(node);
+  bool Run() {
     while (!work_.empty() && steps_ > 0) {
       const VisitId id = work_.top().second;
       work_.pop();
@@ -50,6 +69,13 @@ class Walk {
       const Finding& finding = entry.second.finding;
       return finding.severity == finding::Severity::kError || entry.second.crosses_an_edge ||
              finding.kind == finding::Kind::kPartialRegister;
+    });
+  }
+
+  // Whether a gap or an error remains that a branch or an index may have to do with.
+  bool NeedsParting() const {
+    return !gaps_.empty() || std::ranges::any_of(findings_, [](const auto& entry) {
+      return entry.second.finding.severity == finding::Severity::kError && !entry.second.is_within_block;
     });
   }
 
@@ -74,22 +100,8 @@ class Walk {
     Finding finding;
     int shortfall = 0;
     bool crosses_an_edge = false;
+    bool is_within_block = false;
   };
-
-  void Begin(NodeId node) {
-    std::unique_ptr<Facts> facts;
-    if (finder_ != nullptr) {
-      if (finder_->AtStart(node) == nullptr) return;
-      facts = std::make_unique<Facts>(*finder_->AtStart(node));
-      steps_ -= producer_ - graph_.nodes[node].begin;
-      for (InstructionIndex index = graph_.nodes[node].begin; index <= producer_; ++index) {
-        finder_->Execute(index, *facts);
-      }
-      facts->MarkIssue();
-    }
-    const Place issue{producer_, (*graph_.program)[producer_], graph_.nodes[node].mode, facts.get()};
-    Add({node, kNoParent, tracker_.Start(issue), std::move(facts)});
-  }
 
   VisitId Add(Visit visit) {
     const auto id = static_cast<VisitId>(visits_.size());
@@ -105,7 +117,7 @@ class Walk {
     uint64_t state = visit.state;
     std::optional<Facts> facts;
     if (visit.facts) facts = *visit.facts;
-    steps_ -= facts ? kRefinedNodeCost : kPlainNodeCost;
+    steps_ -= facts ? kFactsCost : kPlainNodeCost;
 
     for (InstructionIndex index = visit.parent == kNoParent ? producer_ + 1 : node.begin; index < node.end;
          ++index) {
@@ -128,9 +140,9 @@ class Walk {
   void Arrive(Visit visit) {
     auto& earlier = arrivals_[std::pair(visit.node, visit.state)];
     for (const VisitId id : earlier) {
-      if (!visit.facts || !Facts(*visits_[id].facts).Join(*visit.facts, false)) return;
+      if (!visit.facts || visits_[id].facts->Covers(*visit.facts)) return;
     }
-    if (earlier.size() == kMostAlternatives) {
+    if (earlier.size() == kMostAlternatives + starts_ - 1) {
       Visit& last = visits_[earlier.back()];
       const bool closes_loop = visit.node <= visits_[visit.parent].node;
       last.facts->Join(*visit.facts, closes_loop);
@@ -162,7 +174,7 @@ class Walk {
     for (Finding& finding : seen_.findings) {
       const auto [found, is_new] = findings_.try_emplace(std::pair(consumer, finding.kind));
       Kept& kept = found->second;
-      kept.crosses_an_edge |= visits_[id].parent != kNoParent;
+      (visits_[id].parent == kNoParent ? kept.is_within_block : kept.crosses_an_edge) = true;
       for (int counter = 0; counter < isa::kCounters; ++counter) {
         finding.required_wait.Require(static_cast<isa::Counter>(counter),
                                       kept.finding.required_wait.count[counter]);
@@ -186,6 +198,7 @@ class Walk {
   const InstructionIndex producer_;
   const FactFinder* const finder_;
   int64_t& steps_;
+  size_t starts_ = 0;
 
   std::deque<Visit> visits_;
   // Earliest node first, so that paths meet before they go on.
@@ -216,10 +229,12 @@ std::vector<std::vector<NodeId>> FindIssues(const cfg::Graph& graph, const Track
 
 }  // namespace
 
-Search::Search(const cfg::Graph& graph)
+Search::Search(const cfg::Graph& graph, WorkItemIds ids)
     : graph_(graph),
+      ids_(ids),
       plain_steps_(kSpareSteps + kStepsPerInstruction * graph.program->size()),
-      refined_steps_(plain_steps_) {}
+      refined_steps_(plain_steps_),
+      parted_steps_(plain_steps_ / kPartedShare) {}
 
 Search::~Search() = default;
 
@@ -227,26 +242,40 @@ void Search::Run(const Tracker& tracker, const Producers& producers, finding::Fi
   if (producers.empty()) return;
   const std::vector<std::vector<NodeId>> issues = FindIssues(graph_, tracker, producers);
   for (size_t i = 0; i < producers.size(); ++i) {
-    const InstructionIndex producer = producers[i];
-    const std::vector<NodeId>& nodes = issues[i];
-    Walk plain(graph_, tracker, producer, nullptr, plain_steps_);
-    if (!plain.Run(nodes)) {
-      plain.MoveTo(out);
-      out.gaps.push_back({"too many operations stay in flight for too long to follow them all", producer});
-      return;
-    }
-    if (!plain.NeedsRefining()) {
-      plain.MoveTo(out);
-      continue;
-    }
-    Walk refined(graph_, tracker, producer, &fact_finder(), refined_steps_);
-    (refined_steps_ > 0 && refined.Run(nodes) ? refined : plain).MoveTo(out);
+    if (Follow(tracker, producers[i], issues[i], out)) continue;
+    out.gaps.push_back({"too many operations stay in flight for too long to follow them all", producers[i]});
+    return;
   }
 }
 
-const FactFinder& Search::fact_finder() {
-  if (!fact_finder_) fact_finder_ = std::make_unique<FactFinder>(graph_);
-  return *fact_finder_;
+bool Search::Follow(const Tracker& tracker, InstructionIndex producer, std::span<const NodeId> nodes,
+                    finding::Findings& out) {
+  Walk plain(graph_, tracker, producer, nullptr, plain_steps_);
+  for (const NodeId node : nodes) plain.Begin(node, nullptr);
+  const bool is_covered = plain.Run();
+  if (!is_covered || !plain.NeedsRefining()) {
+    plain.MoveTo(out);
+    return is_covered;
+  }
+
+  if (!finder_) finder_ = std::make_unique<FactFinder>(graph_, ids_);
+  std::vector<NodeId> reached(nodes.begin(), nodes.end());
+  std::erase_if(reached, [&](NodeId node) { return finder_->AtStart(node) == nullptr; });
+  Walk refined(graph_, tracker, producer, finder_.get(), refined_steps_);
+  for (const NodeId node : reached) refined.Begin(node, finder_->AtStart(node));
+  Walk& best = refined.Run() ? refined : plain;
+  if (!best.NeedsParting() || parted_steps_ <= 0) {
+    best.MoveTo(out);
+    return true;
+  }
+
+  if (!approaches_) approaches_ = std::make_unique<Approaches>(graph_, *finder_);
+  Walk parted(graph_, tracker, producer, finder_.get(), parted_steps_);
+  for (const NodeId node : reached) {
+    for (const Facts& facts : approaches_->To(node, parted_steps_)) parted.Begin(node, &facts);
+  }
+  (parted.Run() ? parted : best).MoveTo(out);
+  return true;
 }
 
 }  // namespace wavegate::paths

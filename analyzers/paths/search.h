@@ -2,26 +2,30 @@
 //
 // A first search takes every edge. Only if it finds something, a second one carries Facts and leaves out
 // the edges that they rule out. Paths are kept apart while the operation's own state differs, so the branch
-// that decided whether it was waited for stays correlated with later ones. A finding is dropped only when
-// the second search has covered every path; if that runs out of steps, the first one's findings stand.
+// that decided whether it was waited for stays correlated with later ones. An error or a gap that remains
+// earns a third search, which also keeps apart the ways that lead to the operation. A finding is dropped only
+// when a search has covered every path; if one runs out of steps, the findings of the one before stand.
 #pragma once
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "analyzers/cfg/graph.h"
 #include "analyzers/finding/finding.h"
 #include "analyzers/paths/suspects.h"
 #include "analyzers/paths/tracker.h"
+#include "analyzers/paths/wave_number.h"
 
 namespace wavegate::paths {
 
+class Approaches;
 class FactFinder;
 
 class Search {
  public:
-  explicit Search(const cfg::Graph& graph);
+  Search(const cfg::Graph& graph, WorkItemIds ids);
   ~Search();
 
   const cfg::Graph& graph() const { return graph_; }
@@ -36,13 +40,19 @@ class Search {
   }
 
  private:
-  const FactFinder& fact_finder();
+  // Returns whether every path was covered.
+  bool Follow(const Tracker& tracker, isa::InstructionIndex producer, std::span<const cfg::NodeId> nodes,
+              finding::Findings& out);
 
   const cfg::Graph& graph_;
-  std::unique_ptr<FactFinder> fact_finder_;
-  // Instructions that each kind of search may still visit. Both are in proportion to the kernel's length.
+  const WorkItemIds ids_;
+  // Both are made when first needed.
+  std::unique_ptr<FactFinder> finder_;
+  std::unique_ptr<Approaches> approaches_;
+  // Instructions that each kind of search may still visit. They are in proportion to the kernel's length.
   int64_t plain_steps_;
   int64_t refined_steps_;
+  int64_t parted_steps_;
 };
 
 }  // namespace wavegate::paths

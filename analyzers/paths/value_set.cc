@@ -29,9 +29,11 @@ bool IsOrdering(const Expression& expression) {
   return expression.opcode == kEqual || expression.opcode == kLess;
 }
 
-// What adding or subtracting `other` adds to the operand on `side`, if that is all the expression does.
+// What the expression adds to the operand on `side`, given the other, if that is all that it does.
 std::optional<uint64_t> Offset(const Expression& expression, Side side, uint64_t other) {
   if (expression.opcode == kAdd) return other;
+  if (expression.opcode == kAnd && other == AllOnes(expression.dwords)) return 0;
+  if (expression.opcode == kAndNot && side == Side::kA && other == 0) return 0;
   if (expression.opcode == kSubtract && side == Side::kA) return -other;
   return std::nullopt;
 }
@@ -50,7 +52,12 @@ ValueSet ImageWithConstant(const Expression& expression, Side side, const ValueS
   const bool inverts_constant = expression.opcode == kAndNot && side == Side::kA;
   if (expression.opcode == kAnd || inverts_constant) {
     const uint64_t mask = inverts_constant ? ~other & AllOnes(dwords) : other;
-    return mask == AllOnes(dwords) ? values : ValueSet::Between(0, std::min(mask, values.max()));
+    return ValueSet::Between(0, std::min(mask, values.max()));
+  }
+  if (expression.opcode == kMultiply || (expression.opcode == kShiftLeft && side == Side::kA)) {
+    const uint64_t factor = Evaluate(expression, 1, other, false).value;
+    if (factor != 0 && values.max() > AllOnes(dwords) / factor) return AnyResult(expression);
+    return ValueSet::Between(values.min() * factor, values.max() * factor);
   }
   const bool is_monotonic = expression.opcode == kMinimum || expression.opcode == kMaximum ||
                             (expression.opcode == kShiftRight && side == Side::kA);

@@ -77,6 +77,10 @@ class DistanceTracker final : public paths::Tracker {
   // The next link of an accumulation chain has the same hazards, and is nearer to whatever follows.
   static bool TakesOver(const Instruction& producer, cfg::Mode mode, const paths::Place& place) {
     const Instruction& next = place.instruction;
+    if (Is(producer, isa::kDotProduct) && producer.mnemonic == next.mnemonic && !producer.second) {
+      return producer.destinations == 1 && next.destinations == 1 &&
+             producer.operands[0].reg == next.operands[0].reg;
+    }
     if (!Is(producer, isa::kMatrixUnit) || producer.traits != next.traits || mode.Key() != place.mode.Key() ||
         producer.timing.passes != next.timing.passes || producer.operands.size() != 4 ||
         next.operands.size() != 4) {

@@ -36,8 +36,7 @@ paths::ValueSet PossibleIndices(const paths::Place& place) {
 bool TouchesOnlyOtherLanes(const Instruction& producer, const paths::Place& place, RegisterRange touched) {
   const Instruction& consumer = place.instruction;
   // A lane instruction picks its lane whatever EXEC says, and a transposing load fills every lane.
-  const bool ignores_exec = consumer.crosses_lanes || consumer.mnemonic == "v_writelane_b32" ||
-                            consumer.mnemonic == "v_readfirstlane_b32" ||
+  const bool ignores_exec = consumer.crosses_lanes || Is(consumer, isa::kIgnoresExec) ||
                             producer.mnemonic.find("_tr") != std::string::npos;
   return place.facts != nullptr && isa::IsVector(touched.first) && !ignores_exec &&
          place.facts->ActiveLanesDidNotIssue();
@@ -63,7 +62,9 @@ struct LoadTracker::Load {
 
 bool LoadTracker::Issues(const paths::Place& place) const {
   const RegisterAccess* result = LateResult(place.instruction);
-  return result != nullptr && suspects_.Overlaps({place.mode.Registers(*result).first, 1});
+  if (result == nullptr) return false;
+  const auto found = suspects_.find(place.mode.Registers(*result).first);
+  return found != suspects_.end() && found->second.Contains(place.index);
 }
 
 uint64_t LoadTracker::Start(const paths::Place& issue) const {
@@ -81,8 +82,12 @@ bool LoadTracker::Step(const Instruction& producer, uint64_t& state, const paths
   if (load.IsComplete() || EndsBarrier(producer, instruction)) return false;
 
   uint32_t settled = 0;
+  const RegisterRange destination{load.first, static_cast<uint16_t>(std::bit_width(load.untouched))};
+  const bool is_indexed = (instruction.indexed_slots | place.mode.indexed_slots) != 0;
   for (const RegisterAccess& access : instruction.accesses) {
-    settled |= Check(producer, load, place, access, seen);
+    if (is_indexed || place.mode.Registers(access).Overlaps(destination)) {
+      settled |= Check(producer, load, place, access, seen);
+    }
   }
   // An instruction that both reads and writes the register is one mistake.
   if (seen.findings.size() > 1) {

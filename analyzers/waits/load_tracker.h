@@ -3,15 +3,15 @@
 #pragma once
 
 #include "analyzers/paths/tracker.h"
-#include "analyzers/waits/register_set.h"
+#include "analyzers/waits/screen.h"
 #include "analyzers/waits/static_pass.h"
 
 namespace wavegate::waits {
 
 class LoadTracker final : public paths::Tracker {
  public:
-  // Follows the loads whose destination starts with one of `suspects`.
-  LoadTracker(const isa::Target& target, const StaticOptions& options, const RegisterSet& suspects)
+  // `suspects` must outlive the tracker.
+  LoadTracker(const isa::Target& target, const StaticOptions& options, const SuspectLoads& suspects)
       : rules_(isa::RulesFor(target)), options_(options), suspects_(suspects) {}
 
   bool Issues(const paths::Place& place) const override;
@@ -31,7 +31,7 @@ class LoadTracker final : public paths::Tracker {
 
   const isa::CounterRules& rules_;
   const StaticOptions options_;
-  const RegisterSet suspects_;
+  const SuspectLoads& suspects_;
 };
 
 }  // namespace wavegate::waits

@@ -22,10 +22,6 @@ class RegisterSet {
     return false;
   }
 
-  bool empty() const {
-    return std::ranges::all_of(words_, [](uint64_t word) { return word == 0; });
-  }
-
  private:
   static constexpr int kWords = isa::kRegisters / 64;
 

@@ -6,6 +6,7 @@
 
 #include "analyzers/cfg/dataflow.h"
 #include "analyzers/waits/aging.h"
+#include "analyzers/waits/register_set.h"
 
 namespace wavegate::waits {
 namespace {
@@ -25,7 +26,10 @@ bool Add(PendingResults& pending, const PendingResult& result) {
     pending.insert(place, result);
     return true;
   }
-  return std::exchange(place->age, std::min(place->age, result.age)) > result.age;
+  const PendingResult before = *place;
+  place->age = std::min(place->age, result.age);
+  place->producers.Cover(result.producers);
+  return *place != before;
 }
 
 class Screen {
@@ -50,11 +54,11 @@ class Screen {
       if (node.mode.Skips(instruction)) continue;
       if (instruction.is_wait || !instruction.tickets.empty()) Retire(instruction, pending);
       if (!pending.empty()) Check(instruction, node.mode, pending);
-      if (!instruction.tickets.empty()) Issue(instruction, node.mode, pending);
+      if (!instruction.tickets.empty()) Issue(index, node.mode, pending);
     }
   }
 
-  const RegisterSet& suspects() const { return suspects_; }
+  SuspectLoads TakeSuspects() { return std::move(suspects_); }
 
  private:
   // Lets a block that is entered again and again, such as an activation function, be passed in one step.
@@ -108,7 +112,7 @@ class Screen {
       if (!busy_.Overlaps(touched)) continue;
       for (const PendingResult& load : pending) {
         if (load.registers.Overlaps(touched) && MayConflict(instruction, access, load)) {
-          suspects_.Add({load.registers.first, 1});
+          suspects_.try_emplace(load.registers.first, load.producers).first->second.Cover(load.producers);
         }
       }
     }
@@ -123,13 +127,14 @@ class Screen {
            !LandsInOrder(rules_, instruction, load.queue);
   }
 
-  void Issue(const Instruction& instruction, cfg::Mode mode, State& pending) {
+  void Issue(isa::InstructionIndex index, cfg::Mode mode, State& pending) {
+    const Instruction& instruction = (*graph_.program)[index];
     for (PendingResult& load : pending) load.age = AgeAfter(rules_, instruction, load.queue, load.age);
     const RegisterAccess* result = LateResult(instruction);
     if (result == nullptr) return;
     const RegisterRange registers = mode.Registers(*result);
     for (const isa::Ticket ticket : instruction.tickets)
-      Add(pending, {registers, result->halves, ticket.queue, 0});
+      Add(pending, {registers, result->halves, ticket.queue, 0, {index, index}});
     busy_.Add(registers);
   }
 
@@ -138,7 +143,7 @@ class Screen {
   const StaticOptions options_;
   std::vector<Summary> summaries_;
   RegisterSet busy_;
-  RegisterSet suspects_;
+  SuspectLoads suspects_;
 };
 
 }  // namespace
@@ -150,10 +155,10 @@ bool JoinPending(PendingResults& into, const PendingResults& from) {
   return changed;
 }
 
-RegisterSet ScreenLoads(const cfg::Graph& graph, const StaticOptions& options) {
+SuspectLoads ScreenLoads(const cfg::Graph& graph, const StaticOptions& options) {
   Screen screen(graph, options);
   cfg::Solve(graph, screen);
-  return screen.suspects();
+  return screen.TakeSuspects();
 }
 
 }  // namespace wavegate::waits

@@ -1,24 +1,35 @@
 // The fast half of the register check: one dataflow pass that clears most loads for good.
 //
 // The state is the list of destinations in flight, each with its queue and age. Where paths meet it keeps
-// their union and the smallest age. It does not record which instruction issued a load, so its size is
-// bounded by the register file and the pass is linear in the kernel's length.
+// their union and the smallest age. Of the instructions that may have issued a load it keeps only the first
+// and the last, so its size is bounded by the register file and the pass is linear in the kernel's length.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
 #include "analyzers/cfg/graph.h"
-#include "analyzers/waits/register_set.h"
 #include "analyzers/waits/static_pass.h"
 
 namespace wavegate::waits {
+
+// Instructions from `first` to `last`, both included.
+struct Stretch {
+  isa::InstructionIndex first, last;
+
+  bool Contains(isa::InstructionIndex index) const { return index >= first && index <= last; }
+  void Cover(Stretch other) { *this = {std::min(first, other.first), std::max(last, other.last)}; }
+  bool operator==(const Stretch&) const = default;
+};
 
 struct PendingResult {
   isa::RegisterRange registers;
   isa::Halves halves;
   isa::Queue queue;
   uint8_t age;
+  Stretch producers;
 
   uint64_t Key() const {
     return uint64_t{registers.first} << 32 | uint64_t{registers.count} << 16 | halves << 8 | queue;
@@ -32,7 +43,9 @@ using PendingResults = absl::InlinedVector<PendingResult, 4>;
 // Returns whether `into` changed.
 bool JoinPending(PendingResults& into, const PendingResults& from);
 
-// The first register of every destination that may be touched while its load is in flight.
-RegisterSet ScreenLoads(const cfg::Graph& graph, const StaticOptions& options);
+// Where the loads lie whose destination may be touched while they are in flight, by its first register.
+using SuspectLoads = absl::flat_hash_map<isa::Register, Stretch>;
+
+SuspectLoads ScreenLoads(const cfg::Graph& graph, const StaticOptions& options);
 
 }  // namespace wavegate::waits

@@ -39,9 +39,9 @@ finding::Findings RunStaticPass(const isa::Program& program, const StaticOptions
   if (program.entries.empty() || program.size() == 0) return {.gaps = {{"the kernel has no code"}}};
   const cfg::Graph graph = cfg::BuildGraph(program, options.is_snippet);
   finding::Findings all{.gaps = graph.gaps};
-  paths::Search search(graph);
+  paths::Search search(graph, options.work_item_ids);
 
-  const RegisterSet suspects = ScreenLoads(graph, options);
+  const SuspectLoads suspects = ScreenLoads(graph, options);
   if (!suspects.empty()) {
     const LoadTracker loads(program.target, options, suspects);
     search.Run(loads, paths::AllProducers(graph, loads), all);

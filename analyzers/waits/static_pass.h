@@ -3,6 +3,7 @@
 
 #include "analyzers/finding/finding.h"
 #include "analyzers/isa/program.h"
+#include "analyzers/paths/wave_number.h"
 
 namespace wavegate::waits {
 
@@ -11,6 +12,7 @@ struct StaticOptions {
   bool include_info = false;
   // A snippet may run off its end; a kernel that does is inconclusive.
   bool is_snippet = false;
+  paths::WorkItemIds work_item_ids;
 };
 
 // Thread-safe.

@@ -1,5 +1,5 @@
-// va_vdst counts the VALU instructions that have yet to write a VGPR. They complete in order only within
-// one pipeline.
+// va_vdst counts the VALU instructions that have yet to complete. As in LLVM, that includes those with no
+// VGPR result. They complete in order only within one pipeline.
 #include <bit>
 
 #include "analyzers/isa/wait_states.h"
@@ -45,7 +45,7 @@ class ValuResultTracker final : public paths::Tracker {
     if (!place.mode.expert_scheduling || (wait < isa::kVaVdst.limit && result.age >= wait)) return false;
     const Operands written{producer, result.mode, isa::kVgprResult};
     if (Is(instruction, isa::kVectorMemory)) return !Report(written, place, result.age, seen);
-    if (!WritesVgpr(instruction)) return true;
+    if (!Is(instruction, isa::kValu)) return true;
 
     // The hardware keeps two writes of one register in order, so the younger takes over.
     const Operands used{instruction, place.mode, isa::kVgprResult};

@@ -53,6 +53,10 @@ TEST(Parse, MemoryRoles) {
   EXPECT_EQ(Roles("gfx90a", "ds_bpermute_b32 v0, v1, v2"), "v1 v2 -> !v0");
 }
 
+TEST(Parse, TheCachePolicyNamedSccIsNoRegister) {
+  EXPECT_EQ(Roles("gfx90a", "global_load_dword v0, v1, s[2:3] glc scc"), "v1 s[2:3] -> !v0");
+}
+
 TEST(Parse, D16LoadsFillOneHalfOnlyWithoutEcc) {
   EXPECT_EQ(Roles("gfx90a", "ds_read_u16_d16_hi v0, v1"), "v1 -> !v0");
   EXPECT_EQ(Roles("gfx1100", "ds_load_u16_d16_hi v0, v1"), "v1 -> !v0.h");

@@ -1,0 +1,31 @@
+"""Holds both analyses to the verdicts in the headers of tests/cases, which are whole kernels."""
+import re
+from pathlib import Path
+
+import pytest
+
+CASES = sorted((Path(__file__).parents[1] / "cases").glob("*.s"))
+
+
+def header(case):
+    return dict(re.findall(r"^// (grid|block|static|replay): (\w+)", case.read_text(), re.M))
+
+
+def line_pairs(report):
+    return [{finding.get(end, {}).get("line") for end in ("producer", "consumer")}
+            for file in report["files"] for kernel in file["kernels"]
+            for finding in kernel.get("findings", [])]
+
+
+@pytest.mark.parametrize("case, analysis", [
+    pytest.param(case, analysis, id=f"{case.stem}-{analysis}")
+    for case in CASES for analysis in ("static", "replay") if header(case)[analysis] != "any"])
+def test_verdict(wavegate, case, analysis):
+    expected = header(case)
+    launch = ["--grid", expected["grid"], "--block", expected["block"]] if analysis == "replay" else []
+    status = {"clean": 0, "hazard": 1}[expected[analysis]]
+    report = wavegate.check(case, "--only", analysis, "--fail-on", "warning", *launch, status=status)
+    if expected[analysis] == "hazard":
+        lines = enumerate(case.read_text().splitlines(), 1)
+        marked = {number for number, text in lines if re.search(r"// (PRODUCER|CONSUMER)$", text)}
+        assert marked in line_pairs(report)

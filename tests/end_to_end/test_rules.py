@@ -1,0 +1,56 @@
+"""Runs the static pass on the snippets in tests/rules. A snippet looks like this:
+
+    //== gfx90a gfx942 --no-back-pressure | What it shows
+    ds_read_b32 v1, v0  // PRODUCER
+    v_mov_b32 v2, v1    // error read-before-wait: s_waitcnt lgkmcnt(0)
+
+It must draw exactly the findings that its comments name, on each target. "// gap: TEXT" expects a gap.
+The remedies are then inserted, and the repaired twin must draw no finding.
+"""
+import re
+from pathlib import Path
+
+import pytest
+
+FINDING = re.compile(r"// (?:PRODUCER, )?(error|warning|info) ([a-z-]+)(?:: (.+))?$")
+GAP = re.compile(r"// gap: (.+)$")
+
+
+def snippets():
+    for file in sorted((Path(__file__).parents[1] / "rules").glob("*.s")):
+        for snippet in re.split(r"^//== ", file.read_text(), flags=re.M)[1:]:
+            heading, *lines = snippet.splitlines()
+            words, title = heading.split(" | ")
+            options = [word for word in words.split() if word.startswith("--")]
+            for target in (word for word in words.split() if word not in options):
+                yield pytest.param(lines, ["--arch", target, *options], id=f"{file.stem}-{target}-{title}")
+
+
+def marks(pattern, lines):
+    return {number: match for number, text in enumerate(lines, 1) if (match := re.search(pattern, text))}
+
+
+@pytest.mark.parametrize("lines, options", snippets())
+def test_snippet(wavegate, tmp_path, lines, options):
+    def check(source):
+        path = tmp_path / "snippet.s"
+        path.write_text("\n".join(source) + "\n")
+        kernels = wavegate.check(path, "--only", "static", *options)["files"][0]["kernels"]
+        return ([item for kernel in kernels for item in kernel.get(key, [])] for key in ("findings", "gaps"))
+
+    findings, gaps = check(lines)
+    expected = {number: match.groups("") for number, match in marks(FINDING, lines).items()}
+    assert {(finding["consumer"]["line"], (finding["severity"].lower(), finding["kind"],
+                                           finding.get("requiredWait", "").replace("\n", "; ")))
+            for finding in findings} == set(expected.items())
+    assert {finding["producer"]["line"] for finding in findings} == set(marks("// PRODUCER", lines))
+
+    expected_gaps = marks(GAP, lines)
+    assert [gap["at"]["line"] for gap in gaps] == list(expected_gaps)
+    for gap in gaps:
+        assert expected_gaps[gap["at"]["line"]][1] in gap["reason"]
+
+    remedies = {number: remedy.split("; ") for number, (_, _, remedy) in expected.items() if remedy}
+    if remedies:
+        repaired = [line for number, text in enumerate(lines, 1) for line in (*remedies.get(number, []), text)]
+        assert next(check(repaired)) == []
