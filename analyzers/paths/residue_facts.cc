@@ -1,6 +1,7 @@
 #include "analyzers/paths/residue_facts.h"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 namespace wavegate::paths {
@@ -21,7 +22,25 @@ std::optional<Expression> WithConstant(const ScalarEffect& effect) {
   return expression;
 }
 
+// The low bits in which two numbers agree.
+uint32_t CommonLowBits(uint32_t a, uint32_t b) { return ((a ^ b) - 1) & ~(a ^ b); }
+
 }  // namespace
+
+std::vector<ResidueFacts::Difference> ResidueFacts::DifferencesAfter(const Expression& expression,
+                                                                     isa::Register destination) const {
+  const bool adds = expression.opcode == kMove || expression.opcode == kAdd || expression.opcode == kSubtract;
+  if (!adds || !expression.a.IsRegister()) return {};
+  const uint32_t added = expression.opcode == kSubtract ? -expression.b.constant : expression.b.constant;
+  if (expression.a.reg.first != destination)
+    return {{destination, expression.a.reg.first, UINT32_MAX, added}};
+  std::vector<Difference> moved;
+  for (const auto [copy, original, mask, low] : differences_) {
+    if (copy == destination) moved.push_back({copy, original, mask, (low + added) & mask});
+    if (original == destination) moved.push_back({copy, original, mask, (low - added) & mask});
+  }
+  return moved;
+}
 
 std::optional<ResidueFacts::Residue> ResidueFacts::Find(const cfg::Source& source) const {
   if (!source.IsRegister()) return Residue{0, UINT32_MAX, static_cast<uint32_t>(source.constant), 0};
@@ -60,7 +79,10 @@ std::optional<ResidueFacts::Residue> ResidueFacts::Result(const Expression& expr
 void ResidueFacts::Execute(const ScalarEffect& effect, ScalarFacts& scalars) {
   const std::optional<Expression> expression = WithConstant(effect);
   std::optional<Residue> result = expression ? Result(*expression) : std::nullopt;
+  std::vector<Difference> moved;
+  if (expression) moved = DifferencesAfter(*expression, effect.operation->destination.first);
   Forget(effect.written);
+  differences_.insert(differences_.end(), moved.begin(), moved.end());
   if (expression && expression->opcode == kAdd && expression->a.reg == effect.operation->destination &&
       expression->b.constant - 1 < kLargestStep) {
     for (const Expression& test : scalars.UpperBoundsOf(expression->a.reg)) {
@@ -78,8 +100,18 @@ void ResidueFacts::Execute(const ScalarEffect& effect, ScalarFacts& scalars) {
   }
 }
 
-// A counter that has just reached its limit is less than one step past it.
 void ResidueFacts::Learn(const ScalarFacts& scalars) {
+  // A counter's last value tells the low bits of the count that it started from.
+  for (const auto [copy, original, mask, low] : differences_) {
+    for (const auto& [known, other, added] :
+         {std::tuple(original, copy, low), std::tuple(copy, original, -low)}) {
+      const std::optional<uint64_t> value = scalars.ValuesOf(isa::RegisterRange{known, 1}).Single();
+      if (value && !Find({.reg = {other, 1}})) {
+        residues_.push_back({other, mask, static_cast<uint32_t>(*value + added) & mask, 0});
+      }
+    }
+  }
+  // A counter that has just reached its limit is less than one step past it.
   for (const auto& [test, size] : steps_) {
     const std::optional<Residue> counter = Find(test.a);
     if (!counter || counter->spread != 0 || size > counter->mask || Find(test.b) ||
@@ -93,6 +125,8 @@ void ResidueFacts::Learn(const ScalarFacts& scalars) {
 
 void ResidueFacts::Forget(const cfg::ScalarSet& registers) {
   std::erase_if(residues_, [&](const Residue& residue) { return registers[residue.reg]; });
+  std::erase_if(differences_,
+                [&](const Difference& known) { return registers[known.copy] || registers[known.original]; });
   std::erase_if(steps_, [&](const Step& step) {
     return registers[step.test.a.reg.first] || registers[step.test.b.reg.first];
   });
@@ -104,12 +138,22 @@ bool ResidueFacts::Join(const ResidueFacts& other) {
                  });
   for (Residue& ours : residues_) {
     const Residue theirs = other.Find({.reg = {ours.reg, 1}}).value_or(Residue{});
-    const uint32_t differing = ours.low ^ theirs.low;
-    const uint32_t mask = ours.mask & theirs.mask & (differing - 1) & ~differing;
+    const uint32_t mask = ours.mask & theirs.mask & CommonLowBits(ours.low, theirs.low);
     const Residue joined{ours.reg, mask, ours.low & mask, std::max(ours.spread, theirs.spread)};
     changed |= std::exchange(ours, joined) != joined;
   }
   std::erase_if(residues_, [](const Residue& residue) { return residue.spread >= residue.mask; });
+  for (Difference& ours : differences_) {
+    const auto theirs = std::ranges::find_if(other.differences_, [&](const Difference& known) {
+      return known.copy == ours.copy && known.original == ours.original;
+    });
+    const uint32_t mask = theirs == other.differences_.end()
+                              ? 0
+                              : ours.mask & theirs->mask & CommonLowBits(ours.low, theirs->low);
+    changed |= std::exchange(ours.mask, mask) != mask;
+    ours.low &= mask;
+  }
+  std::erase_if(differences_, [](const Difference& known) { return known.mask == 0; });
   return changed;
 }
 

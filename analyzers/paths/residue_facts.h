@@ -35,11 +35,22 @@ class ResidueFacts {
     bool operator==(const Step&) const = default;
   };
 
+  // (copy - original - low) & mask is 0.
+  struct Difference {
+    isa::Register copy, original;
+    uint32_t mask, low;
+    bool operator==(const Difference&) const = default;
+  };
+
+  // What an instruction makes of the differences that mention its destination.
+  std::vector<Difference> DifferencesAfter(const cfg::Expression& expression,
+                                           isa::Register destination) const;
   std::optional<Residue> Find(const cfg::Source& source) const;
   std::optional<Residue> Result(const cfg::Expression& expression) const;
 
   std::vector<Residue> residues_;
   std::vector<Step> steps_;
+  std::vector<Difference> differences_;
 };
 
 }  // namespace wavegate::paths

@@ -299,3 +299,39 @@ s_endpgm
 .amdhsa_next_free_sgpr 8
 .amdhsa_accum_offset 4
 .end_amdhsa_kernel
+
+//== gfx90a | A loop that counts down picks its epilogue by the parity of its first count
+s_mov_b32 s3, s2
+loop:
+s_waitcnt lgkmcnt(0)
+s_sub_u32 s2, s2, 1
+s_cmp_eq_i32 s2, 2
+s_cbranch_scc1 epilogue
+ds_read_b32 v1, v0
+s_sub_u32 s2, s2, 1
+s_cmp_eq_i32 s2, 2
+s_cbranch_scc0 loop
+epilogue:
+s_and_b32 s4, s3, 1
+s_cbranch_scc0 done
+v_mov_b32 v1, 0
+done:
+s_endpgm
+
+//== gfx90a | A loop that counts down picks the wrong epilogue by the parity of its first count
+s_mov_b32 s3, s2
+loop:
+s_waitcnt lgkmcnt(0)
+s_sub_u32 s2, s2, 1
+s_cmp_eq_i32 s2, 2
+s_cbranch_scc1 epilogue
+ds_read_b32 v1, v0  // PRODUCER
+s_sub_u32 s2, s2, 1
+s_cmp_eq_i32 s2, 2
+s_cbranch_scc0 loop
+epilogue:
+s_and_b32 s4, s3, 1
+s_cbranch_scc1 done
+v_mov_b32 v1, 0  // error write-before-wait: s_waitcnt lgkmcnt(0)
+done:
+s_endpgm
