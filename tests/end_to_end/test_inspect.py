@@ -80,21 +80,22 @@ def test_unreadable_code_leaves_a_pattern_undecided(inspect):
         "UNDECIDED")
 
 
-@pytest.mark.parametrize("arch, read, stride, conflicts", [
-    ("gfx942", "ds_read_b32 v2", 4, 0),
-    ("gfx942", "ds_read_b32 v2", 0, 0),  # Lanes that read one word share it.
-    ("gfx942", "ds_read_b32 v2", 8, 2),  # Two ways, in each half of the wave.
-    ("gfx942", "ds_read_b32 v2", 16, 6),
-    ("gfx942", "ds_read_b128 v[4:7]", 16, 0),
+@pytest.mark.parametrize("arch, read, size, stride, conflicts", [
+    ("gfx942", "ds_read_b32 v2, v1", 4, 4, 0),
+    ("gfx942", "ds_read_b32 v2, v1", 4, 0, 0),  # Lanes that read one word share it.
+    ("gfx942", "ds_read_b32 v2, v1", 4, 8, 2),  # Two ways, in each half of the wave.
+    ("gfx942", "ds_read_b32 v2, v1", 4, 16, 6),
+    ("gfx950", "ds_read_b32 v2, v1", 4, 16, 3),
+    ("gfx942", "ds_read_b128 v[4:7], v1", 16, 16, 0),
+    ("gfx942", "ds_read2_b32 v[4:5], v1 offset1:32", 8, 8, 4),
 ])
-def test_replay_counts_bytes_and_bank_conflicts(inspect, arch, read, stride, conflicts):
-    kernel = inspect(f"v_mul_u32_u24 v1, {stride}, v0\n{read}, v1\ns_waitcnt lgkmcnt(0)\n",
+def test_replay_counts_bytes_and_bank_conflicts(inspect, arch, read, size, stride, conflicts):
+    kernel = inspect(f"v_mul_u32_u24 v1, {stride}, v0\n{read}\ns_waitcnt lgkmcnt(0)\n",
                      "--grid", 3, "--block", 64, arch=arch)
     [traffic] = kernel["profile"]["traffic"]
-    size = int(re.search(r"_b(\d+)", read)[1]) // 8
     assert [int(traffic[name]) for name in ("executions", "bytes", "bankConflicts")] == [
         3, 3 * 64 * size, 3 * conflicts]
-    assert any("32 banks" in note for note in kernel["notes"])
+    assert any(f"{64 if arch == 'gfx950' else 32} banks" in note for note in kernel["notes"])
 
 
 def test_a_library_lists_its_solutions(wavegate, corpus):

@@ -54,7 +54,7 @@ def test_output_limit_costs_one_kernel(wavegate, tmp_path):
 
 
 @pytest.mark.parametrize("body, flag, value", [
-    (".fill 400000000, 4, 0", "--max-engine-bytes", "128MiB"),
+    (".fill 60000000, 8, 0", "--max-engine-bytes", "128MiB"),
     (".rept 100000\n.rept 100000\n.set x, 1\n.endr\n.endr", "--max-open-seconds", 1),
     (CLEAN, "--max-file-bytes", 100),
     (CLEAN, "--max-source-bytes", 100),
