@@ -7,6 +7,7 @@
 #include <set>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -336,10 +337,13 @@ absl::Status Error::ToStatus(const std::string& file_name) const {
 }
 
 File Parse(const std::string& text, std::span<const object::InputFile> files) {
+  // Text copied from a web page has no-break spaces, and yaml-cpp does not take a lone CR for a line end.
+  const std::string plain = absl::StrReplaceAll(text, {{"\u00a0", " "}, {"\r\n", "\n"}, {"\r", "\n"}});
   try {
-    return Parser(files).Read(YAML::Load(text));
+    return Parser(files).Read(YAML::Load(plain));
   } catch (const YAML::Exception& error) {
-    throw Error(std::max(error.mark.line + 1, 1), "this is not valid YAML: " + error.msg);
+    const char* hint = absl::StrContains(plain, "\n\t") ? "; indent with spaces, not tabs" : "";
+    throw Error(std::max(error.mark.line + 1, 1), "this is not valid YAML: " + error.msg + hint);
   }
 }
 

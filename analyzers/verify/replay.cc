@@ -199,6 +199,7 @@ void FileReplayer::ForEachTensilePlan(KernelRef code, const Visit& visit) {
   };
   for (const tensile::Solution& solution : library_.SolutionsOf(*code.kernel)) {
     std::vector<tensile::Trial> trials;
+    trials.reserve(shapes_.size());
     for (const Shape& shape : shapes_) trials.push_back({shape, settings_});
     if (shapes_.empty()) trials = tensile::DeriveTrials(solution, *code.kernel, settings_);
     for (const tensile::Trial& trial : trials) {
