@@ -53,6 +53,7 @@ typedef float accumulator __attribute__((ext_vector_type(SUMS)));
   __asm__ volatile("global_load_dword %0, %1, off " scope "\n" WAIT_FOR_LOADS : "=v"(value) : "v"(address) : "memory")
 
 static void hand_over(accumulator sums, __global float* partials, __global uint* flag, uint item) {
+  __asm__ volatile("s_nop 7" : "+v"(sums));  // The compiler leaves no wait states between an MFMA and inline assembly.
   UNROLL for (int i = 0; i < SUMS; i++) {
     STORE(partials + item * SUMS + i, sums[i], DEVICE_STORE);  // Step 1: the sums reach the whole device.
   }

@@ -1,0 +1,147 @@
+"""Replay of the GEMMs that Debian ships in hipBLASLt and rocBLAS."""
+import array
+import ctypes
+import shutil
+import struct
+
+import msgpack
+import pytest
+
+from replays import collect, findings, outcomes, rows, shape_name, shape_options
+
+
+def library(stem, layout, arch, folder="hipblaslt"):
+    return f"{folder}/TensileLibrary_{stem}_Contraction_l_{layout}_Cijk_Dijk_{arch}.co"
+
+
+F16 = library("HH_HH_HA_Bias_SAV_Type_HH_HPA", "Alik_Bjlk", "gfx90a")
+SPLIT = library("BB_BB_UA_Type_BB_HPA", "Ailk_Bjlk", "gfx90a")
+LARGE = library("HH_HH_HA_Bias_SAV_Type_HH_HPA", "Ailk_Bljk", "gfx90a")
+FILES = {
+    "f16 with an epilogue": [F16],
+    "split-K with a second kernel": [SPLIT],
+    "f64": [library("DD_DD_UA_Type_DD", "Alik_Bljk", "gfx90a")],
+    "int8": [library("I8I8_II8_HA_SAV_UA_Type_I8I_HPA", "Ailk_Bljk", "gfx90a")],
+    "split-K in one launch": [LARGE, *(f"--solution={index}" for index in range(72724, 72731))],
+    "gfx908": [library("SS_SS_HA_Bias_SAV_UA_Type_SS", "Ailk_Bjlk", "gfx908")],
+    "wave32 WMMA": [library("BB_SB_HA_Bias_SAV_UA_Type_BS_HPA", "Alik_Bljk", "gfx1100")],
+    "fp8 with vector scales": [library("F8F8_BF8_HA_Bias_SABV_SAV_UA_Type_F8B_HPA", "Alik_Bljk", "gfx1201")],
+    "argument version 1": [library("DD_DD_UA_Type_DD", "Ailk_Bjlk", "gfx1201")],
+    "complex, with pointer arrays": [library("Type_CC", "Ailk_Bljk", "gfx90a", "rocblas")],
+    "conjugated": [library("Type_ZZ", "AlikC_BjlkC", "gfx90a", "rocblas")],
+}
+
+
+def copy_alone(path, folder, *suffixes):
+    for suffix in (".co", *suffixes):
+        shutil.copy(path.with_suffix(suffix), folder)
+    return folder / path.name
+
+
+def unpack(compressed):
+    (size,) = struct.unpack_from("<I", compressed, 12)
+    bundle = ctypes.create_string_buffer(size)
+    frame = compressed[24:]
+    assert ctypes.CDLL("libzstd.so.1").ZSTD_decompress(bundle, size, frame, len(frame)) == size
+    return bundle.raw
+
+
+@pytest.mark.parametrize("beta", [0, 3])
+@pytest.mark.parametrize("name", FILES)
+def test_fixed_shapes_validate(wavegate, corpus, name, beta):
+    path, *options = FILES[name]
+    shapes = shape_options("256x256x300", "67x37x301", "70x45x100x2", "64x64x0")
+    report = wavegate.check(corpus / path, *options, *shapes, "--beta", beta, "--only=replay")
+    assert set(outcomes(report)) - {"SKIPPED"} == {"VALIDATED"}
+    assert not any("on the host" in note for note in collect(report, "notes"))
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_shapes_derived_from_the_tile_all_apply_and_validate(wavegate, corpus, name):
+    path, *options = FILES[name]
+    assert set(outcomes(wavegate.check(corpus / path, *options))) == {"VALIDATED"}
+
+
+def test_derived_shapes_take_the_main_paths(wavegate, corpus):
+    report = wavegate.check(corpus / F16, status=0)
+    assert [shape_name(row["shape"]) for row in rows(report)][:6] == [
+        "32x32x32", "32x32x64", "64x64x224", "64x32x113", "49x49x145x2", "49x17x17"]
+    assert {"beta 0", "relu", "gelu"} <= {setting for row in rows(report) for setting in row.get("settings", [])}
+    coverage = report["files"][0]["kernels"][0]["coverage"]
+    assert coverage["waits"] / 2 < coverage["waitsExecuted"] < coverage["waits"]
+
+
+@pytest.mark.parametrize("analysis", ["static", "replay"])
+def test_each_analysis_alone_misses_the_vmcnt_waits(wavegate, corpus, tmp_path, analysis):
+    options = ["--only", analysis] + shape_options("256x256x300", "70x45x100x2") * (analysis == "replay")
+    wavegate.check(corpus / F16, *options, status=0)
+
+    bundle = unpack((corpus / F16).read_bytes())
+    words = array.array("I", bundle[:len(bundle) // 4 * 4])
+    for i, word in enumerate(words):
+        if word >> 16 == 0xbf8c and word & 0xc00f != 0xc00f:  # s_waitcnt with a vmcnt
+            words[i] = 0xbf800000  # s_nop 0
+    path = copy_alone(corpus / F16, tmp_path, ".dat")
+    path.write_bytes(words.tobytes() + bundle[len(words) * 4:])
+    found = findings(wavegate.check(path, *options, status=1))
+    assert any(finding["producer"]["text"].startswith("buffer_load") and "vmcnt" in finding["requiredWait"] and
+               finding["consumer"]["text"].startswith("ds_write") for finding in found)
+
+
+def test_the_plan_gives_the_grid_and_the_arguments(wavegate, corpus):
+    (row,) = rows(wavegate.check(corpus / F16, "--shape=256x256x300", "--plan", "--alpha=-1", status=0))
+    (launch,) = row["plan"]["launches"]
+    assert (launch["grid"], launch["block"], launch["ldsBytes"]) == ([64, 1, 1], [256, 1, 1], 12672)
+    values = {argument.get("offset", 0): argument["value"] for argument in launch["arguments"]}
+    assert [values[offset] for offset in (0, 4, 8, 12, 28, 32, 80, 84, 96, 120)] == [
+        "1", "0x02200001", "0x1a010008", "64", "300", "D", "300", "76800", "-1", "4"]
+    assert "kernel info0" in wavegate.run("check", corpus / F16, "--shape=32x32x32", "--plan", status=0).stdout
+
+
+@pytest.mark.parametrize("option", ["--alpha=0.3", "--alpha=0", "--beta=-0.5", "--split-k=3", "--activation=relu",
+                                    "--activation=gelu", "--activation=silu", "--activation=clamp"])
+def test_an_option_changes_the_run_and_validates(wavegate, corpus, option):
+    usual, changed = (rows(wavegate.check(corpus / F16, "--shape=70x45x300", *more, status=0))[0]
+                      for more in ([], [option]))
+    assert changed["outcome"] == "VALIDATED"
+    assert (changed["outputSha256"] == usual["outputSha256"]) == option.startswith("--split-k")
+    assert changed["settings"][0].replace("K", "k").split()[-1] == option.split("=")[1]
+
+
+def test_a_predicate_skips_a_shape_by_name(wavegate, corpus):
+    (row,) = rows(wavegate.check(corpus / LARGE, "--solution=72726", "--shape=67x37x301", "--only=replay", status=3))
+    assert (row["outcome"], row["reason"]) == ("SKIPPED", "Free0SizeMultiple: M must be a multiple of 8")
+
+
+def test_split_k_runs_the_shipped_conversion_kernel_or_says_that_it_did_not(wavegate, corpus, tmp_path):
+    options = ["--shape=64x64x512", "--split-k=2", "--plan"]
+    report = wavegate.check(corpus / SPLIT, *options, status=0)
+    assert {row["plan"]["launches"][-1]["kernel"] for row in rows(report)} == {"Cijk_SB_PostGSU2_VW4"}
+    report = wavegate.check(copy_alone(corpus / SPLIT, tmp_path, ".dat"), *options, status=0)
+    assert set(outcomes(report)) == {"VALIDATED"}
+    assert all("added up on the host" in note for note in collect(report, "notes")) and collect(report, "notes")
+
+
+@pytest.mark.parametrize("name", [name for name, (_, *options) in FILES.items() if not options])
+def test_a_kernel_without_its_dat_file_is_recognised(wavegate, corpus, tmp_path, name):
+    report = wavegate.check(copy_alone(corpus / FILES[name][0], tmp_path), "--only=replay")
+    assert set(outcomes(report)) == {"VALIDATED"}
+    assert not any("solution" in row for row in rows(report))
+
+
+def test_an_unknown_predicate_does_not_count_as_true(wavegate, corpus, tmp_path):
+    path = copy_alone(corpus / F16, tmp_path)
+    dat = msgpack.unpackb((corpus / F16).with_suffix(".dat").read_bytes(), strict_map_key=False)
+    dat["solutions"][0]["problemPredicate"]["value"].append({"type": "FullMoon"})
+    path.with_suffix(".dat").write_bytes(msgpack.packb(dat))
+    (gap,) = collect(wavegate.check(path, "--shape=32x32x32", status=3), "gaps")
+    assert "its predicate FullMoon is not known" in gap["reason"]
+
+
+def test_bad_siblings_and_solutions_are_refused(wavegate, corpus, tmp_path):
+    assert "lists 73704 to 73704" in wavegate.refusal(corpus / F16, "--solution=5")
+    assert "--max-buffer-bytes" in wavegate.refusal(corpus / F16, "--shape=60000x60000x32")
+    path = copy_alone(corpus / F16, tmp_path)
+    assert "--solution needs the .dat file" in wavegate.refusal(path, "--solution=73704")
+    path.with_suffix(".dat").write_bytes((corpus / F16).with_suffix(".dat").read_bytes()[:900])
+    assert "is not a Tensile library" in wavegate.refusal(path)
