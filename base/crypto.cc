@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cstdlib>
+#include <fstream>
 
 #include "absl/strings/escaping.h"
 
@@ -34,6 +35,16 @@ Sha256::Sha256() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
 std::string Sha256::Of(std::string_view bytes) {
   Sha256 hash;
   hash.Update(bytes);
+  return hash.Finish();
+}
+
+absl::StatusOr<std::string> Sha256::OfFile(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  Sha256 hash;
+  for (std::string piece(1 << 16, '\0'); file;) {
+    hash.Update(std::string_view(piece).substr(0, file.read(piece.data(), std::ssize(piece)).gcount()));
+  }
+  if (!file.eof()) return absl::ErrnoToStatus(errno, "cannot read " + path);
   return hash.Finish();
 }
 

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "absl/status/statusor.h"
+
 struct evp_md_ctx_st;  // NOLINT(readability-identifier-naming): OpenSSL's own name.
 
 namespace wavegate {
@@ -14,6 +16,7 @@ class Sha256 {
   Sha256();
 
   static std::string Of(std::string_view bytes);
+  static absl::StatusOr<std::string> OfFile(const std::string& path);
 
   void Update(std::string_view bytes);
   // Call once, last.

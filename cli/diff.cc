@@ -60,14 +60,9 @@ void DropPlans(v1::KernelChange& change) {
   }
 }
 
-struct Side {
-  std::span<const runner::Input> inputs;
-  v1::Report report;
-};
-
-v1::Comparison Compare(const Side& before, const Side& after, const diff::Roots& roots,
-                       const v1::CheckOptions& options, Evidence* evidence) {
-  ListingSource earlier(before.report, before.inputs, options);
+v1::Comparison Compare(const Side& before, const Side& after, const diff::Roots& roots, Evidence* evidence) {
+  const v1::CheckOptions& options = after.options;
+  ListingSource earlier(before.report, before.inputs, before.options);
   ListingSource later(after.report, after.inputs, options);
   const std::vector<diff::KernelPair> pairs = diff::PairKernels(before.report, after.report, roots);
   const size_t differing = std::ranges::count_if(pairs, &diff::KernelPair::CodeDiffers);
@@ -100,6 +95,10 @@ std::vector<std::string> PlainArguments(const CLI::App& parser) {
 
 }  // namespace
 
+v1::Comparison CompareSides(const Side& before, const Side& after) {
+  return Compare(before, after, {}, nullptr);
+}
+
 absl::StatusOr<int> Diff(const DiffFlags& flags, const Checker& checker) {
   absl::StatusOr<CheckRequest> request = MakeCheckRequest(flags.check);
   if (!request.ok()) return request.status();
@@ -108,8 +107,8 @@ absl::StatusOr<int> Diff(const DiffFlags& flags, const Checker& checker) {
   if (!inputs.ok()) return inputs.status();
   const size_t earlier = inputs->size();
   inputs->insert(inputs->end(), request->inputs.begin(), request->inputs.end());
-  Side before = {std::span(*inputs).first(earlier)};
-  Side after = {std::span(*inputs).subspan(earlier)};
+  Side before = {std::span(*inputs).first(earlier), options};
+  Side after = {std::span(*inputs).subspan(earlier), options};
 
   // The report names no path but these, so that a copy of the inputs can give the same one.
   diff::Roots roots = {flags.before, flags.check.paths.front()};
@@ -136,7 +135,7 @@ absl::StatusOr<int> Diff(const DiffFlags& flags, const Checker& checker) {
   before.report = TakeFiles(*whole, 0, earlier, options);
   after.report = TakeFiles(*whole, earlier, inputs->size(), options);
 
-  const v1::Comparison comparison = Compare(before, after, roots, options, evidence.get());
+  const v1::Comparison comparison = Compare(before, after, roots, evidence.get());
   const int status = PrintReport(comparison, flags.check.style);
   if (evidence == nullptr || status == report::kExitBadInput) return status;
   const absl::Status saved = evidence->Finish(comparison, {flags, options, *inputs, roots});

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "cli/check_flags.h"
+#include "wavegate/v1/comparison.pb.h"
 
 namespace wavegate::cli {
 
@@ -25,6 +26,16 @@ struct DiffFlags {
 // Gives a report with one file for each input, in their order.
 using Checker =
     std::function<absl::StatusOr<v1::Report>(std::span<const runner::Input>, const v1::CheckOptions&)>;
+
+struct Side {
+  // One for each file of the report. One that cannot be opened gets no instruction diff.
+  std::span<const runner::Input> inputs;
+  const v1::CheckOptions& options;
+  v1::Report report;
+};
+
+// For reports that exist already. The later options say what fails.
+v1::Comparison CompareSides(const Side& before, const Side& after);
 
 // Checks both sides in one call, prints their comparison and returns the exit status.
 absl::StatusOr<int> Diff(const DiffFlags& flags, const Checker& checker);

@@ -22,14 +22,6 @@ bool ReadPiece(std::ifstream& file, std::string& piece) {
   return !piece.empty();
 }
 
-absl::StatusOr<std::string> HashFile(const fs::path& path) {
-  std::ifstream file(path, std::ios::binary);
-  Sha256 hash;
-  for (std::string piece; ReadPiece(file, piece);) hash.Update(piece);
-  if (!file.eof()) return absl::ErrnoToStatus(errno, "cannot read it");
-  return hash.Finish();
-}
-
 absl::Status Blame(const runner::File& file, const absl::Status& status) {
   if (absl::IsUnavailable(status) || absl::IsUnauthenticated(status)) return status;
   return {status.code(), absl::StrCat(file.name, ": ", status.message())};
@@ -64,7 +56,7 @@ absl::StatusOr<v1::Blob> Submitter::FindOrUpload(const fs::path& path) {
   // A larger file is likely to be refused, which should not have to wait for its hash.
   if (size <= limits::kFileBytes) {
     v1::GetBlobRequest request;
-    WAVEGATE_ASSIGN_OR_RETURN(*request.mutable_sha256(), HashFile(path));
+    WAVEGATE_ASSIGN_OR_RETURN(*request.mutable_sha256(), Sha256::OfFile(path));
     blob = Ask<v1::Blob>(request);
     if (!absl::IsNotFound(blob.status())) return blob;
   }

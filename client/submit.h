@@ -23,6 +23,8 @@ class Submitter {
 
   explicit Submitter(Connection& server) : server_(server) {}
 
+  Connection& server() { return server_; }
+
   // Uploads the files that the server lacks, and adds them to `request`.
   absl::StatusOr<v1::Job> Create(std::span<const runner::Input> inputs, v1::CreateJobRequest request);
   absl::StatusOr<v1::Job> Rerun(const std::string& job_id);

@@ -329,6 +329,12 @@ bool LaunchFile::Launches(const object::Kernel& kernel) const {
   });
 }
 
+bool LaunchFile::NeedsOthersFor(const object::Kernel& kernel) const {
+  const auto is_other = [&](const std::string& pattern) { return !MatchKernel(pattern, kernel.name); };
+  return Launches(kernel) &&
+         (is_other(spec_.kernel) || std::ranges::any_of(spec_.launches, is_other, &spec::Launch::kernel));
+}
+
 absl::StatusOr<Plan> LaunchFile::MakePlan(KernelRef subject, const Shape& shape) const {
   try {
     return Planner(spec_, subject, shape).Run(overrides_);

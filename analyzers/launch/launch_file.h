@@ -29,6 +29,8 @@ class LaunchFile {
   const std::string& name() const { return name_; }
 
   bool Launches(const object::Kernel& kernel) const;
+  // Whether the kernel's plans name another kernel too.
+  bool NeedsOthersFor(const object::Kernel& kernel) const;
   // A launch whose pattern matches `subject` runs it; any other runs the first match in its code object.
   // A shape that the file's requirements exclude is Skipped.
   absl::StatusOr<Plan> MakePlan(KernelRef subject, const Shape& shape) const;

@@ -81,6 +81,10 @@ class FileReplayer : public Replayer {
     return options_.solutions().empty() || !library_.Listed(kernel).empty();
   }
 
+  bool RunsAlone(const object::Kernel& kernel) const override {
+    return !launch_file_ || !launch_file_->NeedsOthersFor(kernel);
+  }
+
   std::vector<uint32_t> Solutions(const object::Kernel& kernel) const override {
     std::vector<uint32_t> indices;
     for (const tensile::Solution& solution : library_.Listed(kernel))

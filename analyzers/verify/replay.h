@@ -55,6 +55,9 @@ class Replayer {
   // False if the options name solutions and none of them uses this kernel.
   virtual bool Selects(const object::Kernel& kernel) const = 0;
 
+  // False if its replays involve another kernel of its file.
+  virtual bool RunsAlone(const object::Kernel& kernel) const = 0;
+
   // The indices of the .dat file's solutions that use the kernel, among those that the options select.
   virtual std::vector<uint32_t> Solutions(const object::Kernel& kernel) const = 0;
 

@@ -13,6 +13,7 @@
 #include "analyzers/object/program_builder.h"
 #include "analyzers/verify/description.h"
 #include "analyzers/verify/evidence.h"
+#include "analyzers/verify/identity.h"
 #include "analyzers/verify/remedies.h"
 #include "analyzers/verify/replay.h"
 #include "analyzers/waits/static_pass.h"
@@ -80,7 +81,7 @@ class FileVerifier : public Verifier {
   v1::FileReport DescribeFile() const override {
     v1::FileReport report;
     report.set_name(ValidUtf8(file_.name));
-    report.set_sha256(Sha256(file_.bytes));
+    report.set_sha256(FileSha256());
     for (const std::string& note : input_.notes()) report.add_notes(ValidUtf8(note));
     return report;
   }
@@ -112,6 +113,8 @@ class FileVerifier : public Verifier {
     return ListCode(code_object, kernel, programs_.Build(code_object, kernel));
   }
 
+  v1::KernelIdentity Identify(size_t index) override;
+  v1::KnownKernel Move(size_t index, v1::KnownKernel known) override;
   v1::RepairReply Repair(const v1::RepairRequest& request) override;
 
  private:
@@ -120,12 +123,18 @@ class FileVerifier : public Verifier {
     size_t kernel;
   };
 
+  const std::string& FileSha256() const {
+    if (file_sha256_.empty()) file_sha256_ = Sha256(file_.bytes);
+    return file_sha256_;
+  }
+
   absl::Status Analyze(const CodeObject& code_object, const Kernel& kernel, int threads,
                        v1::KernelReport& report);
   KernelReplays Replay(const CodeObject& code_object, const Kernel& kernel, const isa::Program& program,
                        int threads);
 
   object::InputFile file_;
+  mutable std::string file_sha256_;
   std::vector<object::InputFile> siblings_;
   object::Input input_;
   v1::CheckOptions options_;
@@ -202,6 +211,40 @@ KernelReplays FileVerifier::Replay(const CodeObject& code_object, const Kernel& 
   if (is_missed && replays.rows.empty() && replays.gaps.empty())
     replays.gaps.push_back({.reason = "no replay ran"});
   return replays;
+}
+
+v1::KernelIdentity FileVerifier::Identify(size_t index) {
+  const Selection selection = selected_[index];
+  v1::KernelIdentity identity;
+  if (!input_.Load(selection.code_object).ok()) return identity;
+  const CodeObject& code_object = input_.code_objects()[selection.code_object];
+  const Kernel& kernel = code_object.kernels[selection.kernel];
+  const object::Limit limit = Overridden(kKernelInstructions, options_.limits().kernel_instructions());
+  if (kernel.size / kLongestInstruction > limit.most) return identity;
+  if ((replayer_ == nullptr || replayer_->RunsAlone(kernel)) &&
+      StandsAlone(kernel, programs_.Build(code_object, kernel))) {
+    identity.set_digest(KernelDigest(code_object, kernel));
+    identity.set_address(code_object.PrintedAddress(kernel.address));
+  } else {
+    identity.set_digest(
+        Sha256(absl::StrCat(FileSha256(), " ", selection.code_object, " ", selection.kernel)));
+  }
+  return identity;
+}
+
+v1::KnownKernel FileVerifier::Move(size_t index, v1::KnownKernel known) {
+  v1::KernelReport& report = *known.mutable_report();
+  report.clear_listing();
+  const std::vector<v1::Location*> locations = LocationsIn(report);
+  if (locations.empty() && !options_.include_listing()) return known;
+  if (!input_.Load(selected_[index].code_object).ok()) return {};
+  const CodeObject& code_object = input_.code_objects()[selected_[index].code_object];
+  const Kernel& kernel = code_object.kernels[selected_[index].kernel];
+  const isa::Program program = programs_.Build(code_object, kernel);
+  if (!Relocate(locations, known.address(), kernel, {code_object, program})) return {};
+  if (options_.include_listing() && report.has_resources())
+    *report.mutable_listing() = ListCode(code_object, kernel, program);
+  return known;
 }
 
 v1::RepairReply FileVerifier::Repair(const v1::RepairRequest& request) {

@@ -38,6 +38,9 @@ class Verifier {
   virtual v1::KernelReport Verify(size_t index, int threads) = 0;
   // Its disassembly alone. Empty if it cannot be loaded.
   virtual v1::Listing List(size_t index) = 0;
+  // These two serve a cache of reports; engine.proto describes them.
+  virtual v1::KernelIdentity Identify(size_t index) = 0;
+  virtual v1::KnownKernel Move(size_t index, v1::KnownKernel known) = 0;
   // Edits that repair source, or else where the waits belong.
   virtual v1::RepairReply Repair(const v1::RepairRequest& request) = 0;
 };

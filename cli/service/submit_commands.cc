@@ -2,11 +2,14 @@
 #include <iostream>
 #include <memory>
 
+#include "base/crypto.h"
 #include "base/status_macros.h"
 #include "cli/check_flags.h"
 #include "cli/console.h"
+#include "cli/diff.h"
 #include "cli/service/commands.h"
 #include "cli/service/flags.h"
+#include "cli/service/job_diff.h"
 #include "client/submit.h"
 
 namespace wavegate::cli {
@@ -18,6 +21,8 @@ struct SubmitFlags {
   // Holds the flags that are its fields as they stand.
   v1::CreateJobRequest request;
   std::string job_id;
+  std::string baseline;
+  std::string baseline_job_id;
   bool no_wait = false;
 };
 
@@ -31,8 +36,15 @@ absl::StatusOr<v1::Report> AwaitReport(client::Submitter& submitter, const std::
 
 absl::StatusOr<int> Follow(client::Submitter& submitter, const std::string& job_id,
                            const SubmitFlags& flags) {
-  WAVEGATE_ASSIGN_OR_RETURN(const v1::Report report, AwaitReport(submitter, job_id));
-  return PrintReport(report, flags.check.style);
+  EndedJob before = {flags.baseline_job_id};
+  if (!before.id.empty()) {
+    WAVEGATE_ASSIGN_OR_RETURN(before.report, AwaitReport(submitter, before.id));
+  }
+  WAVEGATE_ASSIGN_OR_RETURN(v1::Report report, AwaitReport(submitter, job_id));
+  if (before.id.empty()) return PrintReport(report, flags.check.style);
+  WAVEGATE_ASSIGN_OR_RETURN(const v1::Comparison comparison,
+                            CompareJobs(submitter.server(), std::move(before), {job_id, std::move(report)}));
+  return PrintReport(comparison, flags.check.style);
 }
 
 absl::StatusOr<int> FollowNew(client::Submitter& submitter, const v1::Job& job, const SubmitFlags& flags) {
@@ -44,7 +56,40 @@ absl::StatusOr<int> FollowNew(client::Submitter& submitter, const v1::Job& job, 
   return Follow(submitter, job.id(), flags);
 }
 
+// The baseline is a job of its own, so that history does not credit its kernels to the labels. It ends first,
+// so that the kernels which have not changed are in the cache.
+absl::StatusOr<v1::Report> CheckBothSides(client::Submitter& submitter, const SubmitFlags& flags,
+                                          std::span<const runner::Input> inputs,
+                                          const v1::CheckOptions& options) {
+  WAVEGATE_ASSIGN_OR_RETURN(const std::vector<runner::Input> earlier,
+                            InputsFor({flags.baseline}, flags.check, options));
+  if (earlier.size() >= inputs.size())
+    return absl::AbortedError(flags.baseline + " changed while it was being read");
+  v1::CreateJobRequest request = flags.request;
+  *request.mutable_options() = options;
+  v1::CreateJobRequest unlabelled = request;
+  unlabelled.clear_labels();
+  if (!request.request_id().empty())
+    unlabelled.set_request_id(Sha256::Of("baseline of " + request.request_id()));
+
+  WAVEGATE_ASSIGN_OR_RETURN(const v1::Job baseline,
+                            submitter.Create(inputs.first(earlier.size()), unlabelled));
+  std::cerr << "baseline job " << baseline.id() << '\n';
+  WAVEGATE_ASSIGN_OR_RETURN(v1::Report both, AwaitReport(submitter, baseline.id()));
+  WAVEGATE_ASSIGN_OR_RETURN(const v1::Job job, submitter.Create(inputs.subspan(earlier.size()), request));
+  std::cerr << "job " << job.id() << '\n';
+  WAVEGATE_ASSIGN_OR_RETURN(const v1::Report later, AwaitReport(submitter, job.id()));
+  both.mutable_files()->MergeFrom(later.files());
+  return both;
+}
+
 absl::StatusOr<int> Submit(client::Submitter& submitter, const SubmitFlags& flags) {
+  if (!flags.baseline.empty()) {
+    return Diff({flags.check, flags.baseline},
+                [&](std::span<const runner::Input> inputs, const v1::CheckOptions& options) {
+                  return CheckBothSides(submitter, flags, inputs, options);
+                });
+  }
   WAVEGATE_ASSIGN_OR_RETURN(const CheckRequest check, MakeCheckRequest(flags.check));
   v1::CreateJobRequest request = flags.request;
   *request.mutable_options() = check.options;
@@ -75,13 +120,26 @@ SubmitFlags& AddCommand(CLI::App& parser, Action action, std::vector<Command>& c
   return *flags;
 }
 
-void AddNoWaitFlag(CLI::App& parser, SubmitFlags& flags) {
-  parser.add_flag("--no-wait", flags.no_wait, "Print the job's id and leave it to run");
+// An empty baseline is usually a shell variable that was never set.
+CLI::Option* AddBaselineFlag(CLI::App& parser, const char* name, const char* type, std::string& value,
+                             const char* help) {
+  const CLI::Validator not_empty(
+      [](const std::string& text) { return text.empty() ? "the value is empty" : ""; }, "");
+  return parser.add_option(name, value, help)->type_name(type)->check(not_empty);
+}
+
+CLI::Option* AddNoWaitFlag(CLI::App& parser, SubmitFlags& flags) {
+  return parser.add_flag("--no-wait", flags.no_wait, "Print the job's id and leave it to run");
 }
 
 void AddSubmitFlags(CLI::App& parser, SubmitFlags& flags) {
   v1::CreateJobRequest& request = flags.request;
-  AddNoWaitFlag(parser, flags);
+  CLI::Option* no_wait = AddNoWaitFlag(parser, flags);
+  CLI::Option* baseline = AddBaselineFlag(parser, "--baseline", "FILE", flags.baseline,
+                                          "Compare with this earlier file or directory, as diff does")
+                              ->excludes(no_wait);
+  AddBaselineFlag(parser, "--baseline-job", "JOB", flags.baseline_job_id, "Compare with this earlier job")
+      ->excludes(no_wait, baseline);
   parser.add_flag_callback(
       "--no-cache", [&] { request.set_no_cache(true); }, "Check even the kernels whose results are known");
   AddEnumFlag(parser, "--priority", "Its place in the queue (default normal)", request,
@@ -106,6 +164,12 @@ void AddSubmitCommands(CLI::App& app, CLI::App& job, std::vector<Command>& comma
 
   CLI::App& report = *job.add_subcommand("report", "Wait for a job and print its report");
   AddJobFlags(report, AddCommand(report, Report, commands));
+
+  CLI::App& diff =
+      *job.add_subcommand("diff", "Compare a job with an earlier one, and fail only on what is new");
+  SubmitFlags& both = AddCommand(diff, Report, commands);
+  AddBaselineFlag(diff, "BASELINE", "", both.baseline_job_id, "The earlier job's id")->required();
+  AddJobFlags(diff, both);
 
   CLI::App& rerun = *job.add_subcommand("rerun", "Check a job's files again, without the cache");
   SubmitFlags& flags = AddCommand(rerun, Rerun, commands);

@@ -1,5 +1,6 @@
 // Jobs and their results.
 #include "base/log.h"
+#include "diff/compare.h"
 #include "server/service/long_poll.h"
 #include "server/service/validation.h"
 #include "server/store/jobs.h"
@@ -55,16 +56,37 @@ absl::StatusOr<v1::Job> CancelJob(Context& context, const v1::CancelJobRequest& 
 absl::StatusOr<v1::Job> RerunJob(Context& context, const v1::RerunJobRequest& request) {
   WAVEGATE_ASSIGN_OR_RETURN(v1::CreateJobRequest again,
                             store::RecoverRequest(context.backend.database, request.job_id()));
+  if (again.inputs().empty()) {
+    return absl::FailedPreconditionError("the files of job " + request.job_id() +
+                                         " have expired: submit them again");
+  }
   again.set_request_id(request.request_id());
   again.set_no_cache(true);
   return CreateJob(context, again);
 }
 
+absl::StatusOr<v1::CreateJobRequest> GetSubmission(Context& context,
+                                                   const v1::GetSubmissionRequest& request) {
+  return store::RecoverRequest(context.backend.database, request.job_id());
+}
+
+absl::StatusOr<v1::Report> AwaitReport(Context& context, const std::string& id, uint32_t seconds) {
+  if (seconds > 0) WAVEGATE_RETURN_IF_ERROR(AwaitJob(context, id, seconds).status());
+  return store::GetReport(context.backend.database, id);
+}
+
 absl::StatusOr<v1::Report> GetReport(Context& context, const v1::GetReportRequest& request) {
-  if (request.wait_seconds() > 0) {
-    WAVEGATE_RETURN_IF_ERROR(AwaitJob(context, request.job_id(), request.wait_seconds()).status());
-  }
-  return store::GetReport(context.backend.database, request.job_id());
+  return AwaitReport(context, request.job_id(), request.wait_seconds());
+}
+
+absl::StatusOr<v1::Comparison> CompareJobs(Context& context, const v1::CompareJobsRequest& request) {
+  WAVEGATE_ASSIGN_OR_RETURN(const v1::CreateJobRequest submission,
+                            store::RecoverRequest(context.backend.database, request.job_id()));
+  WAVEGATE_ASSIGN_OR_RETURN(const v1::Report before,
+                            AwaitReport(context, request.baseline_job_id(), request.wait_seconds()));
+  WAVEGATE_ASSIGN_OR_RETURN(const v1::Report after,
+                            AwaitReport(context, request.job_id(), request.wait_seconds()));
+  return diff::Compare(before, after, submission.options());
 }
 
 absl::StatusOr<v1::ListKernelsResponse> ListKernels(Context& context, const v1::ListKernelsRequest& request) {
@@ -90,7 +112,9 @@ void AddJobMethods(MethodTable& table) {
   table.Add(ListJobs);
   table.Add(CancelJob);
   table.Add(RerunJob);
+  table.Add(GetSubmission);
   table.Add(GetReport);
+  table.Add(CompareJobs);
   table.Add(ListKernels);
   table.Add(ListFindings);
   table.Add(ListKernelHistory);

@@ -178,14 +178,10 @@ absl::StatusOr<v1::CreateJobRequest> RecoverRequest(Database& database, const st
   return database.Transact<v1::CreateJobRequest>([&](Session& sql) -> absl::StatusOr<v1::CreateJobRequest> {
     const Rows rows = sql.Query(R"sql(
         SELECT jsonb_build_object('labels', labels, 'priority', priority, 'no_cache', no_cache),
-               encode(options, 'base64'), number, expired
+               encode(options, 'base64'), number
         FROM jobs WHERE id = $1)sql",
                                 {id});
     if (rows.empty()) return NoSuchJob(id);
-    if (rows[0].Boolean(3)) {
-      return absl::FailedPreconditionError(
-          absl::StrCat("the files of job ", id, " have expired: submit them again"));
-    }
     WAVEGATE_ASSIGN_OR_RETURN(v1::CreateJobRequest request, FromJson<v1::CreateJobRequest>(rows[0]));
     *request.mutable_options() = rows[0].Parse<v1::CheckOptions>(1);
     for (const Row& row :

@@ -23,7 +23,7 @@ absl::StatusOr<v1::ListJobsResponse> ListJobs(Database& database, const v1::List
 // Returns whether it was this call that ended the job.
 absl::StatusOr<bool> CancelJob(Database& database, const std::string& id, const Caller& caller);
 
-// The request that created the job, without its request id.
+// The request that created the job, without its request id. It has no inputs once they have expired.
 absl::StatusOr<v1::CreateJobRequest> RecoverRequest(Database& database, const std::string& id);
 
 // The uploads that the job still holds.

@@ -82,12 +82,17 @@ std::unique_ptr<verify::Verifier> Open(const std::vector<object::InputFile>& fil
   const std::unique_ptr<verify::Verifier> verifier = Open(files, open);
   for (v1::EngineRequest request; Receive(request);) {
     const v1::KernelRequest& kernel = request.kernel();
-    if (!verifier || std::max(kernel.index(), request.listing()) >= verifier->kernel_count())
+    if (!verifier || std::max({kernel.index(), request.listing(), request.identify(),
+                               request.move().index()}) >= verifier->kernel_count())
       Fail("the file changed during the check");
     if (request.has_repair()) {
       Send(verifier->Repair(request.repair()));
     } else if (request.has_listing()) {
       Send(verifier->List(request.listing()));
+    } else if (request.has_identify()) {
+      Send(verifier->Identify(request.identify()));
+    } else if (request.has_move()) {
+      Send(verifier->Move(request.move().index(), request.move().known()));
     } else {
       Send(verifier->DescribeKernel(kernel.index()));
       Send(verifier->Verify(kernel.index(), static_cast<int>(kernel.threads())));

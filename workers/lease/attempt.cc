@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/sleep.h"
 #include "base/status_macros.h"
+#include "workers/lease/cache.h"
 
 namespace wavegate::lease {
 namespace {
@@ -21,6 +22,12 @@ constexpr int kLeastRenewalsPerLease = 4;
 constexpr auto kPatience = 600s;
 // After a stop, for the kernels that have been started.
 constexpr auto kGracePeriod = 10s;
+
+// A task that takes much longer than was planned stops, so that the server shares out the rest of it. The
+// first of a file had no plan.
+constexpr auto kLongestFirstTask = 1s;
+constexpr auto kLongestTask = 30s;
+constexpr int kLeastWorkPerOpening = 16;
 
 uint32_t Milliseconds(Clock::duration time) { return time / 1ms; }
 
@@ -77,10 +84,18 @@ class Attempt {
 
   absl::StatusOr<v1::TaskResult> Check(const runner::Input& input, int jobs, Clock::time_point start) {
     std::optional<Clock::time_point> opened;
-    runner::Settings settings = {.jobs = jobs, .stop = abandon_.get_token()};
+    runner::Settings settings = {
+        .jobs = jobs, .stop = abandon_.get_token(), .wind_down = wind_down_.get_token()};
+    WAVEGATE_ASSIGN_OR_RETURN(const TaskCache cache, TaskCache::Open(task_, settings.engine));
+    settings.recall = [&](const runner::Identities& kernels) {
+      return cache.Recall(server_, kernels, settings.stop);
+    };
     settings.on_progress = [&](const runner::Progress& progress) {
       if (!opened) opened = Clock::now();
       kernels_done_ = progress.kernels_done;
+      const Clock::duration longest = task_.kernel_begin() == 0 ? kLongestFirstTask : kLongestTask;
+      if (Clock::now() - *opened > std::max(longest, (*opened - start) * kLeastWorkPerOpening))
+        wind_down_.request_stop();
     };
     WAVEGATE_ASSIGN_OR_RETURN(
         runner::FileResult checked,
@@ -90,6 +105,9 @@ class Attempt {
     *result.mutable_report() = std::move(checked.report);
     result.set_kernel_count(checked.kernel_count);
     result.set_engine_version(checked.engine_version);
+    result.set_kernels_cached(checked.recalled);
+    result.set_engine_crashes(checked.engine_crashes);
+    cache.Offer(checked.checked, result);
     result.set_open_milliseconds(Milliseconds(opened.value_or(start) - start));
     result.set_check_milliseconds(Milliseconds(Clock::now() - opened.value_or(start)));
     return result;

@@ -105,6 +105,19 @@ absl::StatusOr<v1::Listing> Engine::List(size_t index) {
   return Ask<v1::Listing>(request);
 }
 
+absl::StatusOr<v1::KernelIdentity> Engine::Identify(size_t index) {
+  v1::EngineRequest request;
+  request.set_identify(index);
+  return Ask<v1::KernelIdentity>(request);
+}
+
+absl::StatusOr<v1::KnownKernel> Engine::Move(size_t index, v1::KnownKernel known) {
+  v1::EngineRequest request;
+  request.mutable_move()->set_index(index);
+  *request.mutable_move()->mutable_known() = std::move(known);
+  return Ask<v1::KnownKernel>(request);
+}
+
 absl::StatusOr<v1::RepairReply> Engine::Repair(const v1::RepairRequest& repair) {
   v1::EngineRequest request;
   *request.mutable_repair() = repair;

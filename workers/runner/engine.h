@@ -38,6 +38,8 @@ class Engine {
   absl::Status Check(size_t index, int threads, v1::KernelReport& report);
 
   absl::StatusOr<v1::Listing> List(size_t index);
+  absl::StatusOr<v1::KernelIdentity> Identify(size_t index);
+  absl::StatusOr<v1::KnownKernel> Move(size_t index, v1::KnownKernel known);
   absl::StatusOr<v1::RepairReply> Repair(const v1::RepairRequest& repair);
 
  private:

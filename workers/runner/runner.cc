@@ -5,6 +5,7 @@
 #include "workers/runner/runner.h"
 
 #include <algorithm>
+#include <atomic>
 #include <condition_variable>
 #include <map>
 #include <memory>
@@ -31,6 +32,9 @@ struct FileWork {
   const Input* input = nullptr;
   FileResult result;
   std::map<size_t, v1::KernelReport> kernels;
+  Identities identities;
+  KnownKernels known;
+  std::atomic<size_t> crashes = 0;
   KernelRange unclaimed = {0, 0};
   size_t unfinished = 0;
   bool is_open = false;
@@ -68,6 +72,7 @@ class Scheduler {
     std::vector<FileResult> results;
     for (FileWork& file : files_) {
       for (auto& [index, kernel] : file.kernels) *file.result.report.add_kernels() = std::move(kernel);
+      file.result.engine_crashes = file.crashes;
       results.push_back(std::move(file.result));
     }
     return results;
@@ -105,10 +110,12 @@ class Scheduler {
     }
   }
 
-  absl::StatusOr<std::unique_ptr<Engine>> Open(const FileWork& file,
+  absl::StatusOr<std::unique_ptr<Engine>> Open(FileWork& file,
                                                Engine::Role role = Engine::Role::kHelper) const {
     const auto open = [&] {
-      return Engine::Open(settings_.engine, *file.input, options_, file.finished.get_token(), role);
+      auto engine = Engine::Open(settings_.engine, *file.input, options_, file.finished.get_token(), role);
+      if (absl::IsAborted(engine.status())) ++file.crashes;
+      return engine;
     };
     auto engine = open();
     // Something other than the input may have killed it.
@@ -119,6 +126,7 @@ class Scheduler {
     auto engine = Open(file, Engine::Role::kFirst);
     if (engine.ok()) {
       file.result = (*engine)->opened();
+      if (settings_.recall) Recall(file, *engine);
     } else if (!BlamesInput(engine.status())) {
       Abandon(engine.status());
     } else {
@@ -140,6 +148,30 @@ class Scheduler {
     return engine.ok() ? std::move(*engine) : nullptr;
   }
 
+  // A kernel that fails here gets no identity, and its check then says why.
+  void Recall(FileWork& file, std::unique_ptr<Engine>& engine) {
+    const size_t end = std::min(range_.end, file.result.kernel_count);
+    for (size_t index = range_.begin; index < end && !file.finished.stop_requested(); ++index) {
+      WithEngine(file, engine, [&]() -> absl::Status {
+        absl::StatusOr<v1::KernelIdentity> identity = engine->Identify(index);
+        if (identity.ok() && !identity->digest().empty()) file.identities[index] = *identity;
+        return identity.status();
+      }).IgnoreError();
+    }
+    file.known = settings_.recall(file.identities);
+  }
+
+  // Whether the kernel has an earlier report that fits it.
+  bool Reuse(FileWork& file, std::unique_ptr<Engine>& engine, size_t index, v1::KernelReport& report) const {
+    const auto found = file.known.find(index);
+    if (found == file.known.end()) return false;
+    absl::StatusOr<v1::KnownKernel> known = std::move(found->second);
+    const auto move = [&] { return (known = engine->Move(index, *std::move(known))).status(); };
+    if (file.identities.at(index).has_address() && !WithEngine(file, engine, move).ok()) return false;
+    if (known->has_report()) report = std::move(*known->mutable_report());
+    return known->has_report();
+  }
+
   // A failure here costs nothing: the thread that opened the file first stays with it to the end.
   void Join(FileWork& file) {
     auto engine = Open(file);
@@ -156,7 +188,8 @@ class Scheduler {
     while (const std::optional<Claim> claim = ClaimKernel(file)) {
       v1::KernelReport report;
       report.set_name(absl::StrCat("kernel ", claim->index + 1));
-      absl::Status status = Attempt(file, engine, *claim, report);
+      const bool reused = Reuse(file, engine, claim->index, report);
+      absl::Status status = reused ? absl::OkStatus() : Attempt(file, engine, *claim, report);
       // The second attempt has a fresh engine and one thread, so that the outcome depends neither on the
       // kernels that came before nor on the number of jobs.
       if (absl::IsAborted(status) || absl::IsResourceExhausted(status)) {
@@ -170,27 +203,40 @@ class Scheduler {
 
       const std::lock_guard lock(mutex_);
       file.kernels.emplace(claim->index, std::move(report));
+      if (reused) ++file.result.recalled;
+      if (const auto identity = file.identities.find(claim->index);
+          !reused && status.ok() && identity != file.identities.end()) {
+        file.result.checked.insert(*identity);
+      }
       --file.unfinished;
       ++progress_.kernels_done;
       NoteProgress(file);
     }
   }
 
-  // Starts an engine if there is none, and discards one that fails.
-  absl::Status Attempt(const FileWork& file, std::unique_ptr<Engine>& engine, Claim claim,
+  absl::Status Attempt(FileWork& file, std::unique_ptr<Engine>& engine, Claim claim,
                        v1::KernelReport& report) const {
+    return WithEngine(file, engine, [&] { return engine->Check(claim.index, claim.threads, report); });
+  }
+
+  // Starts an engine if there is none, and discards one that fails.
+  absl::Status WithEngine(FileWork& file, std::unique_ptr<Engine>& engine,
+                          const std::function<absl::Status()>& request) const {
     if (!engine) {
       auto fresh = Open(file);
       if (!fresh.ok()) return fresh.status();
       engine = std::move(*fresh);
     }
-    absl::Status status = engine->Check(claim.index, claim.threads, report);
+    absl::Status status = request();
+    if (absl::IsAborted(status)) ++file.crashes;
     if (!status.ok()) engine.reset();
     return status;
   }
 
   std::optional<Claim> ClaimKernel(FileWork& file) {
     const std::lock_guard lock(mutex_);
+    if (settings_.wind_down.stop_requested() && file.unclaimed.begin > range_.begin)
+      file.unclaimed.end = file.unclaimed.begin;
     if (!failure_.ok() || file.unclaimed.begin == file.unclaimed.end) return std::nullopt;
     const size_t left = progress_.kernels - progress_.kernels_done + opening_ + (files_.size() - next_file_);
     return Claim{file.unclaimed.begin++, std::max(1, static_cast<int>(settings_.jobs / left))};

@@ -12,13 +12,14 @@
 #include <filesystem>
 #include <functional>
 #include <limits>
+#include <map>
 #include <span>
 #include <stop_token>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "wavegate/v1/report.pb.h"
+#include "wavegate/v1/engine.pb.h"
 
 namespace wavegate::runner {
 
@@ -51,6 +52,10 @@ struct Progress {
 // wavegate-engine, beside the running executable.
 std::filesystem::path DefaultEngine();
 
+// By a kernel's index among those that the options select.
+using Identities = std::map<size_t, v1::KernelIdentity>;
+using KnownKernels = std::map<size_t, v1::KnownKernel>;
+
 struct Settings {
   // The cores to use.
   int jobs = 1;
@@ -59,6 +64,10 @@ struct Settings {
   std::function<void(const Progress&)> on_progress;
   // Ends the engines at once.
   std::stop_token stop;
+  // Starts no further kernel once a file has had one, so that the result holds a range's first kernels.
+  std::stop_token wind_down;
+  // Gives the earlier reports of some of a range's kernels, which are then not checked. May be empty.
+  std::function<KnownKernels(const Identities&)> recall;
 };
 
 struct FileResult {
@@ -68,6 +77,10 @@ struct FileResult {
   // The kernels that the options select in the whole file.
   size_t kernel_count = 0;
   std::string engine_version;
+  // Only with Settings::recall: the kernels whose engines gave a fresh report, and how many needed none.
+  Identities checked;
+  size_t recalled = 0;
+  size_t engine_crashes = 0;
 };
 
 // Fails only where the input is not to blame: Cancelled after a stop, and Internal if no engine starts.

@@ -27,6 +27,7 @@ def fleet(tmp_path, postgres):
     fleet = Fleet(tmp_path)
     yield fleet
     fleet.close()
+    postgres.drop_databases()
 
 
 @pytest.fixture
@@ -43,9 +44,13 @@ def idle_server(fleet, database):
 @pytest.fixture(scope="session")
 def tool():
     """Finds a program that tests/get-tools provides, or skips the test."""
+
     def find(name):
         folders = os.pathsep.join([str(WAVEGATE.parents[1] / "tools" / "bin"), os.environ["PATH"]])
-        return shutil.which(name, path=folders) or pytest.skip(f"{name} is not installed; see tests/get-tools")
+        return shutil.which(name, path=folders) or pytest.skip(
+            f"{name} is not installed; see tests/get-tools"
+        )
+
     return find
 
 
@@ -63,7 +68,9 @@ class Api:
     def stream(self, server, name, requests, token):
         """Returns the responses. A failure raises grpc.RpcError."""
         method = self.methods[name]
-        decode = bytes if method.output_type.name == "Empty" else self.type(method.output_type.name).FromString
+        decode = (
+            bytes if method.output_type.name == "Empty" else self.type(method.output_type.name).FromString
+        )
         messages = (self.type(method.input_type.name)(**fields).SerializeToString() for fields in requests)
         with grpc.insecure_channel(server.grpc, [("grpc.enable_http_proxy", 0)]) as channel:
             call = channel.stream_stream(f"/{method.containing_service.full_name}/{name}")
@@ -84,6 +91,14 @@ class Api:
 @pytest.fixture(scope="session")
 def api(tmp_path_factory):
     folder = tmp_path_factory.mktemp("protos")
-    subprocess.run(["protoc", "-I", ROOT / "proto", "--python_out", folder, *(ROOT / "proto").rglob("*.proto")], check=True)
+    subprocess.run(
+        ["protoc", "-I", ROOT / "proto", "--python_out", folder, *(ROOT / "proto").rglob("*.proto")],
+        check=True,
+    )
     sys.path.append(str(folder))
-    return Api([importlib.import_module(f"wavegate.v1.{name}_pb2") for name in ("service", "worker", "rule")])
+    return Api(
+        [
+            importlib.import_module(f"wavegate.v1.{name}_pb2")
+            for name in ("service", "worker", "report", "comparison")
+        ]
+    )

@@ -57,9 +57,25 @@ class Postgres:
             shutil.chown(self.folder, self.user)
         self.settings = settings
         self.databases = 0
-        subprocess.run([postgres_program("initdb"), "-D", self.folder / "data", "-U", "wavegate", "-A", "trust",
-                        "-E", "UTF8", "--locale=C", "--no-sync"], user=self.user, cwd="/", check=True,
-                       stdout=subprocess.DEVNULL)
+        subprocess.run(
+            [
+                postgres_program("initdb"),
+                "-D",
+                self.folder / "data",
+                "-U",
+                "wavegate",
+                "-A",
+                "trust",
+                "-E",
+                "UTF8",
+                "--locale=C",
+                "--no-sync",
+            ],
+            user=self.user,
+            cwd="/",
+            check=True,
+            stdout=subprocess.DEVNULL,
+        )
         self.start()
 
     def url(self, database="postgres"):
@@ -70,9 +86,21 @@ class Postgres:
         psql(self.url(), f"CREATE DATABASE test{self.databases}")
         return self.url(f"test{self.databases}")
 
+    def drop_databases(self):
+        while self.databases:
+            psql(self.url(), f"DROP DATABASE test{self.databases} (FORCE)")
+            self.databases -= 1
+
     def start(self):
-        command = [postgres_program("postgres"), "-D", self.folder / "data", "-k", self.folder,
-                   "--listen_addresses=", *self.settings]
+        command = [
+            postgres_program("postgres"),
+            "-D",
+            self.folder / "data",
+            "-k",
+            self.folder,
+            "--listen_addresses=",
+            *self.settings,
+        ]
         self.process = None
 
         def ready():
@@ -80,6 +108,7 @@ class Postgres:
             if self.process is None or self.process.poll() is not None:
                 self.process = subprocess.Popen(command, user=self.user, cwd="/", stderr=subprocess.DEVNULL)
             return subprocess.run([postgres_program("pg_isready"), "-q", "-d", self.url()]).returncode == 0
+
         wait_for(ready)
 
     def kill(self):
@@ -103,8 +132,9 @@ class Daemon:
 
     def start(self, *more):
         with open(self.log_path, "ab") as log:
-            self.process = subprocess.Popen([WAVEGATE, *map(str, self.args + more)], stdout=log, stderr=log,
-                                            env=ENVIRONMENT)
+            self.process = subprocess.Popen(
+                [WAVEGATE, *map(str, self.args + more)], stdout=log, stderr=log, env=ENVIRONMENT
+            )
         return self
 
     def log(self):
@@ -151,7 +181,9 @@ class Server(Daemon):
         wait_for(lambda: (self.data / "http-address").exists() or self.process.poll() is not None)
         assert self.process.poll() is None, self.log()
         self.http, self.grpc, self.token, self.worker_token = (
-            (self.data / name).read_text().strip() for name in ("http-address", "grpc-address", "token", "worker-token"))
+            (self.data / name).read_text().strip()
+            for name in ("http-address", "grpc-address", "token", "worker-token")
+        )
         return self
 
     def start(self):
@@ -200,8 +232,13 @@ class Server(Daemon):
 
     def cli(self, *args, status=0, **environment):
         """Runs a wavegate command that finds this server through its data directory."""
-        process = subprocess.run([WAVEGATE, *map(str, args)], capture_output=True, encoding="utf-8", timeout=600,
-                                 env={**ENVIRONMENT, "WAVEGATE_DATA": str(self.data), **environment})
+        process = subprocess.run(
+            [WAVEGATE, *map(str, args)],
+            capture_output=True,
+            encoding="utf-8",
+            timeout=600,
+            env={**ENVIRONMENT, "WAVEGATE_DATA": str(self.data), **environment},
+        )
         assert status in (None, process.returncode), process.stdout[-3000:] + process.stderr[-3000:]
         return process
 
@@ -228,7 +265,9 @@ class Fleet:
 
     def work(self, server, *args):
         log = self.folder / f"worker{len(self.daemons)}.log"
-        return self.add(Daemon(log, "worker", "--server", server.grpc, "--data", server.data, "--jobs", 1, *args)).start()
+        return self.add(
+            Daemon(log, "worker", "--server", server.grpc, "--data", server.data, "--jobs", 1, *args)
+        ).start()
 
     def close(self):
         for daemon in reversed(self.daemons):

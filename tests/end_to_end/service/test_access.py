@@ -9,8 +9,19 @@ from harness import psql, wait_for
 from kernels import RACY, STATIC
 
 # Written out, and not read from the protos, so that a wrong rule there is caught.
-READING = {"GetJob", "WatchJob", "ListJobs", "GetReport", "ListKernels", "ListFindings", "ListArtifacts",
-           "DownloadArtifact", "ListKernelHistory"}
+READING = {
+    "GetJob",
+    "WatchJob",
+    "ListJobs",
+    "GetReport",
+    "ListKernels",
+    "ListFindings",
+    "ListArtifacts",
+    "DownloadArtifact",
+    "ListKernelHistory",
+    "GetSubmission",
+    "CompareJobs",
+}
 SUBMITTING = READING | {"UploadBlob", "GetBlob", "CreateJob", "CancelJob", "RerunJob"}
 WORKING = {"LeaseTask", "DownloadBlob", "RecallKernels", "RenewLease", "FinishTask", "ReleaseTask"}
 EVERYTHING = SUBMITTING | WORKING | {"CreateToken", "ListTokens", "RevokeToken"}
@@ -20,23 +31,41 @@ EVERYTHING = SUBMITTING | WORKING | {"CreateToken", "ListTokens", "RevokeToken"}
 def test_every_route_and_rpc_with_every_role(fleet, database, api, anonymous):
     server = fleet.serve("--database", database, "--workers", 0, *["--anonymous-read"] * anonymous)
     assert set(api.methods) == EVERYTHING
-    routes = {operation["operationId"]: (verb.upper(), re.sub(r"\{\w+\}", "none", path))
-              for path, verbs in server.get("/openapi.json")["paths"].items() for verb, operation in verbs.items()}
+    routes = {
+        operation["operationId"]: (verb.upper(), re.sub(r"\{\w+\}", "none", path))
+        for path, verbs in server.get("/openapi.json")["paths"].items()
+        for verb, operation in verbs.items()
+    }
     assert set(routes) == EVERYTHING - WORKING
 
     unknown, denied = ("UNAUTHENTICATED", 401), ("PERMISSION_DENIED", 403)
     callers = [(None, READING if anonymous else set(), unknown), ("wg_" + "0" * 64, set(), unknown)]
-    callers += [(server.new_token(role.lower() + "1", role), allowed, denied) for role, allowed in [
-        ("READ", READING), ("SUBMIT", SUBMITTING), ("WORKER", WORKING), ("ADMIN", EVERYTHING)]]
+    callers += [
+        (server.new_token(role.lower() + "1", role), allowed, denied)
+        for role, allowed in [
+            ("READ", READING),
+            ("SUBMIT", SUBMITTING),
+            ("WORKER", WORKING),
+            ("ADMIN", EVERYTHING),
+        ]
+    ]
     for token, allowed, refusal in callers:
         for name in EVERYTHING:
             outcomes = [api.code(server, name, token)]
             if name in routes:
                 outcomes.append(server.request(*routes[name], token=token).status)
             if name in allowed:
-                assert set(outcomes) <= {"OK", "NOT_FOUND", "INVALID_ARGUMENT", "ABORTED", 200, 400, 404}, name
+                assert set(outcomes) <= {
+                    "OK",
+                    "NOT_FOUND",
+                    "INVALID_ARGUMENT",
+                    "ABORTED",
+                    200,
+                    400,
+                    404,
+                }, name
             else:
-                assert outcomes == list(refusal[:len(outcomes)]), name
+                assert outcomes == list(refusal[: len(outcomes)]), name
 
 
 def test_a_token_is_made_used_and_revoked_on_any_server(fleet, server, database, tmp_path):
@@ -75,12 +104,17 @@ def test_secrets_reach_no_log_report_or_table(fleet, idle_server, database):
     job = server.create(RACY, options=STATIC, token=token)
     server.report(job)
     server.request("GET", "/v1/tokens", token=token, status=403)
-    psql(database, "SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
-                   "WHERE datname = current_database() AND pid <> pg_backend_pid()")
+    psql(
+        database,
+        "SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
+        "WHERE datname = current_database() AND pid <> pg_backend_pid()",
+    )
     wait_for(lambda: server.request("GET", "/readyz").status == 200)
     seen = [server.log(), worker.log(), psql(database, "TABLE tokens; TABLE jobs; TABLE job_log")]
-    seen += [server.request("GET", path, status=200).body.decode() for path in (
-        "/metrics", "/v1/tokens", f"/v1/jobs/{job}/report", f"/v1/jobs/{job}/artifacts/log.txt")]
+    seen += [
+        server.request("GET", path, status=200).body.decode()
+        for path in ("/metrics", "/v1/tokens", f"/v1/jobs/{job}/report", f"/v1/jobs/{job}/artifacts/log.txt")
+    ]
     for url in (database.replace("test", "missing"), "postgresql://me:p@hunter2-password@127.0.0.1:1/db"):
         seen.append(server.cli("serve", "--data", fleet.folder / "other", "--database", url, status=2).stderr)
     for secret in (token, server.token, server.worker_token, "hunter2"):
@@ -97,9 +131,28 @@ def test_a_worker_with_the_wrong_token_says_so(fleet, idle_server, tmp_path):
 
 def test_tls_on_both_listeners(fleet, database, tmp_path):
     certificate, key = tmp_path / "cert.pem", tmp_path / "key.pem"
-    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
-                    "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate,
-                    "-keyout", key], check=True, capture_output=True)
+    subprocess.run(
+        [
+            "openssl",
+            "req",
+            "-x509",
+            "-newkey",
+            "ec",
+            "-pkeyopt",
+            "ec_paramgen_curve:P-256",
+            "-nodes",
+            "-subj",
+            "/CN=test",
+            "-addext",
+            "subjectAltName=IP:127.0.0.1",
+            "-out",
+            certificate,
+            "-keyout",
+            key,
+        ],
+        check=True,
+        capture_output=True,
+    )
     server = fleet.serve("--database", database, "--workers", 0, "--tls-cert", certificate, "--tls-key", key)
     fleet.work(server, "--tls-ca", certificate)
     submit = ("submit", RACY, "--only", "static")
@@ -113,6 +166,16 @@ def test_tls_on_both_listeners(fleet, database, tmp_path):
     assert secure.getresponse().read().count(b"SUCCEEDED") == 2
     with pytest.raises((OSError, http.client.HTTPException)):
         server.request("GET", "/healthz")
-    refusal = server.cli("serve", "--data", tmp_path / "other", "--database", database, "--tls-cert", certificate,
-                         "--tls-key", certificate, status=2)
+    refusal = server.cli(
+        "serve",
+        "--data",
+        tmp_path / "other",
+        "--database",
+        database,
+        "--tls-cert",
+        certificate,
+        "--tls-key",
+        certificate,
+        status=2,
+    )
     assert "--tls-key" in refusal.stderr

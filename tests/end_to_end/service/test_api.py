@@ -2,11 +2,16 @@
 import hashlib
 import http.client
 import json
+import re
+import subprocess
+from pathlib import Path
 
 import jsonschema
 import pytest
-from harness import psql
-from kernels import CLEAN, RACY, SOUND, STATIC, UNSOUND, library
+from harness import ENVIRONMENT, ROOT, psql
+from kernels import CLEAN, RACY, STATIC, library
+from sources import CLEAN as SOUND
+from sources import HAZARD as UNSOUND
 
 
 def pages(server, path, field):
@@ -33,7 +38,9 @@ def test_uploads_are_stored_once(idle_server, api, database):
     digest = hashlib.sha256(data).hexdigest()
     idle_server.request("GET", f"/v1/blobs/{digest}", status=404)
     assert idle_server.post("/v1/blobs", iter([data[:5], data[5:]]))["sha256"] == digest
-    [blob] = api.stream(idle_server, "UploadBlob", [{"data": data[:99]}, {"data": data[99:]}], idle_server.token)
+    [blob] = api.stream(
+        idle_server, "UploadBlob", [{"data": data[:99]}, {"data": data[99:]}], idle_server.token
+    )
     assert (blob.sha256, blob.size_bytes) == (digest, len(data))
     assert psql(database, "SELECT sum(length(data)) FROM blob_chunks") == str(len(data))
     assert api.code(idle_server, "UploadBlob", data=b"cut", size_bytes=9) == "INVALID_ARGUMENT"
@@ -41,13 +48,22 @@ def test_uploads_are_stored_once(idle_server, api, database):
 
 def test_jobs_are_filtered_and_paged(server):
     hostile = "a'; --\"\\{,}\x1b[31m"
-    jobs = [server.create(path, options=STATIC, labels={"branch": branch})
-            for path, branch in [(RACY, "main"), (CLEAN, "main"), (RACY, hostile), (CLEAN, "main"), (RACY, "main")]]
+    jobs = [
+        server.create(path, options=STATIC, labels={"branch": branch})
+        for path, branch in [
+            (RACY, "main"),
+            (CLEAN, "main"),
+            (RACY, hostile),
+            (CLEAN, "main"),
+            (RACY, "main"),
+        ]
+    ]
     for job in jobs:
         server.job(job, wait=200)
 
     def ids(query):
         return [[job["id"] for job in page] for page in pages(server, f"/v1/jobs?{query}", "jobs")]
+
     assert ids("page_size=2") == [[jobs[4], jobs[3]], [jobs[2], jobs[1]], [jobs[0]]]
     assert ids("labels.branch=main&verdict=hazard") == [[jobs[4], jobs[0]]]
     assert ids("state=queued") == ids("owner=nobody") == [[]]
@@ -61,10 +77,20 @@ def test_kernels_and_findings_are_paged_in_the_reports_order(server, tmp_path):
     job = server.create(library(tmp_path / "k.s", [UNSOUND, SOUND] * 5), RACY, options=STATIC)
     kernels = [kernel for file in server.report(job)["files"] for kernel in file["kernels"]]
     findings = [finding for kernel in kernels for finding in kernel["findings"]]
-    assert [row["report"] for page in pages(server, f"/v1/jobs/{job}/kernels?page_size=4", "kernels") for row in page] == kernels
-    assert [row["finding"] for page in pages(server, f"/v1/jobs/{job}/findings?page_size=2", "findings") for row in page] == findings
+    assert [
+        row["report"]
+        for page in pages(server, f"/v1/jobs/{job}/kernels?page_size=4", "kernels")
+        for row in page
+    ] == kernels
+    assert [
+        row["finding"]
+        for page in pages(server, f"/v1/jobs/{job}/findings?page_size=2", "findings")
+        for row in page
+    ] == findings
     assert len(server.cli_json("job", "kernels", job, "--verdict", "clean")["kernels"]) == 5
-    assert server.cli("job", "findings", job, "--severity", "error").stdout.count("read-before-wait") == len(findings)
+    assert server.cli("job", "findings", job, "--severity", "error").stdout.count("read-before-wait") == len(
+        findings
+    )
     assert server.cli_json("job", "findings", job, "--kind", "other")["findings"] == []
 
 
@@ -79,7 +105,9 @@ def test_each_input_may_have_its_own_options(server, tmp_path):
 def test_watch_follows_a_job_to_its_end(fleet, idle_server):
     job = idle_server.create(RACY, options=STATIC)
     connection = http.client.HTTPConnection(idle_server.http)
-    connection.request("GET", f"/v1/jobs/{job}/watch", headers={"Authorization": f"Bearer {idle_server.token}"})
+    connection.request(
+        "GET", f"/v1/jobs/{job}/watch", headers={"Authorization": f"Bearer {idle_server.token}"}
+    )
     stream = connection.getresponse()
     assert json.loads(stream.readline())["state"] == "QUEUED"
     fleet.work(idle_server)
@@ -90,13 +118,18 @@ def test_watch_follows_a_job_to_its_end(fleet, idle_server):
 
 def test_cancel_and_rerun(fleet, idle_server, wavegate):
     server = idle_server
-    job = server.cli("submit", RACY, "--only", "static", "--commit", "abc", "--pull-request", 7, "--no-wait").stdout.strip()
+    job = server.cli(
+        "submit", RACY, "--only", "static", "--commit", "abc", "--pull-request", 7, "--no-wait"
+    ).stdout.strip()
     server.request("POST", f"/v1/jobs/{job}/cancel", token=server.new_token("other", "SUBMIT"), status=403)
     assert server.cli_json("job", "cancel", job)["state"] == "CANCELLED"
     assert "CANCELLED" in server.cli("job", "report", job, status=2).stderr
 
     fleet.work(server)
-    assert server.cli("job", "rerun", job, status=1).stdout == wavegate.run("check", RACY, "--only", "static").stdout
+    assert (
+        server.cli("job", "rerun", job, status=1).stdout
+        == wavegate.run("check", RACY, "--only", "static").stdout
+    )
     again, first = server.get("/v1/jobs")["jobs"]
     assert again["labels"] == first["labels"] == {"commit": "abc", "pull_request": "7"}
     assert server.post(f"/v1/jobs/{again['id']}/cancel")["state"] == "SUCCEEDED"
@@ -105,9 +138,16 @@ def test_cancel_and_rerun(fleet, idle_server, wavegate):
 def test_artifacts(server, wavegate, tmp_path):
     job = server.create(RACY, options=STATIC)
     server.job(job, wait=200)
-    expected = {name: wavegate.run("check", RACY, "--only", "static", "--format", form).stdout for name, form in [
-        ("report.txt", "text"), ("report.json", "json"), ("report.md", "markdown"), ("report.sarif", "sarif"),
-        ("races.log", "race-log")]}
+    expected = {
+        name: wavegate.run("check", RACY, "--only", "static", "--format", form).stdout
+        for name, form in [
+            ("report.txt", "text"),
+            ("report.json", "json"),
+            ("report.md", "markdown"),
+            ("report.sarif", "sarif"),
+            ("races.log", "race-log"),
+        ]
+    }
     expected[hashlib.sha256(RACY.read_bytes()).hexdigest()] = RACY.read_text()
     artifacts = server.cli_json("job", "artifacts", job)["artifacts"]
     assert {artifact["name"] for artifact in artifacts} == {*expected, "log.txt"}
@@ -123,17 +163,23 @@ def test_history_follows_a_kernel(server, tmp_path):
     for commit, body in (("1", SOUND), ("2", UNSOUND), ("3", SOUND)):
         server.cli("submit", library(tmp_path / "k.s", [body, SOUND]), "--commit", commit, status=None)
     entries = server.cli_json("history", "k0", "--arch", "gfx942")["entries"]
-    assert [(entry["labels"]["commit"], entry["verdict"], len(entry["fingerprints"])) for entry in entries] == [
-        ("3", "CLEAN", 0), ("2", "HAZARD", 1), ("1", "CLEAN", 0)]
+    assert [
+        (entry["labels"]["commit"], entry["verdict"], len(entry["fingerprints"])) for entry in entries
+    ] == [("3", "CLEAN", 0), ("2", "HAZARD", 1), ("1", "CLEAN", 0)]
     assert [len(page) for page in pages(server, "/v1/history?kernel=k*&page_size=4", "entries")] == [4, 2]
     assert server.get("/v1/history?kernel=k_")["entries"] == []
 
 
 def test_openapi_describes_what_the_routes_answer(server, api):
     document = server.get("/openapi.json", token=None)
-    operations = {operation["operationId"]: (verb, path, operation)
-                  for path, verbs in document["paths"].items() for verb, operation in verbs.items()}
-    assert set(operations) == {name for name, method in api.methods.items() if method.containing_service.name == "Wavegate"}
+    operations = {
+        operation["operationId"]: (verb, path, operation)
+        for path, verbs in document["paths"].items()
+        for verb, operation in verbs.items()
+    }
+    assert set(operations) == {
+        name for name, method in api.methods.items() if method.containing_service.name == "Wavegate"
+    }
 
     for schema in document["components"]["schemas"].values():
         schema["additionalProperties"] = False
@@ -143,7 +189,12 @@ def test_openapi_describes_what_the_routes_answer(server, api):
     bodies = {"CreateJob": {"inputs": [{"file": blob}]}, "CreateToken": {"name": "new", "role": "READ"}}
     server.new_token("old", "READ")
     for name, (verb, path, operation) in operations.items():
-        path = path.format(job_id=job, sha256=blob["sha256"], name="old" if name == "RevokeToken" else "log.txt")
+        path = path.format(
+            job_id=job,
+            baseline_job_id=job,
+            sha256=blob["sha256"],
+            name="old" if name == "RevokeToken" else "log.txt",
+        )
         response = server.request(verb.upper(), path, bodies.get(name), status=200)
         [(content_type, content)] = operation["responses"]["200"]["content"].items()
         if "json" in content_type:
@@ -151,20 +202,48 @@ def test_openapi_describes_what_the_routes_answer(server, api):
             jsonschema.validate(response.json(), {**document, **content["schema"]})
 
 
-@pytest.mark.parametrize("method, path, body, status, cause", [
-    ("POST", "/v1/jobs", b"{", 400, "CreateJobRequest"),
-    ("POST", "/v1/jobs", {"input": []}, 400, "input"),
-    ("POST", "/v1/jobs", {}, 400, "inputs is empty"),
-    ("POST", "/v1/jobs", {"inputs": [{"file": {"name": "a.s", "sha256": "0" * 64}}]}, 400, "upload the file first"),
-    ("POST", "/v1/tokens", {"name": "a b", "role": "READ"}, 400, "name"),
-    ("GET", "/v1/jobs?page_token=!", None, 400, "page_token"),
-    ("GET", "/v1/jobs?state=done", None, 400, "state"),
-    ("GET", "/v1/jobs/%00", None, 400, "NUL"),
-    ("GET", "/v1/jobs/%ff", None, 400, "UTF-8"),
-    ("GET", "/v1/jobs/none/report", None, 404, "no job"),
-    ("GET", "/v2", None, 404, "no such route"),
-    ("PUT", "/v1/jobs", None, 405, "GET"),
-])
+@pytest.mark.parametrize(
+    "method, path, body, status, cause",
+    [
+        ("POST", "/v1/jobs", b"{", 400, "CreateJobRequest"),
+        ("POST", "/v1/jobs", {"input": []}, 400, "input"),
+        ("POST", "/v1/jobs", {}, 400, "inputs is empty"),
+        (
+            "POST",
+            "/v1/jobs",
+            {"inputs": [{"file": {"name": "a.s", "sha256": "0" * 64}}]},
+            400,
+            "upload the file first",
+        ),
+        ("POST", "/v1/tokens", {"name": "a b", "role": "READ"}, 400, "name"),
+        ("GET", "/v1/jobs?page_token=!", None, 400, "page_token"),
+        ("GET", "/v1/jobs?state=done", None, 400, "state"),
+        ("GET", "/v1/jobs/%00", None, 400, "NUL"),
+        ("GET", "/v1/jobs/%ff", None, 400, "UTF-8"),
+        ("GET", "/v1/jobs/none/report", None, 404, "no job"),
+        ("GET", "/v2", None, 404, "no such route"),
+        ("PUT", "/v1/jobs", None, 405, "GET"),
+    ],
+)
 def test_a_bad_request_is_told_why(idle_server, method, path, body, status, cause):
     assert cause in idle_server.request(method, path, body, status=status).message()
     assert idle_server.get("/v1/jobs")["jobs"] == []
+
+
+def test_the_manual_lists_the_routes_and_its_examples_run(server, tool):
+    manual = (ROOT / "docs" / "api.md").read_text()
+    for path, verbs in server.get("/openapi.json")["paths"].items():
+        for verb, operation in verbs.items():
+            role = operation["description"].split()[-1].strip(".").lower()
+            assert f"| `{operation['operationId']}` | `{verb.upper()} {path}` | {role} |" in manual
+    environment = {
+        **ENVIRONMENT,
+        "WAVEGATE_DATA": str(server.data),
+        "no_proxy": "127.0.0.1",
+        "PATH": f"{Path(tool('grpcurl')).parent}:{ENVIRONMENT['PATH']}",
+    }
+    script = "".join(re.findall(r"```sh\n(.*?)```", manual, re.S))
+    output = subprocess.check_output(
+        ["bash", "-eo", "pipefail", "-c", script], cwd=ROOT, env=environment, text=True
+    )
+    assert "read-before-wait" in output and output.endswith("HAZARD\n")

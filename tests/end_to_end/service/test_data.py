@@ -7,8 +7,10 @@ from kernels import CLEAN, RACY, STATIC
 
 MIGRATIONS = sorted((ROOT / "server" / "store" / "migrations").glob("*.sql"))
 TABLES = "SELECT tablename FROM pg_tables WHERE schemaname = 'public'"
-COLUMNS = ("SELECT string_agg(quote_ident(column_name), ',') FROM information_schema.columns "
-           "WHERE table_schema = 'public' AND table_name = '{}'")
+COLUMNS = (
+    "SELECT string_agg(quote_ident(column_name), ',') FROM information_schema.columns "
+    "WHERE table_schema = 'public' AND table_name = '{}'"
+)
 
 
 def test_servers_that_start_at_once_migrate_once(fleet, database):
@@ -34,10 +36,17 @@ def test_an_earlier_schema_keeps_its_data(fleet, postgres, idle_server, database
     for table in psql(old, TABLES).split():
         columns = psql(old, COLUMNS.format(table))
         rows = psql(database, f"COPY {table} ({columns}) TO STDOUT")
-        psql(old, f"SET session_replication_role = replica; COPY {table} ({columns}) FROM STDIN;\n"
-                  + "".join(row + "\n" for row in rows.splitlines()) + "\\.\n")
-    psql(old, "CREATE TABLE migrations (number integer PRIMARY KEY, apply_time timestamptz DEFAULT now());"
-              f"INSERT INTO migrations SELECT generate_series(1, {schema})")
+        psql(
+            old,
+            f"SET session_replication_role = replica; COPY {table} ({columns}) FROM STDIN;\n"
+            + "".join(row + "\n" for row in rows.splitlines())
+            + "\\.\n",
+        )
+    psql(
+        old,
+        "CREATE TABLE migrations (number integer PRIMARY KEY, apply_time timestamptz DEFAULT now());"
+        f"INSERT INTO migrations SELECT generate_series(1, {schema})",
+    )
 
     server = fleet.serve("--database", old, "--workers", 1)
     assert server.get(f"/v1/jobs/{ended}/report", token=token) == report
@@ -57,11 +66,17 @@ def test_retention_removes_files_and_logs_and_keeps_history(server, database):
     server.post("/v1/blobs", b"never used")
     history = server.get("/v1/history")
     server.stop()
-    psql(database, f"""UPDATE jobs SET end_time = end_time - interval '31 days' WHERE id = '{old}';
+    psql(
+        database,
+        f"""UPDATE jobs SET end_time = end_time - interval '31 days' WHERE id = '{old}';
         UPDATE blobs SET use_time = use_time - interval '31 days';
-        UPDATE cached_kernels SET use_time = use_time - interval '31 days'""")
+        UPDATE cached_kernels SET use_time = use_time - interval '31 days'""",
+    )
     server.start()
-    wait_for(lambda: psql(database, "SELECT count(*) FROM blobs; SELECT count(*) FROM cached_kernels").split() == ["1", "0"])
+    wait_for(
+        lambda: psql(database, "SELECT count(*) FROM blobs; SELECT count(*) FROM cached_kernels").split()
+        == ["1", "0"]
+    )
 
     assert server.job(old)["expired"] and not server.job(recent)["expired"]
     assert (server.report(old), server.get("/v1/history")) == (report, history)
@@ -71,8 +86,12 @@ def test_retention_removes_files_and_logs_and_keeps_history(server, database):
     server.cli("job", "rerun", recent)
 
 
-def test_backup_and_restore_as_the_manual_says(fleet, postgres, tmp_path):
-    """From a running server's private cluster to a database of one's own."""
+def private(server):
+    return f"host={server.data}/postgres user=wavegate dbname=postgres"
+
+
+@pytest.mark.parametrize("into", ["external", "private"])
+def test_backup(fleet, database, tmp_path, into):
     source = fleet.serve("--workers", 0)
     worker = fleet.work(source)
     ended = source.create(RACY, options=STATIC)
@@ -81,13 +100,20 @@ def test_backup_and_restore_as_the_manual_says(fleet, postgres, tmp_path):
     queued = source.create(CLEAN, options=STATIC)
     token = source.new_token("ci", "SUBMIT")
     backup = tmp_path / "wavegate.dump"
-    subprocess.run([postgres_program("pg_dump"), "--format=custom", f"--file={backup}", "--host=/proc/self/cwd",
-                    "--username=wavegate", "postgres"], cwd=source.data / "postgres", check=True)
+    subprocess.run(
+        [postgres_program("pg_dump"), "--format=custom", f"--file={backup}", private(source)], check=True
+    )
 
-    database = postgres.new_database()
-    subprocess.run([postgres_program("pg_restore"), "--no-owner", "--single-transaction", f"--dbname={database}",
-                    backup], check=True)
-    restored = fleet.serve("--database", database, "--workers", 1)
+    restore = [postgres_program("pg_restore"), "--no-owner", "--single-transaction", backup]
+    if into == "external":
+        subprocess.run([*restore, f"--dbname={database}"], check=True)
+        restored = fleet.serve("--database", database, "--workers", 0)
+    else:
+        restored = fleet.serve("--workers", 0)
+        subprocess.run([*restore, "--clean", "--if-exists", f"--dbname={private(restored)}"], check=True)
+        restored.stop()
+        restored.start()
+    fleet.work(restored)
     assert restored.report(ended) == report
     assert restored.report(queued)["verdict"] == "CLEAN"
     assert restored.report(restored.post(f"/v1/jobs/{ended}/rerun", token=token)["id"]) == report

@@ -35,8 +35,15 @@ def test_quickstart(tmp_path):
         assert first == second
         assert (data / "http-address").read_text() in first and (data / "token").read_text() not in first
         jobs = json.loads(run(WAVEGATE, "job", "list", "--format", "json", env=environment).stdout)["jobs"]
-        assert [(job["verdict"], job["summary"]["validated"]) for job in jobs] == [("CLEAN", 10), ("HAZARD", 10)] * 2
-        before = json.loads(run(WAVEGATE, "job", "report", jobs[1]["id"], "--format", "json", env=environment, status=1).stdout)
+        assert [(job["verdict"], job["summary"]["validated"]) for job in jobs] == [
+            ("CLEAN", 10),
+            ("HAZARD", 10),
+        ] * 2
+        before = json.loads(
+            run(
+                WAVEGATE, "job", "report", jobs[1]["id"], "--format", "json", env=environment, status=1
+            ).stdout
+        )
         replays = before["files"][0]["kernels"][0]["replays"]
         assert [replay["shape"]["k"] for replay in replays if not replay["fingerprints"]] == [32]
     finally:
@@ -57,7 +64,14 @@ def test_metrics_and_alert_rules(server, tool):
 
 def test_compose(tool):
     secrets = dict.fromkeys(["POSTGRES_PASSWORD", "WAVEGATE_ADMIN_TOKEN", "WAVEGATE_WORKER_TOKEN"], "secret")
-    command = (tool("docker-compose"), "--file", DEPLOY / "compose" / "compose.yaml", "config", "--format", "json")
+    command = (
+        tool("docker-compose"),
+        "--file",
+        DEPLOY / "compose" / "compose.yaml",
+        "config",
+        "--format",
+        "json",
+    )
     services = json.loads(run(*command, env={**ENVIRONMENT, **secrets}).stdout)["services"]
     for name in ("server", "worker"):
         assert_flags_exist(services[name]["command"])
@@ -65,7 +79,9 @@ def test_compose(tool):
 
 
 def test_the_image_gets_the_libraries_that_the_programs_load():
-    packages = run(DEPLOY / "runtime-packages", WAVEGATE, WAVEGATE.with_name("wavegate-engine")).stdout.split()
+    packages = run(
+        DEPLOY / "runtime-packages", WAVEGATE, WAVEGATE.with_name("wavegate-engine")
+    ).stdout.split()
     assert {"libc6", "libpq5", "libseccomp2"} <= set(packages)
     assert not [package for package in packages if "llvm" in package]
 
@@ -92,15 +108,38 @@ def kubectl(tool, tmp_path):
     run("openssl", "genrsa", "-out", key, 2048)
     (tmp_path / "tokens.csv").write_text("test-token,admin,1,system:masters\n")
     commands = [
-        [etcd, f"--data-dir={tmp_path}/etcd", f"--listen-client-urls={clients}", f"--advertise-client-urls={clients}",
-         f"--listen-peer-urls={peers}", f"--initial-advertise-peer-urls={peers}", f"--initial-cluster=default={peers}"],
-        [apiserver, f"--etcd-servers={clients}", "--bind-address=127.0.0.1", "--advertise-address=127.0.0.1",
-         "--endpoint-reconciler-type=none", f"--secure-port={port}", f"--cert-dir={tmp_path}",
-         f"--token-auth-file={tmp_path}/tokens.csv", "--service-account-issuer=test",
-         f"--service-account-key-file={key}", f"--service-account-signing-key-file={key}",
-         "--service-cluster-ip-range=10.0.0.0/24"]]
-    command = (client, "--kubeconfig=/dev/null", f"--server=https://127.0.0.1:{port}", "--token=test-token",
-               f"--certificate-authority={tmp_path}/apiserver.crt", f"--cache-dir={tmp_path}/cache")
+        [
+            etcd,
+            f"--data-dir={tmp_path}/etcd",
+            f"--listen-client-urls={clients}",
+            f"--advertise-client-urls={clients}",
+            f"--listen-peer-urls={peers}",
+            f"--initial-advertise-peer-urls={peers}",
+            f"--initial-cluster=default={peers}",
+        ],
+        [
+            apiserver,
+            f"--etcd-servers={clients}",
+            "--bind-address=127.0.0.1",
+            "--advertise-address=127.0.0.1",
+            "--endpoint-reconciler-type=none",
+            f"--secure-port={port}",
+            f"--cert-dir={tmp_path}",
+            f"--token-auth-file={tmp_path}/tokens.csv",
+            "--service-account-issuer=test",
+            f"--service-account-key-file={key}",
+            f"--service-account-signing-key-file={key}",
+            "--service-cluster-ip-range=10.0.0.0/24",
+        ],
+    ]
+    command = (
+        client,
+        "--kubeconfig=/dev/null",
+        f"--server=https://127.0.0.1:{port}",
+        "--token=test-token",
+        f"--certificate-authority={tmp_path}/apiserver.crt",
+        f"--cache-dir={tmp_path}/cache",
+    )
     with open(tmp_path / "cluster.log", "wb") as log:
         processes = [subprocess.Popen(arguments, stdout=log, stderr=log) for arguments in commands]
     try:
@@ -115,7 +154,9 @@ def kubectl(tool, tmp_path):
 def test_kubernetes(kubectl, tmp_path):
     apply = (*kubectl, "apply", "--validate=strict", "--warnings-as-errors", "--kustomize")
     run(*apply, DEPLOY / "kubernetes")
-    deployments = json.loads(run(*kubectl, "get", "deployments", "--namespace=wavegate", "--output=json").stdout)["items"]
+    deployments = json.loads(
+        run(*kubectl, "get", "deployments", "--namespace=wavegate", "--output=json").stdout
+    )["items"]
     assert len(deployments) == 2
     for deployment in deployments:
         assert_flags_exist(deployment["spec"]["template"]["spec"]["containers"][0]["args"])

@@ -9,7 +9,9 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 from harness import psql, wait_for
-from kernels import CLEAN, LAUNCH, RACY, SOUND, UNSOUND, library
+from kernels import CLEAN, LAUNCH, RACY, library
+from sources import CLEAN as SOUND
+from sources import HAZARD as UNSOUND
 
 JOBS = int(os.environ.get("WAVEGATE_FAULT_JOBS", 40))
 SEED = int(os.environ.get("WAVEGATE_FAULT_SEED", 1))
@@ -19,6 +21,7 @@ LEASE_SECONDS = 2
 
 def insist(servers, method, path, body=None):
     """Asks the servers in turn until one answers, as a careful client does."""
+
     def attempt():
         for server in servers:
             try:
@@ -28,13 +31,18 @@ def insist(servers, method, path, body=None):
             if response.status != 503:
                 assert response.status == 200, response.body
                 return response.json()
+
     return wait_for(attempt, 280)
 
 
 def test_every_accepted_job_ends_with_one_result(fleet, postgres, database, wavegate, tmp_path):
     rng = random.Random(SEED)
-    servers = [fleet.serve("--database", database, "--workers", 0, "--lease-seconds", LEASE_SECONDS,
-                           "--max-attempts", 100) for _ in range(2)]
+    servers = [
+        fleet.serve(
+            "--database", database, "--workers", 0, "--lease-seconds", LEASE_SECONDS, "--max-attempts", 100
+        )
+        for _ in range(2)
+    ]
     workers = [fleet.work(servers[i % 2]) for i in range(3)]
 
     shape = {"m": 64, "n": 64, "k": 96}
@@ -44,7 +52,9 @@ def test_every_accepted_job_ends_with_one_result(fleet, postgres, database, wave
         bodies = [f".rept 100\n{SOUND}.endr\n" + rng.choice([SOUND, UNSOUND]) for _ in range(size)]
         kinds.append((library(tmp_path / f"{size}.s", bodies), {}, ()))
     expected = [wavegate.check(path, *flags) for path, _, flags in kinds]
-    requests = [{"inputs": [{"file": servers[0].upload(path)}], "options": options} for path, options, _ in kinds]
+    requests = [
+        {"inputs": [{"file": servers[0].upload(path)}], "options": options} for path, options, _ in kinds
+    ]
 
     def kill_worker():
         worker = rng.choice(workers)
@@ -62,9 +72,17 @@ def test_every_accepted_job_ends_with_one_result(fleet, postgres, database, wave
 
     def pause_worker():
         """Stops a worker that holds a task until the task has been taken from it."""
+
         def holds_task(worker):
-            return psql(database, "SELECT count(*) FROM tasks WHERE state = 'LEASED' "
-                                  f"AND worker LIKE '%:{worker.process.pid}/1'") != "0"
+            return (
+                psql(
+                    database,
+                    "SELECT count(*) FROM tasks WHERE state = 'LEASED' "
+                    f"AND worker LIKE '%:{worker.process.pid}/1'",
+                )
+                != "0"
+            )
+
         for worker in rng.sample(workers, len(workers)):
             worker.process.send_signal(signal.SIGSTOP)
             wait_for(lambda: not holds_task(worker))
@@ -74,12 +92,14 @@ def test_every_accepted_job_ends_with_one_result(fleet, postgres, database, wave
 
     def create(number):
         request = {**requests[chosen[number]], "requestId": str(number), "noCache": number % 4 != 0}
-        return insist(servers[::1 if number % 2 else -1], "POST", "/v1/jobs", request)["id"]
+        return insist(servers[:: 1 if number % 2 else -1], "POST", "/v1/jobs", request)["id"]
 
     faults, created = [], []
     with ThreadPoolExecutor(2) as clients:
         for first in range(0, JOBS, JOBS_PER_FAULT):
-            created += [clients.submit(create, number) for number in range(first, min(first + JOBS_PER_FAULT, JOBS))]
+            created += [
+                clients.submit(create, number) for number in range(first, min(first + JOBS_PER_FAULT, JOBS))
+            ]
             time.sleep(rng.uniform(0.01, 0.3))
             faults = faults or rng.sample([kill_worker, kill_server, kill_postgres, pause_worker], 4)
             faults.pop()()
@@ -93,7 +113,9 @@ def test_every_accepted_job_ends_with_one_result(fleet, postgres, database, wave
     assert max(Counter(re.findall(r'"job ended" job=(\S+)', log)).values()) == 1
     lost = psql(database, "SELECT count(*) FROM job_log WHERE line LIKE '%stopped renewing%'")
     fenced = sum(worker.log().count("no longer held") for worker in workers)
-    print(f"{JOBS} jobs, {JOBS // JOBS_PER_FAULT} faults, {lost} leases expired, {fenced} late writers refused")
+    print(
+        f"{JOBS} jobs, {JOBS // JOBS_PER_FAULT} faults, {lost} leases expired, {fenced} late writers refused"
+    )
 
 
 def test_health_follows_the_database(postgres, server):
@@ -113,6 +135,10 @@ def test_health_follows_the_database(postgres, server):
 def test_the_private_database_is_restarted(fleet):
     server = fleet.serve("--workers", 1)
     server.cli("submit", CLEAN, "--only", "static")
-    os.kill(int((server.data / "postgres" / "data" / "postmaster.pid").read_text().split()[0]), signal.SIGKILL)
-    wait_for(lambda: "restarting PostgreSQL" in server.log() and server.request("GET", "/readyz").status == 200)
+    os.kill(
+        int((server.data / "postgres" / "data" / "postmaster.pid").read_text().split()[0]), signal.SIGKILL
+    )
+    wait_for(
+        lambda: "restarting PostgreSQL" in server.log() and server.request("GET", "/readyz").status == 200
+    )
     assert len(insist([server], "GET", "/v1/jobs")["jobs"]) == 1

@@ -6,7 +6,9 @@ import subprocess
 
 import pytest
 from harness import Daemon, wait_for
-from kernels import CLEAN, LAUNCH, RACY, SOUND, STATIC, UNSOUND, library
+from kernels import CLEAN, LAUNCH, RACY, STATIC, library
+from sources import CLEAN as SOUND
+from sources import HAZARD as UNSOUND
 
 TENSILE = "TensileLibrary_HH_HH_HA_Bias_SAV_Type_HH_HPA_Contraction_l_Alik_Bjlk_Cijk_Dijk_gfx90a.co"
 
@@ -19,7 +21,10 @@ def run(*command, **options):
 def test_submit_prints_and_exits_as_check_does(server, wavegate, form):
     for path, status in ((RACY, 1), (CLEAN, 0)):
         args = (path, "--only", "static", "--format", form)
-        assert server.cli("submit", *args, status=status).stdout == wavegate.run("check", *args, status=status).stdout
+        assert (
+            server.cli("submit", *args, status=status).stdout
+            == wavegate.run("check", *args, status=status).stdout
+        )
 
 
 def test_a_file_of_many_tasks_gives_the_local_report(fleet, database, wavegate, tmp_path):
@@ -58,8 +63,20 @@ def test_curl_and_a_restart_of_the_private_database(fleet, wavegate):
     server = fleet.serve()
 
     def curl(path, *args):
-        return json.loads(run("curl", "-sS", "--fail-with-body", "--noproxy", "*", "-H",
-                              f"Authorization: Bearer {server.token}", *args, f"http://{server.http}{path}"))
+        return json.loads(
+            run(
+                "curl",
+                "-sS",
+                "--fail-with-body",
+                "--noproxy",
+                "*",
+                "-H",
+                f"Authorization: Bearer {server.token}",
+                *args,
+                f"http://{server.http}{path}",
+            )
+        )
+
     blob = curl("/v1/blobs", "--data-binary", f"@{RACY}")
     assert blob["sha256"] == hashlib.sha256(RACY.read_bytes()).hexdigest()
     request = {"inputs": [{"file": {"name": str(RACY), "sha256": blob["sha256"]}}], "options": STATIC}
@@ -74,35 +91,56 @@ def test_curl_and_a_restart_of_the_private_database(fleet, wavegate):
         server.start()
         assert server.token == token
         assert curl(f"/v1/jobs/{job}/report") == expected
-        assert [(job["state"], job["verdict"]) for job in curl("/v1/jobs")["jobs"]] == [("SUCCEEDED", "HAZARD")]
+        assert [(job["state"], job["verdict"]) for job in curl("/v1/jobs")["jobs"]] == [
+            ("SUCCEEDED", "HAZARD")
+        ]
     assert server.stop() == 0
     assert not (server.data / "postgres" / "data" / "postmaster.pid").exists()
 
 
 def test_grpcurl_by_reflection_and_a_restart(server, wavegate, tool):
     def grpcurl(method, request):
-        return json.loads(run(tool("grpcurl"), "-plaintext", "-H", f"authorization: Bearer {server.token}", "-d", "@",
-                              server.grpc, method, input=json.dumps(request)))
+        return json.loads(
+            run(
+                tool("grpcurl"),
+                "-plaintext",
+                "-H",
+                f"authorization: Bearer {server.token}",
+                "-d",
+                "@",
+                server.grpc,
+                method,
+                input=json.dumps(request),
+            )
+        )
+
     assert grpcurl("grpc.health.v1.Health/Check", {}) == {"status": "SERVING"}
     blob = grpcurl("wavegate.v1.Wavegate/UploadBlob", {"data": base64.b64encode(RACY.read_bytes()).decode()})
-    job = grpcurl("wavegate.v1.Wavegate/CreateJob",
-                  {"inputs": [{"file": {"name": str(RACY), "sha256": blob["sha256"]}}], "options": STATIC})["id"]
+    job = grpcurl(
+        "wavegate.v1.Wavegate/CreateJob",
+        {"inputs": [{"file": {"name": str(RACY), "sha256": blob["sha256"]}}], "options": STATIC},
+    )["id"]
     report = grpcurl("wavegate.v1.Wavegate/GetReport", {"job_id": job, "wait_seconds": 200})
     expected = wavegate.check(RACY, "--only", "static")["files"][0]["kernels"][0]["findings"]
     assert report["verdict"] == "HAZARD"
     assert [finding["fingerprint"] for finding in report["files"][0]["kernels"][0]["findings"]] == [
-        finding["fingerprint"] for finding in expected]
+        finding["fingerprint"] for finding in expected
+    ]
     server.stop()
     server.start()
     assert grpcurl("wavegate.v1.Wavegate/GetReport", {"job_id": job}) == report
     assert [job["id"] for job in grpcurl("wavegate.v1.Wavegate/ListJobs", {})["jobs"]] == [job]
 
 
-@pytest.mark.parametrize("contents, cause", [
-    (b"", "empty"),
-    (b"\x7fELF\x02\x01\x01\x40" + bytes(20), "truncated"),
-    (b"\x89PNG\r\n\x1a\n" + bytes(100), "unknown kind"),
-], ids=["empty", "truncated", "unrelated"])
+@pytest.mark.parametrize(
+    "contents, cause",
+    [
+        (b"", "empty"),
+        (b"\x7fELF\x02\x01\x01\x40" + bytes(20), "truncated"),
+        (b"\x89PNG\r\n\x1a\n" + bytes(100), "unknown kind"),
+    ],
+    ids=["empty", "truncated", "unrelated"],
+)
 def test_a_bad_file_fails_its_job_alone(server, wavegate, tmp_path, contents, cause):
     bad = tmp_path / "bad.co"
     bad.write_bytes(contents)
@@ -117,7 +155,9 @@ def test_a_bad_file_fails_its_job_alone(server, wavegate, tmp_path, contents, ca
 
 
 def test_submit_rides_out_a_restart(fleet, idle_server):
-    submit = fleet.add(Daemon(fleet.folder / "submit.log", "submit", RACY, "--only", "static", "--data", idle_server.data)).start()
+    submit = fleet.add(
+        Daemon(fleet.folder / "submit.log", "submit", RACY, "--only", "static", "--data", idle_server.data)
+    ).start()
     wait_for(lambda: "job " in submit.log())
     idle_server.kill()
     fleet.work(idle_server.start())
@@ -127,6 +167,7 @@ def test_submit_rides_out_a_restart(fleet, idle_server):
 def test_mistakes_in_starting_are_named(fleet, server, database):
     def refusal(*args):
         return server.cli(*args, status=2).stderr
+
     other = fleet.folder / "other"
     assert "no server is running" in refusal("submit", RACY, "--data", other)
     assert "already using" in refusal("serve")

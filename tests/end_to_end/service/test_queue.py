@@ -1,7 +1,8 @@
 """Leases, retries and the order of the queue. Where a test plays the worker, it does so through the API."""
 import pytest
 from harness import children, wait_for
-from kernels import CLEAN, RACY, SOUND, STATIC, library, never_assembles
+from kernels import CLEAN, RACY, STATIC, library, never_assembles
+from sources import CLEAN as SOUND
 
 
 def lease(api, server, wait=0):
@@ -13,8 +14,9 @@ def finish(api, server, task, kernel_count=1, kernels=None):
     """Reports clean kernels that took a second each, and returns the status."""
     kernels = min(task.kernel_end, kernel_count) - task.kernel_begin if kernels is None else kernels
     report = {"name": task.input.file.name, "kernels": [{"name": "k", "analyses": ["STATIC"]}] * kernels}
-    data = api.type("TaskResult")(report=report, kernel_count=kernel_count,
-                                  check_milliseconds=1000 * kernels).SerializeToString()
+    data = api.type("TaskResult")(
+        report=report, kernel_count=kernel_count, check_milliseconds=1000 * kernels
+    ).SerializeToString()
     return api.code(server, "FinishTask", lease=task.lease, size_bytes=len(data), data=data)
 
 
@@ -57,7 +59,9 @@ def test_a_result_that_does_not_fit_its_task_is_a_failure(idle_server, api, kern
 
 
 def test_priorities(idle_server, api):
-    low, normal, high = (idle_server.create(RACY, priority=priority) for priority in ("LOW", "NORMAL", "HIGH"))
+    low, normal, high = (
+        idle_server.create(RACY, priority=priority) for priority in ("LOW", "NORMAL", "HIGH")
+    )
     assert [lease(api, idle_server).job_id for _ in range(3)] == [high, normal, low]
 
 
@@ -69,7 +73,9 @@ def test_one_kernel_goes_ahead_of_a_sweep(idle_server, api, same_owner):
     in_hand = lease(api, server)
     assert not getattr(api.call(server, "RenewLease", lease=in_hand.lease), "yield")
 
-    single = server.create(CLEAN, token=server.token if same_owner else server.new_token("developer", "SUBMIT"))
+    single = server.create(
+        CLEAN, token=server.token if same_owner else server.new_token("developer", "SUBMIT")
+    )
     assert getattr(api.call(server, "RenewLease", lease=in_hand.lease), "yield")
     assert [lease(api, server).job_id for _ in range(2)] == [single, sweep]
 
@@ -79,7 +85,13 @@ def test_owners_take_turns(idle_server, api):
     nightly = [server.create(RACY) for _ in range(10)]
     token = server.new_token("developer", "SUBMIT")
     mine = [server.create(CLEAN, token=token) for _ in range(2)]
-    assert [lease(api, server).job_id for _ in range(5)] == [nightly[0], mine[0], nightly[1], mine[1], nightly[2]]
+    assert [lease(api, server).job_id for _ in range(5)] == [
+        nightly[0],
+        mine[0],
+        nightly[1],
+        mine[1],
+        nightly[2],
+    ]
 
 
 def test_a_full_queue_refuses_only_its_owner(fleet, database, api):
