@@ -14,6 +14,22 @@ using launch::Field;
 // As many as the library allocates.
 constexpr uint64_t kSynchronizerWords = 409'600;
 
+// Kernels read the header at offset 0, but the metadata of some hand-written ones lists it after the sizes.
+std::vector<object::Argument> WithHeaderFirst(std::vector<object::Argument> declared) {
+  const auto first = std::ranges::find(declared, "Gemm info", &object::Argument::name);
+  if (first == declared.end()) return declared;
+  const auto last = std::find_if_not(first + 1, declared.end(), [](const object::Argument& argument) {
+    return argument.name.starts_with("kernel info") || argument.name == "numWG";
+  });
+  const uint32_t start = first->offset;
+  const auto bytes = static_cast<uint32_t>((last - first) * sizeof(uint32_t));
+  for (object::Argument& argument : std::span(declared.begin(), first)) argument.offset += bytes;
+  for (object::Argument& argument : std::span(first, last))
+    argument.offset -= std::min(start, argument.offset);
+  std::rotate(declared.begin(), first, last);
+  return declared;
+}
+
 class LaunchBuilder {
  public:
   LaunchBuilder(const Run& run, Arguments arguments, launch::Plan& plan)
@@ -166,7 +182,7 @@ class LaunchBuilder {
   absl::StatusOr<std::vector<Field>> Bind() const {
     if (kernel_.arguments.empty()) return absl::UnimplementedError("its metadata lists no arguments");
     if (!solution_.classic || !kernel_.arguments.front().name.empty())
-      return arguments_.Bind(kernel_.arguments);
+      return arguments_.Bind(WithHeaderFirst(kernel_.arguments));
     std::vector<std::string> names{"D", "C", "A", "B"};
     if (run_.problem.pointer_arrays) names.insert(names.end(), {"OffsetD", "OffsetC", "OffsetA", "OffsetB"});
     names.insert(names.end(), {"alpha", "beta", "strideD0", "strideD1", "strideC0", "strideC1", "strideA0",

@@ -48,5 +48,5 @@ launches:
       - {offset: 368, u32: 4 * scales}
       - {offset: 384, u32: 4 * hidden}
       - {offset: 400, u32: 1}                   # Experts for each token.
-      - {offset: 416, u32: 0}                   # No persistent workgroups.
-      - {offset: 432, u32: hidden / tile}
+      - {offset: 416, u32: 0}                   # With the next: no persistent workgroups.
+      - {offset: 432, u32: 0}

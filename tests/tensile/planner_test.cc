@@ -96,6 +96,16 @@ TEST_F(PlannerTest, VersionZeroPacksTheMappingBesideTheSplitAndHasAGridOfTiles) 
   EXPECT_THAT(Plan({.shape = {128, 192, 64, 2}})->launches[0].grid, ElementsAre(2, 3, 2));
 }
 
+TEST_F(PlannerTest, PutsTheHeaderFirstWhereverTheMetadataListsIt) {
+  Declare({"SizesFree0", "SizesFree1", "Gemm info", "kernel info", "beta"});
+  const launch::Plan plan = Plan({.shape = {64, 64, 64}}).value();
+  Words offsets;
+  for (const launch::Field& field : plan.launches[0].arguments) offsets[field.name] = field.offset;
+  EXPECT_EQ(
+      offsets,
+      (Words{{"Gemm info", 0}, {"kernel info", 4}, {"SizesFree0", 8}, {"SizesFree1", 12}, {"beta", 16}}));
+}
+
 TEST_F(PlannerTest, RefusesWhatItCannotLaunch) {
   Declare({"ItersPerTile"});
   EXPECT_THAT(std::string(Plan(stream_k_).status().message()), HasSubstr("atomic Stream-K"));
