@@ -154,10 +154,14 @@ Command AddDiffCommand(CLI::App& app) {
                    "Save the evidence in a new directory, or a .tar or .tar.gz file")
       ->type_name("PATH")
       ->check(not_empty);
-  parser->add_option("--label", flags->labels, "Call BEFORE, and the second time AFTER, by this name")
+  const auto take_labels = [flags](const CLI::results_t& names) {
+    if (names.size() > 2) throw CLI::ValidationError("--label", "there are only two paths to name");
+    flags->labels = names;
+    return true;
+  };
+  parser->add_option("--label", take_labels, "Call BEFORE, and the second time AFTER, by this name")
       ->type_name("NAME")
-      ->expected(1, 2)
-      ->allow_extra_args(false)
+      ->take_all()
       ->check(not_empty);
   AddCheckOptions(*parser, flags->check);
   return {parser, [parser, flags] {

@@ -137,11 +137,14 @@ std::vector<Row> ShapeTable(const Change& change) {
 
 std::vector<Row> WaitTable(const v1::CodeChange& code, bool verbose) {
   std::vector<Row> rows = {
-      Row{{}, {"at"}, {"changed wait"}, {"distance from the nearest load that it completes"}}};
+      Row{{}, {"at"}, {"changed wait"}, {"instructions between"}, {"nearest load that it completes"}}};
   const auto add = [&](const char* label, const v1::Location& at, const v1::Cover& cover) {
     if (at.address().empty()) return;
-    rows.push_back(
-        {{label}, {PlaceText(at)}, {at.text()}, {cover.has_load() ? CoverText(cover) : "it completes none"}});
+    rows.push_back({{label},
+                    {PlaceText(at)},
+                    Code(at.text()),
+                    {DistanceText(cover)},
+                    cover.has_load() ? Code(cover.load().text()) : Text{"none"}});
   };
   const int shown = verbose ? code.changed_waits_size() : std::min(code.changed_waits_size(), kWaitsShown);
   for (int i = 0; i < shown; ++i) {
@@ -151,7 +154,7 @@ std::vector<Row> WaitTable(const v1::CodeChange& code, bool verbose) {
   }
   if (shown < code.changed_waits_size())
     rows.push_back(
-        {{}, {}, {absl::StrCat("and ", code.changed_waits_size() - shown, " more"), Tone::kFaint}, {}});
+        {{}, {}, {absl::StrCat("and ", code.changed_waits_size() - shown, " more"), Tone::kFaint}, {}, {}});
   return rows;
 }
 
@@ -162,7 +165,8 @@ void WriteFindings(const Change& change, bool verbose, Page& page) {
     if (verbose || entry.finding().suppression_reason().empty())
       entries.emplace(std::pair(entry.state(), -entry.finding().severity()), &entry);
   }
-  std::vector<Row> rows = {Row{{"finding"}, {"kind"}, {"producer"}, {"consumer"}, {"fingerprint"}}};
+  std::vector<Row> rows = {
+      Row{{"finding"}, {"kind"}, {"at"}, {"producer"}, {"at"}, {"consumer"}, {"fingerprint"}}};
   std::vector<const v1::Finding*> fresh;
   for (const auto& [order, entry] : entries) {
     const v1::Finding& finding = entry->finding();
@@ -174,11 +178,12 @@ void WriteFindings(const Change& change, bool verbose, Page& page) {
     const Text state = entry->state() == State::FIXED       ? Text{"fixed ", Tone::kGood}
                        : entry->state() == State::UNCHANGED ? Text{"unchanged "}
                                                             : Text{"not rechecked ", Tone::kDoubtful};
-    const auto place = [](const v1::Location& at) { return Text{PlaceText(at) + " " + at.text()}; };
     rows.push_back({{state.text + SeverityText(finding.severity()), state.tone},
                     {finding.kind()},
-                    place(finding.producer()),
-                    place(finding.consumer()),
+                    {PlaceText(finding.producer())},
+                    Code(finding.producer().text()),
+                    {PlaceText(finding.consumer())},
+                    Code(finding.consumer().text()),
                     {finding.fingerprint(), Tone::kFaint}});
   }
   if (rows.size() > 1) page.Table(rows);

@@ -77,12 +77,13 @@ std::vector<Fact> ProfileFacts(const v1::KernelReport& kernel, bool verbose) {
 }
 
 std::vector<Row> ExpectationTable(const v1::Profile& profile) {
-  std::vector<Row> rows = {Row{{"pattern"}, {"outcome"}, {"matches"}, {"first match"}}};
+  std::vector<Row> rows = {Row{{"pattern"}, {"outcome"}, {"matches"}, {"first at"}, {"instruction"}}};
   for (const v1::Expectation& entry : profile.expectations()) {
     rows.push_back({{(entry.forbidden() ? "forbid " : "expect ") + entry.pattern()},
                     OutcomeWord(entry.outcome()),
                     {absl::StrCat(entry.matches())},
-                    {PlaceText(entry.first_match()) + " " + entry.first_match().text()}});
+                    {PlaceText(entry.first_match())},
+                    Code(entry.first_match().text())});
   }
   return rows;
 }
@@ -91,15 +92,18 @@ std::vector<Row> StrongWaitTable(const v1::Profile& profile) {
   std::vector<Row> rows = {Row{{"at"}, {"wait stronger than needed"}, {"enough"}}};
   for (const v1::Profile::StrongWait& entry : profile.strong_waits())
     rows.push_back({{PlaceText(entry.wait())},
-                    {entry.wait().text()},
+                    Code(entry.wait().text()),
                     {entry.enough().empty() ? "no wait" : entry.enough()}});
   return rows;
 }
 
 std::vector<Row> CloseWaitTable(const v1::Profile& profile) {
-  std::vector<Row> rows = {Row{{"at"}, {"wait close behind its load"}, {"distance"}}};
+  std::vector<Row> rows = {Row{{"at"}, {"wait close behind its load"}, {"instructions between"}, {"load"}}};
   for (const v1::Profile::CloseWait& entry : profile.close_waits())
-    rows.push_back({{PlaceText(entry.wait())}, {entry.wait().text()}, {CoverText(entry.cover())}});
+    rows.push_back({{PlaceText(entry.wait())},
+                    Code(entry.wait().text()),
+                    {DistanceText(entry.cover())},
+                    Code(entry.cover().load().text())});
   return rows;
 }
 
@@ -116,7 +120,7 @@ std::vector<Row> TrafficTable(const v1::Profile& profile) {
                     {absl::StrCat(entry->bytes())},
                     {absl::StrCat(entry->bank_conflicts()),
                      entry->bank_conflicts() > 0 ? Tone::kDoubtful : Tone::kPlain},
-                    {entry->at().text()}});
+                    Code(entry->at().text())});
   }
   return rows;
 }

@@ -45,13 +45,16 @@ std::string CodeSpan(const std::string& text) {
 
 std::string Inline(const Text& text) {
   const std::vector<std::string> words = absl::StrSplit(Printable(text.text), ' ', absl::SkipEmpty());
+  if (text.tone == Tone::kCode && !words.empty()) return CodeSpan(absl::StrJoin(words, " "));
   std::vector<std::string> parts;
   for (auto word = words.begin(); word != words.end();) {
     const auto harmless = std::find_if(word, words.end(), IsHarmless);
     if (harmless == word) {
       parts.push_back(*word++);
     } else {
-      parts.push_back(CodeSpan(absl::StrJoin(word, harmless, " ")));
+      const std::string code = absl::StrJoin(word, harmless, " ");
+      const size_t end = code.find_last_not_of(",;") + 1;
+      parts.push_back(CodeSpan(code.substr(0, end)) + code.substr(end));
       word = harmless;
     }
   }

@@ -6,16 +6,19 @@
 #include <memory>
 #include <ostream>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace wavegate::report {
 
-enum class Tone : uint8_t { kPlain, kFaint, kGood, kDoubtful, kBad };
+enum class Tone : uint8_t { kPlain, kFaint, kGood, kDoubtful, kBad, kCode };
 
 struct Text {
   std::string text;
   Tone tone = Tone::kPlain;
 };
+
+inline Text Code(std::string text) { return {std::move(text), Tone::kCode}; }
 
 struct Fact {
   std::string label;

@@ -13,7 +13,7 @@ constexpr size_t kWidestColumn = 72;
 
 std::string Paint(const Text& text, bool color) {
   std::string plain = Printable(text.text);
-  if (!color || text.tone == Tone::kPlain || plain.empty()) return plain;
+  if (!color || text.tone == Tone::kPlain || text.tone == Tone::kCode || plain.empty()) return plain;
   const char* code = text.tone == Tone::kFaint      ? "\033[2m"
                      : text.tone == Tone::kGood     ? "\033[1;32m"
                      : text.tone == Tone::kDoubtful ? "\033[1;33m"

@@ -73,9 +73,9 @@ std::string GapText(const v1::Gap& gap) {
   return absl::StrCat(gap.reason(), ", at ", PlaceText(gap.at()), ": ", gap.at().text());
 }
 
-std::string CoverText(const v1::Cover& cover) {
-  return absl::StrCat(Counted(cover.instructions(), "instruction"), " (", cover.matrix_instructions(),
-                      " matrix) after ", cover.load().text());
+std::string DistanceText(const v1::Cover& cover) {
+  return cover.has_load() ? absl::StrCat(cover.instructions(), " (", cover.matrix_instructions(), " matrix)")
+                          : "";
 }
 
 std::string FixText(const v1::Finding& finding) {

@@ -35,8 +35,8 @@ std::string PlaceText(const v1::Location& location);
 // Its reason, and its place if it has one.
 std::string GapText(const v1::Gap& gap);
 
-// How far a wait stands behind its load.
-std::string CoverText(const v1::Cover& cover);
+// The instructions between a wait and its load, as "19 (4 matrix)".
+std::string DistanceText(const v1::Cover& cover);
 
 // What to change, such as "put s_nop 0 ahead of line 12 (0x40)". Empty if no wait would help.
 std::string FixText(const v1::Finding& finding);

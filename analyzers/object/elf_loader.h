@@ -23,6 +23,6 @@ absl::StatusOr<isa::Target> ElfTarget(std::string_view elf);
 // If the file has no descriptor, `bare_code` makes kernels of its code all the same.
 enum class BareCode : uint8_t { kIgnore, kCheck };
 
-absl::StatusOr<CodeObject> LoadElf(const SharedBytes& elf, const OpenOptions& options, BareCode bare_code);
+absl::StatusOr<CodeObject> LoadElf(const SharedBytes& bytes, const OpenOptions& options, BareCode bare_code);
 
 }  // namespace wavegate::object

@@ -131,6 +131,12 @@ def test_sarif_gives_each_finding_its_baseline_state(wavegate, tmp_path):
             for result in log["runs"][0]["results"]] == [("new", after.as_uri()), ("absent", before.as_uri())]
 
 
+def test_labels_name_the_two_sides(wavegate, tmp_path):
+    source = write(tmp_path / "a.s", {"k": CLEAN})
+    comparison = wavegate.json("diff", "--label", "old", "--label", "new", source, tmp_path, status=0)
+    assert [comparison[side]["files"][0]["name"] for side in ("before", "after")] == ["old", "new/a.s"]
+
+
 def test_a_bad_file_on_either_side_is_bad_input(wavegate, tmp_path):
     good, empty = write(tmp_path / "a.s", {"k": CLEAN}), tmp_path / "empty.co"
     empty.touch()
