@@ -148,6 +148,9 @@ void AddReplayFlags(Group group, CheckFlags& flags) {
                [&](uint64_t seed) { options.mutable_replay()->set_seed(seed); });
   group.Flag("--worst-case-timing", "Let every load land as late as its waits allow",
              [&] { options.mutable_replay()->set_worst_case_timing(true); });
+  group.Choice(
+      "--simd", {"widest", "baseline", "avx2"}, "Limit the host's vector instructions, to compare speed",
+      [&](size_t index) { options.mutable_replay()->set_simd(static_cast<v1::ReplayOptions::Simd>(index)); });
   group.Flag("--plan", "Show each replay's buffers, grids and arguments",
              [&] { options.mutable_replay()->set_include_plans(true); });
 }

@@ -20,11 +20,27 @@ races::RunOptions ToRunOptions(const v1::CheckOptions& options, int threads) {
                         .threads = threads,
                         .count_traffic = options.has_inspect()};
   if (options.limits().workgroup_steps() != 0) run.workgroup_steps = options.limits().workgroup_steps();
+  if (options.replay().simd() == v1::ReplayOptions::BASELINE) run.simd = emulator::Simd::kBaseline;
+  if (options.replay().simd() == v1::ReplayOptions::AVX2)
+    run.simd = std::min(run.simd, emulator::Simd::kAvx2);
   return run;
 }
 
 std::array<uint32_t, 3> Narrowed(const std::array<uint64_t, 3>& sizes) {
   return {static_cast<uint32_t>(sizes[0]), static_cast<uint32_t>(sizes[1]), static_cast<uint32_t>(sizes[2])};
+}
+
+races::RunResult RunLaunch(const launch::Launch& launch, const isa::Program& program, launch::Device& device,
+                           const races::RunOptions& options) {
+  const std::vector<uint8_t> arguments = device.Arguments(launch);
+  return races::RunChecked({.program = &program,
+                            .descriptor = launch.code.kernel->descriptor,
+                            .image = launch.code.code_object->image,
+                            .grid = Narrowed(launch.grid),
+                            .block = Narrowed(launch.block),
+                            .dynamic_lds_bytes = static_cast<uint32_t>(launch.dynamic_lds_bytes),
+                            .arguments = arguments},
+                           device.memory(), options);
 }
 
 void DescribePlan(const launch::Plan& plan, v1::LaunchPlan& out) {
@@ -73,11 +89,7 @@ void AddOwnResult(races::RunResult& result, uint32_t dispatch, ReplayRow& replay
 
 void AddTraffic(std::span<const races::Traffic> more, std::vector<races::Traffic>& sums) {
   sums.resize(std::max(sums.size(), more.size()));
-  for (size_t i = 0; i < more.size(); ++i) {
-    sums[i].executions += more[i].executions;
-    sums[i].bytes += more[i].bytes;
-    sums[i].bank_conflicts += more[i].bank_conflicts;
-  }
+  for (size_t i = 0; i < more.size(); ++i) sums[i] += more[i];
 }
 
 // Findings name instructions of one kernel, so another's can only be mentioned. One of the subject's file
@@ -142,6 +154,27 @@ const isa::Program& PlanRunner::ProgramOf(launch::KernelRef code, const Subject&
   return found->second;
 }
 
+// Runs the plan again with zeroes for ever fewer of the reads, to find the first that changes the output.
+const Finding* PlanRunner::ReadThatReachesOutput(const launch::Plan& plan, const launch::ProblemData& data,
+                                                 const Subject& subject, std::span<const Finding> reads,
+                                                 const std::string& output_sha256) {
+  const auto is_harmless_so_far = [&](const Finding& last) {
+    launch::Device device(plan, data);
+    for (const launch::Launch& launch : plan.launches) {
+      races::RunOptions options = ToRunOptions(options_, subject.threads);
+      if (launch.code.kernel == subject.code.kernel) {
+        std::ranges::transform(reads.data(), &last + 1, std::back_inserter(options.zero_unwritten_lds_for),
+                               &Finding::consumer);
+        std::ranges::sort(options.zero_unwritten_lds_for);
+      }
+      if (!RunLaunch(launch, ProgramOf(launch.code, subject), device, options).completed) return false;
+    }
+    return Sha256(device.ReadOutputs().bytes) == output_sha256;
+  };
+  if (reads.empty() || is_harmless_so_far(reads.back())) return nullptr;
+  return std::partition_point(reads.data(), &reads.back(), is_harmless_so_far);
+}
+
 absl::StatusOr<ReplayRow> PlanRunner::Run(const launch::Plan& plan, const Subject& subject,
                                           std::vector<races::Traffic>& traffic) {
   using Reference = launch::ProblemData::Reference;
@@ -155,23 +188,16 @@ absl::StatusOr<ReplayRow> PlanRunner::Run(const launch::Plan& plan, const Subjec
   launch::Device device(plan, **data);
   replay.executed.resize(subject.program->size());
   uint32_t dispatch = 0;
+  std::vector<Finding> unwritten_reads;
   for (const launch::Launch& launch : plan.launches) {
     const isa::Program& program = ProgramOf(launch.code, subject);
-    const std::vector<uint8_t> arguments = device.Arguments(launch);
-    races::RunResult result =
-        races::RunChecked({.program = &program,
-                           .descriptor = launch.code.kernel->descriptor,
-                           .image = launch.code.code_object->image,
-                           .grid = Narrowed(launch.grid),
-                           .block = Narrowed(launch.block),
-                           .dynamic_lds_bytes = static_cast<uint32_t>(launch.dynamic_lds_bytes),
-                           .arguments = arguments},
-                          device.memory(), ToRunOptions(options_, subject.threads));
+    races::RunResult result = RunLaunch(launch, program, device, ToRunOptions(options_, subject.threads));
     ++dispatch;
     replay.row.set_instructions(replay.row.instructions() + result.instructions);
     if (launch.code.kernel == subject.code.kernel) {
       AddOwnResult(result, dispatch, replay);
       AddTraffic(result.traffic, traffic);
+      std::ranges::move(result.unwritten_lds_reads, std::back_inserter(unwritten_reads));
     } else {
       AddOtherResult(result, launch, program, launch.code.code_object == subject.code.code_object, replay);
     }
@@ -184,6 +210,15 @@ absl::StatusOr<ReplayRow> PlanRunner::Run(const launch::Plan& plan, const Subjec
 
   const launch::Outputs outputs = device.ReadOutputs();
   Judge(outputs, replay.row);
+  // A race explains such reads by itself, and a valid output shows that none of their NaNs reached it.
+  if (replay.row.outcome() != v1::Replay::VALIDATED && std::ranges::none_of(replay.found.findings, IsError)) {
+    if (const Finding* read =
+            ReadThatReachesOutput(plan, **data, subject, unwritten_reads, replay.row.output_sha256())) {
+      replay.found.findings.push_back(*read);
+      replay.found.findings.back().explanation = "The output changes with what those bytes hold.";
+      replay.dispatches.push_back(dispatch);
+    }
+  }
   if (!outputs.unwritten.empty()) {
     AddUnwritten(outputs.unwritten.front(), *subject.program, dispatch, replay);
   }

@@ -36,6 +36,11 @@ class PlanRunner {
 
  private:
   const isa::Program& ProgramOf(launch::KernelRef code, const Subject& subject);
+  // `reads` are of LDS that nothing had written. Null if none of them matters.
+  const finding::Finding* ReadThatReachesOutput(const launch::Plan& plan, const launch::ProblemData& data,
+                                                const Subject& subject,
+                                                std::span<const finding::Finding> reads,
+                                                const std::string& output_sha256);
 
   const v1::CheckOptions& options_;
   launch::ProblemCache problems_;
