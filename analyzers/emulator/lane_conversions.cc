@@ -26,14 +26,20 @@ WAVEGATE_INLINE inline U32 Normalized(float value) {
   return ToInteger<Integer>(__builtin_roundevenf(std::max(value * kMost, -kMost)));
 }
 
+// The compiler's own conversion ends in a subtraction on some hosts, and so makes -0 when rounding down.
+template <typename Real>
+WAVEGATE_INLINE inline Real FromUnsigned(U32 value) {
+  return std::fma(static_cast<Real>(value >> 16), Real{0x10000}, static_cast<Real>(value & 0xffff));
+}
+
 void Scalars(LaneFunctions& table) {
   table.Define("v_cvt_f16_f32 v_cvt_f32_f16 v_cvt_f32_bf16", [](float a) { return a; });
   table.Define("v_cvt_f32_f64", [](double a) { return static_cast<float>(a); });
   table.Define("v_cvt_f64_f32", [](float a) { return double{a}; });
   table.Define("v_cvt_f32_i32 v_cvt_f16_i16", [](I32 a) { return static_cast<float>(a); });
-  table.Define("v_cvt_f32_u32 v_cvt_f16_u16", [](U32 a) { return static_cast<float>(a); });
+  table.Define("v_cvt_f32_u32 v_cvt_f16_u16", [](U32 a) { return FromUnsigned<float>(a); });
   table.Define("v_cvt_f64_i32", [](I32 a) { return static_cast<double>(a); });
-  table.Define("v_cvt_f64_u32", [](U32 a) { return static_cast<double>(a); });
+  table.Define("v_cvt_f64_u32", [](U32 a) { return FromUnsigned<double>(a); });
   table.Define("v_cvt_i32_f32", [](float a) { return ToInteger<I32>(a); });
   table.Define("v_cvt_u32_f32", [](float a) { return ToInteger<U32>(a); });
   table.Define("v_cvt_i32_f64", [](double a) { return ToInteger<I32>(a); });

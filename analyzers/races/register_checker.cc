@@ -49,26 +49,27 @@ void RegisterChecker::Check(Wave& wave, const isa::Instruction& instruction, con
     for (int reg = access.reg.first; reg < access.reg.end(); ++reg) {
       if (!wave.watched.Has(reg)) continue;
       bool any_pending = false;
-      for (const Load& load : loads_[reg]) {
-        if (load.serial <= settled[load.queue]) continue;
+      for (Load& load : loads_[reg]) {
+        if (load.serial <= settled[load.queue] || load.lanes == 0) continue;
         any_pending = true;
-        Judge(wave, instruction, access, reg, load, progress);
+        // As in the static pass, only the first use is reported: a wait there serves the later ones.
+        if (Races(wave, instruction, access, reg, load, progress)) load.lanes = 0;
       }
       if (!any_pending) wave.watched.Remove(reg);
     }
   }
 }
 
-void RegisterChecker::Judge(const Wave& wave, const isa::Instruction& instruction,
+bool RegisterChecker::Races(const Wave& wave, const isa::Instruction& instruction,
                             const RegisterAccess& access, isa::Register reg, const Load& load,
                             const Progress& progress) {
   const bool writes = access.mode != RegisterAccess::kRead;
   const bool same_queue = access.mode == RegisterAccess::kLateResult && instruction.tickets.size() == 1 &&
-                          instruction.tickets[0].queue == load.queue && program_[load.pc].tickets.size() == 1;
+                          instruction.tickets[0].queue == load.queue;
   const bool flat_pair = access.mode == RegisterAccess::kLateResult &&
                          instruction.family == isa::Family::kFlat &&
                          program_[load.pc].family == isa::Family::kFlat;
-  if (same_queue && load.queue == isa::kVmemQueue && rules_.vmem_results_land_in_order) return;
+  if (same_queue && load.queue == isa::kVmemQueue && rules_.vmem_results_land_in_order) return false;
   const LaneMask touched = LanesTouched(wave, instruction, access);
   const LaneMask shared = touched & load.lanes;
 
@@ -78,16 +79,16 @@ void RegisterChecker::Judge(const Wave& wave, const isa::Instruction& instructio
     const bool by_alu = instruction.family == isa::Family::kVectorAlu;
     if (!rules_.partial_registers_are_unsafe || touched == 0 || same_queue || flat_pair ||
         (shared != 0 && !by_alu))
-      return;
+      return false;
     kind = Kind::kPartialRegister;
     severity = Severity::kWarning;
   }
   if (load.serial <= progress.completed[load.queue]) {
-    if (severity != Severity::kError) return;
+    if (severity != Severity::kError) return false;
     kind = Kind::kBackPressure;
     severity = Severity::kInfo;
   }
-  if (severity == Severity::kInfo && !log_.include_info()) return;
+  if (severity == Severity::kInfo && !log_.include_info()) return false;
 
   finding::Finding found{.kind = kind,
                          .severity = severity,
@@ -95,12 +96,13 @@ void RegisterChecker::Judge(const Wave& wave, const isa::Instruction& instructio
                          .consumer = wave.pc,
                          .consumer_writes = writes,
                          .required_wait = progress.WaitFor(rules_, load.queue, load.serial)};
-  if (!log_.Wants(found)) return;
+  if (!log_.Wants(found)) return severity == Severity::kError;
   found.registers = Overlap(program_[load.pc], access.reg, reg);
   found.path = wave.jumps.Path(load.pc, load.jumps, wave.pc);
   found.occurrence = {wave.id(), wave.id(),
                       static_cast<uint32_t>(emulator::FirstLane(shared != 0 ? shared : touched))};
   log_.Add(std::move(found));
+  return severity == Severity::kError;
 }
 
 void RegisterChecker::Watch(Wave& wave, const isa::Instruction& instruction, const Progress& progress,

@@ -35,7 +35,8 @@ class RegisterChecker {
     isa::Halves halves;
   };
 
-  void Judge(const emulator::Wave& wave, const isa::Instruction& instruction,
+  // Reports what there is to report, and returns whether it is an error.
+  bool Races(const emulator::Wave& wave, const isa::Instruction& instruction,
              const isa::RegisterAccess& access, isa::Register reg, const Load& load,
              const Progress& progress);
 
