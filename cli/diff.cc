@@ -32,9 +32,7 @@ bool IsLittleText(std::span<const runner::Input> inputs) {
   for (const runner::Input& input : inputs) {
     std::error_code ignored;
     bytes += fs::file_size(input.file.path, ignored);
-    if (bytes > kMostEagerBytes ||
-        ReadStart(input.file.path, 64).value_or("").find('\0') != std::string::npos)
-      return false;
+    if (bytes > kMostEagerBytes || !IsText(input.file.path)) return false;
   }
   return true;
 }

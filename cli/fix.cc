@@ -169,7 +169,10 @@ bool IsImprovement(const v1::Comparison& comparison) {
          after.errors() + after.warnings() < before.errors() + before.warnings() &&
          std::ranges::none_of(
              comparison.kernels(),
-             [](const v1::KernelChange& change) { return change.verdict() == v1::HAZARD; });
+             [](const v1::KernelChange& change) {
+               return change.verdict() == v1::HAZARD ||
+                      change.kind() > v1::KernelChange::SYNCHRONIZATION_ONLY;
+             });
 }
 
 // Returns the report on the source as it will be. Throws fs::filesystem_error.
@@ -180,7 +183,14 @@ absl::StatusOr<v1::Report> OfferEdits(const FixFlags& flags, const CheckRequest&
   absl::StatusOr<v1::Report> after =
       CheckEdited(request.inputs.front(), *files, request.options, flags.check.jobs);
   if (!after.ok()) return after;
-  if (!IsImprovement(diff::Compare(before, *after, request.options))) {
+  const v1::Comparison comparison = diff::Compare(before, *after, request.options);
+  if (std::ranges::count(comparison.kernels(), v1::KernelChange::OTHER, &v1::KernelChange::kind) != 0) {
+    PrintError(
+        "a new wait would move code that is reached by a fixed distance, as in 's_branch 12'; write such "
+        "targets as labels");
+    return before;
+  }
+  if (!IsImprovement(comparison)) {
     PrintError("the edits that were tried did not pass a fresh check, so none is offered");
     return before;
   }
@@ -205,6 +215,7 @@ absl::StatusOr<int> Fix(const FixFlags& flags) {
     return absl::InvalidArgumentError(flags.check.paths.front() + ": fix takes one file, not a directory");
   absl::StatusOr<CheckRequest> request = MakeCheckRequest(flags.check);
   if (!request.ok()) return request.status();
+  request->options.set_include_listing(IsText(flags.check.paths.front()));
   absl::StatusOr<v1::Report> report = CheckLocally(request->inputs, request->options, flags.check.jobs);
   if (!report.ok()) return report.status();
   if (!report::InputErrors(*report).empty()) return PrintReport(*report, {});

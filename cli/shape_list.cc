@@ -48,7 +48,7 @@ void AppendUncommented(const std::string& text, Line& line) {
 // order.
 std::string UncoverHeader(const std::string& text) {
   if (!text.starts_with('#')) return text;
-  const std::string rest = text.substr(1);
+  std::string rest = text.substr(1);
   if (!rest.empty() && absl::StrContains(",;", rest[0])) return rest;
   const std::vector<std::string> words = absl::StrSplit(rest, absl::ByAnyChar(" \t,;"), absl::SkipEmpty());
   const auto names_size = [](const std::string& word) { return SizeNamed(word).has_value(); };
@@ -96,7 +96,7 @@ class Table {
     if (!repeated_.empty())
       return absl::InvalidArgumentError("the header has a second column for " + repeated_);
     // Such a line gives its own order.
-    const absl::StatusOr<v1::Shape> whole = ParseShape(line);
+    absl::StatusOr<v1::Shape> whole = ParseShape(line);
     if ((whole.ok() && line.find_first_of("xX×=") != std::string::npos) || width_ == 1) return whole;
     const std::vector<std::string> cells = Cells(line);
     const auto is_filled = [](const std::string& text) { return !absl::StripAsciiWhitespace(text).empty(); };

@@ -19,6 +19,10 @@ absl::StatusOr<std::string> ReadStart(const std::filesystem::path& path, uint64_
   return bytes;
 }
 
+bool IsText(const std::filesystem::path& path) {
+  return ReadStart(path, 64).value_or("").find('\0') == std::string::npos;
+}
+
 absl::StatusOr<std::string> ReadTextFile(const std::filesystem::path& path) {
   constexpr uint64_t kMaxBytes = 16 << 20;
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";

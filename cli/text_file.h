@@ -12,6 +12,9 @@ namespace wavegate::cli {
 // The first `max_bytes` of a file, or all of a shorter one.
 absl::StatusOr<std::string> ReadStart(const std::filesystem::path& path, uint64_t max_bytes);
 
+// Every binary format of a kernel has a zero byte near its start.
+bool IsText(const std::filesystem::path& path);
+
 // A launch, shape or suppression file, without its byte order mark. It may be a pipe.
 absl::StatusOr<std::string> ReadTextFile(const std::filesystem::path& path);
 

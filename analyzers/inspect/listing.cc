@@ -19,10 +19,10 @@ using isa::InstructionIndex;
 constexpr uint64_t kDataBytesCompared = 32;
 
 Form::Kind KindOf(const isa::Instruction& instruction) {
-  if (instruction.wait.Any()) return Form::WAIT;
+  if (instruction.mnemonic.starts_with("s_wait")) return Form::WAIT;
   if (instruction.barrier != isa::Barrier::kNone) return Form::BARRIER;
   const std::string& name = instruction.mnemonic;
-  const bool delays = instruction.is_wait || name == "s_nop" || name == "v_nop" || name == "s_delay_alu";
+  const bool delays = name == "s_nop" || name == "v_nop" || name == "s_delay_alu";
   return delays ? Form::DELAY : Form::KIND_UNSPECIFIED;
 }
 

@@ -42,7 +42,7 @@ constexpr auto kClasses = std::to_array<Class>({
     {"global-memory", IsGlobalMemory},
     {"scratch", [](const Instruction& i) { return i.family == Family::kScratch; }},
     {"scalar-memory", [](const Instruction& i) { return i.family == Family::kScalarMemory; }},
-    {"wait", [](const Instruction& i) { return i.is_wait; }},
+    {"wait", [](const Instruction& i) { return i.mnemonic.starts_with("s_wait"); }},
     {"nop", [](const Instruction& i) { return i.mnemonic == "s_nop" || i.mnemonic == "s_delay_alu"; }},
     {"barrier", [](const Instruction& i) { return i.barrier != isa::Barrier::kNone; }},
     {"branch", [](const Instruction& i) { return i.flow != isa::Flow::kNext; }},

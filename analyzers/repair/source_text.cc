@@ -29,7 +29,10 @@ std::string_view Take(std::string_view& text, size_t count) {
 }
 
 size_t LeadLength(std::string_view text) {
-  for (size_t at = 0;;) {
+  // The line may start within a block comment.
+  const size_t first_close = text.find("*/");
+  const bool starts_in_comment = first_close < std::min({text.find("/*"), text.find("//"), text.find(';')});
+  for (size_t at = starts_in_comment ? first_close + 2 : 0;;) {
     at = std::min(text.find_first_not_of(" \t", at), text.size());
     const size_t stop = text.find_first_of(" \t:;/", at);
     if (stop != std::string_view::npos && text[stop] == ':') {

@@ -70,6 +70,24 @@ def test_example_patch_applies_and_moves_the_wait(wavegate, root, tmp_path):
     assert again.stdout == "" and "nothing to repair" in again.stderr
 
 
+@pytest.mark.parametrize("arch", ["gfx906", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1201"])
+def test_compiled_code_with_every_wait_deleted_is_repaired(wavegate, tmp_path, arch):
+    (tmp_path / "k.cl").write_text("""
+        kernel void k(global float* a, global const float* b, constant int* c, int n) {
+          int i = __builtin_amdgcn_workitem_id_x();
+          float sum = 0;
+          for (int j = 0; j < n; j++) sum += c[j] & 1 ? b[i + j] * b[i * j] : a[j * i] / b[i + 9 * j];
+          a[i] = sum;
+        }""")
+    text = subprocess.check_output(["clang-22", "--target=amdgcn-amd-amdhsa", f"-mcpu={arch}", "-nogpulib",
+                                    "-O2", "-S", "k.cl", "-o", "-"], cwd=tmp_path, text=True)
+    source = tmp_path / "k.s"
+    source.write_text(re.sub(r"\ts_(wait|nop).*\n", "", text))
+    wavegate.check(source, status=1)
+    wavegate.run("fix", source, "--write", status=0)
+    wavegate.check(source, "--fail-on", "warning", status=0)
+
+
 def test_the_weakest_wait_goes_in_the_latest_place(fixed):
     assert fixed(TWO_LOADS + "v_mov_b32 v5, 0\nv_mov_b32 v3, v1\n") == (
         TWO_LOADS + "v_mov_b32 v5, 0\ns_waitcnt lgkmcnt(1)\nv_mov_b32 v3, v1\n")
@@ -94,6 +112,17 @@ def test_every_other_byte_stays(fixed):
     head = "\ufeff// 注释 \r\nds_read_b32 v1, v0\r\n\r\n"
     assert fixed(head + "next:\tV_MOV_B32 v2,v1  ") == (
         head + "next:\ts_waitcnt lgkmcnt(0)\r\n     \tV_MOV_B32 v2,v1  ")
+
+
+def test_a_wait_goes_after_the_end_of_a_comment(fixed):
+    head = "ds_read_b32 v1, v0\n/* a\nb */ "
+    assert fixed(head + "v_mov_b32 v2, v1\n") == head + "s_waitcnt lgkmcnt(0)\n     v_mov_b32 v2, v1\n"
+
+
+def test_a_branch_by_a_number_is_never_led_astray(fixed):
+    text = "ds_read_b32 v1, v0\ns_cbranch_scc1 {}\n{}v_mov_b32 v2, v1\nv_mov_b32 v3, 0\nend: s_endpgm\n"
+    assert fixed(text.format(2, ""), status=1) == text.format(2, "")
+    assert fixed(text.format("end", "")) == text.format("end", "s_waitcnt lgkmcnt(0)\n")
 
 
 def test_patch_covers_an_included_file_with_no_last_newline(wavegate, tmp_path):
