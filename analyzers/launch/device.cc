@@ -37,7 +37,7 @@ const emulator::Buffer& Device::Place(const Buffer& buffer) {
   const std::vector<uint8_t>* stored = data_.Stored(buffer.name);
   if (stored != nullptr && buffer.role == Role::kInput) return memory_.MapReadOnly(buffer.name, *stored);
 
-  const emulator::Buffer& placed = memory_.Allocate(buffer.name, buffer.Bytes());
+  const emulator::Buffer& placed = memory_.Allocate(buffer.name, buffer.Bytes() + buffer.spare_bytes);
   if (stored != nullptr) {
     std::ranges::copy(*stored, placed.bytes.begin());
   } else if (std::holds_alternative<Poison>(buffer.fill)) {
@@ -76,7 +76,8 @@ Outputs Device::ReadOutputs() const {
   Outputs outputs;
   for (const Buffer& buffer : plan_.buffers) {
     if (buffer.role != Role::kOutput) continue;
-    std::span<const uint8_t> bytes = outputs.bytes.emplace_back(placed_.at(buffer.name)->bytes);
+    std::span<const uint8_t> bytes =
+        outputs.bytes.emplace_back(placed_.at(buffer.name)->bytes.first(buffer.Bytes()));
     std::vector<uint8_t> reordered;
     if (!buffer.layout.view.empty()) bytes = reordered = FromStorageOrder(buffer, bytes);
 

@@ -226,7 +226,12 @@ class Reference {
       slack_[j] += EpilogueSlack(std::abs(value_[j]) + std::abs(term_[j]));
       value_[j] += term_[j];
     }
-    ExpectRow(gemm_.before_activation);
+    if (gemm_.before_activation) {
+      ExpectRow(gemm_.before_activation);
+      // A kernel may go on from the value as it rounded it for that output.
+      const double rounding = Epsilon(plan_.Find(gemm_.before_activation.buffer).type) / 2;
+      for (uint64_t j = 0; j < value_.size(); ++j) slack_[j] += rounding * std::abs(value_[j]);
+    }
 
     if (gemm_.activation != Activation::kNone) ActivateRow();
     ExpectRow(gemm_.before_scale);

@@ -115,6 +115,8 @@ struct Buffer {
   Layout layout;
   // An output holds this many copies of `extents`, whose sum is compared.
   uint64_t slices = 1;
+  // Writable room after an output, which is not looked at.
+  uint64_t spare_bytes = 0;
   // What an output should hold, if no GEMM says so.
   std::variant<std::monostate, Formula, Array> expected;
 

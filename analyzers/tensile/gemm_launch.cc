@@ -99,11 +99,7 @@ class LaunchBuilder {
         Redirect("D", AddWorkspace({run_.split, run_.Tiles(), solution_.tile_n, solution_.tile_m}));
     } else if (run_.split > 1 && solution_.accumulation != Accumulation::kAtomicsInOutput) {
       const uint64_t slices = solution_.accumulation == Accumulation::kSecondKernel ? run_.split : 1;
-      if (!run_.sums_on_host) {
-        // The parts of a bias gradient follow those of D.
-        const uint64_t sums = run_.problem.gradient ? std::max(shape.m, shape.n) : 0;
-        AddWorkspace({slices, shape.batch, (shape.n * shape.m) + sums});
-      }
+      if (!run_.sums_on_host) AddWorkspace({slices, shape.batch, (shape.n * shape.m) + run_.BiasSums()});
       Redirect("D", Field::Pointer("workspace"));
       Redirect("C", Field::Pointer("workspace"));
     }

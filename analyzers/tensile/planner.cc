@@ -92,6 +92,7 @@ absl::Status ChooseSchedule(const launch::Settings& settings, Run& run) {
   if (run.split != shipped && !solution.takes_split) {
     return Skipped(absl::StrFormat("its split factor is fixed at %d", shipped));
   }
+  if (run.problem.amax && run.split > 1) return Skipped("AmaxDCheck: the sum must not be split");
   const uint32_t most = solution.argument_version == 0 && !solution.classic ? 0xff : 0x3fff;
   if (run.split > most) return Skipped(absl::StrFormat("its split factor must be at most %d", most));
   return absl::OkStatus();

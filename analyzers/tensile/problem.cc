@@ -150,6 +150,7 @@ class ProblemBuilder {
     Buffer& output = plan_.buffers.back();
     if (run_.sums_on_host && run_.Splits(Accumulation::kSecondKernel)) {
       output.slices = run_.split;
+      output.spare_bytes = run_.split * shape_.batch * run_.BiasSums() * launch::Info(problem_.compute).bytes;
     } else if (run_.sums_on_host) {
       output.fill = launch::Zero{};
     } else if (problem_.c_equals_d) {

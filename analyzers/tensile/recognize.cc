@@ -228,7 +228,7 @@ class Recognizer {
     solution_.takes_split = !solution_.classic && support("SupportUserGSU") != 0;
     solution_.takes_mapping = support("SupportCustomWGM") != 0;
     solution_.takes_stagger = support("SupportCustomStaggerU") != 0;
-    solution_.split = Parameter("GlobalSplitU", "GSU").value_or(1);
+    solution_.split = Parameter("GlobalSplitU", "GSU").value_or(Part("GSUM") ? 2 : 1);  // M for many.
     solution_.mapping = Parameter("WorkGroupMapping", "WGM").value_or(1);
     solution_.xcc = std::max(Parameter("WorkGroupMappingXCC", "WGMXCC").value_or(1), 1);
     solution_.xcc_group =

@@ -31,6 +31,8 @@ struct Run {
   uint64_t TilesN() const { return CeilDiv(shape.n, solution->tile_n); }
   uint64_t Tiles() const { return TilesM() * TilesN() * shape.batch; }
   uint64_t IterationsPerTile() const { return std::max<uint64_t>(CeilDiv(shape.k, solution->depth), 1); }
+  // In the workspace of a split sum, the parts of a bias gradient follow those of D.
+  uint64_t BiasSums() const { return problem.gradient ? std::max(shape.m, shape.n) : 0; }
   bool Splits(Accumulation accumulation) const { return split > 1 && solution->accumulation == accumulation; }
 };
 

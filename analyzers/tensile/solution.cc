@@ -32,11 +32,16 @@ std::vector<Constraint> AllConstraints(const Solution& solution, uint32_t split)
     all.push_back(
         {"GlobalSplitUCheckMinK", Axis::kK, Constraint::kAtLeast, solution.least_k_per_part * split});
   }
+  // No predicate says so, but these outputs have no batch axis.
+  const ProblemType& problem = solution.problem;
+  if (problem.amax) all.push_back({"amax", Axis::kBatch, Constraint::kAtMost, 1});
+  if (problem.gradient && problem.bias != Along::kAbsent && problem.bias_source != Tensor::kD)
+    all.push_back({"bias gradient", Axis::kBatch, Constraint::kAtMost, 1});
   // A swizzled matrix is stored in blocks of 16 rows by 64 bytes.
   for (const bool a : {true, false}) {
-    if (!(a ? solution.problem.swizzle_a : solution.problem.swizzle_b)) continue;
+    if (!(a ? problem.swizzle_a : problem.swizzle_b)) continue;
     const std::string predicate = a ? "SwizzleTensorA" : "SwizzleTensorB";
-    const uint32_t bytes = launch::Info(a ? solution.problem.a : solution.problem.b).bytes;
+    const uint32_t bytes = launch::Info(a ? problem.a : problem.b).bytes;
     all.push_back({predicate, a ? Axis::kM : Axis::kN, Constraint::kMultipleOf, 16});
     all.push_back({predicate, Axis::kK, Constraint::kMultipleOf, 64 / bytes});
   }

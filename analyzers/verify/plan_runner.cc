@@ -121,9 +121,8 @@ void AddUnwritten(const launch::Unwritten& unwritten, const isa::Program& progra
        .space = finding::Space::kGlobal,
        .byte = unwritten.first_byte,
        .buffer = unwritten.buffer,
-       .explanation =
-           absl::StrFormat("The kernel ends with %d of the elements of %s unwritten, the first being %s.",
-                           unwritten.elements, unwritten.buffer, unwritten.first)});
+       .explanation = absl::StrFormat("That leaves %d of the elements of %s unwritten, the first being %s.",
+                                      unwritten.elements, unwritten.buffer, unwritten.first)});
   replay.dispatches.push_back(dispatch);
 }
 

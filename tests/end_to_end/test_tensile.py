@@ -25,6 +25,7 @@ FILES = {
     "split-K in one launch": [LARGE, *(f"--solution={index}" for index in range(72724, 72731))],
     "gfx908": [library("SS_SS_HA_Bias_SAV_UA_Type_SS", "Ailk_Bjlk", "gfx908")],
     "wave32 WMMA": [library("BB_SB_HA_Bias_SAV_UA_Type_BS_HPA", "Alik_Bljk", "gfx1100")],
+    "a second output": [library("BB_BB_HA_Bias_Aux_SAV_UA_Type_BB_HPA", "Ailk_Bjlk", "gfx1100"), "--solution=12"],
     "fp8 with vector scales": [library("F8F8_BF8_HA_Bias_SABV_SAV_UA_Type_F8B_HPA", "Alik_Bljk", "gfx1201")],
     "argument version 1": [library("DD_DD_UA_Type_DD", "Ailk_Bjlk", "gfx1201")],
     "complex, with pointer arrays": [library("Type_CC", "Ailk_Bljk", "gfx90a", "rocblas")],
