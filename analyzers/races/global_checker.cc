@@ -140,12 +140,18 @@ GlobalChecker::Transition GlobalChecker::Advance(uint32_t from, OperationId curr
 
   const bool acquires = Acquires(touches, current, place);
   if (!acquires) check(touches.store);
-  if (!acquires && action != Access::kAtomic) check_all(touches.atomics);
-  if (action != Access::kRead) check_all(touches.reads);
+  // Reads and swaps excuse each other, and hundreds of workgroups may loop on one element.
+  const bool swaps = history_.CoherenceOf(current).compares_and_swaps;
+  if (!acquires && (action == Access::kWrite || (action == Access::kRead && !touches.atomics_all_swap)))
+    check_all(touches.atomics);
+  if (action != Access::kRead && !swaps) check_all(touches.reads);
 
   if (action == Access::kWrite) touches = {.store = current};
   if (action == Access::kRead) touches.reads = Extended(touches.reads, current);
-  if (action == Access::kAtomic) touches.atomics = Extended(touches.atomics, current);
+  if (action == Access::kAtomic) {
+    touches.atomics = Extended(touches.atomics, current);
+    touches.atomics_all_swap = touches.atomics_all_swap && swaps;
+  }
   states_.push_back(touches);
   // Another lane may touch the same bytes.
   transitions_[transition.to] = {transition.to};

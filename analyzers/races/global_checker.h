@@ -31,6 +31,7 @@ class GlobalChecker {
     OperationId store = 0;
     ListId reads = 0;
     ListId atomics = 0;
+    bool atomics_all_swap = true;
   };
   // What the current operation does to bytes in one state, worked out once for all of them.
   struct Transition {
