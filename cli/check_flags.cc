@@ -189,6 +189,8 @@ void AddReportFlags(Group group, CheckFlags& flags) {
                [&](size_t choice) { options.set_fail_on(choice == 0 ? v1::ERROR : v1::WARNING); });
   group.Text("--suppressions", "FILE", "Accept the findings that this YAML file lists",
              [&](const std::string& path) { flags.suppression_file = path; });
+  group.Flag("--all-warnings", "List every static warning, not five of each cause in a kernel",
+             [&] { options.set_all_warnings(true); });
   group.Flag("--info", "Report findings of severity info too", [&] { options.set_include_info(true); });
 }
 

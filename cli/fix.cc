@@ -216,6 +216,7 @@ absl::StatusOr<int> Fix(const FixFlags& flags) {
   absl::StatusOr<CheckRequest> request = MakeCheckRequest(flags.check);
   if (!request.ok()) return request.status();
   request->options.set_include_listing(IsText(flags.check.paths.front()));
+  request->options.set_all_warnings(!flags.errors_only);
   absl::StatusOr<v1::Report> report = CheckLocally(request->inputs, request->options, flags.check.jobs);
   if (!report.ok()) return report.status();
   if (!report::InputErrors(*report).empty()) return PrintReport(*report, {});

@@ -238,10 +238,11 @@ Search::Search(const cfg::Graph& graph, WorkItemIds ids)
 
 Search::~Search() = default;
 
-void Search::Run(const Tracker& tracker, const Producers& producers, finding::Findings& out) {
+void Search::Run(const Tracker& tracker, const Producers& producers, finding::Findings& out, size_t enough) {
   if (producers.empty()) return;
   const std::vector<std::vector<NodeId>> issues = FindIssues(graph_, tracker, producers);
-  for (size_t i = 0; i < producers.size(); ++i) {
+  const size_t before = out.findings.size();
+  for (size_t i = 0; i < producers.size() && out.findings.size() - before < enough; ++i) {
     if (Follow(tracker, producers[i], issues[i], out)) continue;
     out.gaps.push_back({"too many operations stay in flight for too long to follow them all", producers[i]});
     return;

@@ -30,13 +30,14 @@ class Search {
 
   const cfg::Graph& graph() const { return graph_; }
 
-  // Follows the operations that `producers` issue.
-  void Run(const Tracker& tracker, const Producers& producers, finding::Findings& out);
+  // Follows the operations that `producers` issue, and stops early once it has `enough` findings.
+  void Run(const Tracker& tracker, const Producers& producers, finding::Findings& out,
+           size_t enough = SIZE_MAX);
 
   // Follows the operations that a SuspectFinder cannot clear.
   template <typename ConcreteTracker>
-  void Run(const ConcreteTracker& tracker, finding::Findings& out) {
-    Run(tracker, SuspectFinder(graph_, tracker).Run(), out);
+  void Run(const ConcreteTracker& tracker, finding::Findings& out, size_t enough = SIZE_MAX) {
+    Run(tracker, SuspectFinder(graph_, tracker).Run(), out, enough);
   }
 
  private:

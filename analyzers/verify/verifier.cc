@@ -63,6 +63,8 @@ bool AsksForReplay(const v1::CheckOptions& options) {
 waits::StaticOptions ToStaticOptions(const v1::CheckOptions& options, const Kernel& kernel) {
   return {.rely_on_back_pressure = !options.no_back_pressure(),
           .include_info = options.include_info() || options.fail_on() == v1::INFO,
+          .all_warnings =
+              options.all_warnings() || options.fail_on() == v1::WARNING || options.fail_on() == v1::INFO,
           .is_snippet = !kernel.has_descriptor,
           .work_item_ids = {kernel.max_workgroup_size, kernel.descriptor.workitem_id_dimensions > 1}};
 }

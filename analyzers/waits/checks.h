@@ -14,7 +14,7 @@ void CheckDistances(paths::Search& search, finding::Findings& out);
 void CheckPartialForwarding(paths::Search& search, finding::Findings& out);
 
 // gfx11 in wave64, and gfx12: an SGPR that a VALU instruction has read is rewritten and read again.
-void CheckScalarRewrites(paths::Search& search, finding::Findings& out);
+void CheckScalarRewrites(paths::Search& search, const StaticOptions& options, finding::Findings& out);
 
 // Expert scheduling mode: a memory instruction touches a VALU result that va_vdst does not cover.
 void CheckValuResults(paths::Search& search, const StaticOptions& options, finding::Findings& out);

@@ -152,13 +152,15 @@ class RewriteTracker final : public paths::Tracker {
 
 }  // namespace
 
-void CheckScalarRewrites(paths::Search& search, finding::Findings& out) {
+void CheckScalarRewrites(paths::Search& search, const StaticOptions& options, finding::Findings& out) {
   const isa::Program& program = *search.graph().program;
   const isa::Generation generation = program.target.generation();
   const bool is_gfx11 = generation == isa::Generation::kGfx11 || generation == isa::Generation::kGfx115;
   const bool is_gfx12 = generation == isa::Generation::kGfx12;
-  if (is_gfx12 || (is_gfx11 && program.wave_size == 64))
-    search.Run(RewriteTracker(search.graph(), is_gfx12), out);
+  if (!is_gfx12 && !(is_gfx11 && program.wave_size == 64)) return;
+  // All of these warnings have one cause.
+  search.Run(RewriteTracker(search.graph(), is_gfx12), out,
+             options.all_warnings ? SIZE_MAX : kWarningsPerCause + 1);
 }
 
 }  // namespace wavegate::waits

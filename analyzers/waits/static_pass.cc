@@ -1,7 +1,10 @@
 #include "analyzers/waits/static_pass.h"
 
 #include <algorithm>
+#include <map>
+#include <string>
 #include <tuple>
+#include <vector>
 
 #include "analyzers/cfg/graph.h"
 #include "analyzers/paths/search.h"
@@ -33,6 +36,28 @@ void PutInProgramOrder(finding::Findings& all) {
   all.gaps.erase(repeats.begin(), repeats.end());
 }
 
+void KeepFirstWarnings(std::vector<finding::Finding>& findings) {
+  struct Tally {
+    size_t seen = 0;
+    size_t last_kept = 0;
+  };
+  std::map<std::pair<finding::Kind, std::string>, Tally> causes;
+  std::vector<finding::Finding> kept;
+  for (finding::Finding& finding : findings) {
+    if (finding.severity == finding::Severity::kWarning) {
+      // The figures of a distance follow a colon.
+      Tally& tally = causes[{finding.kind, finding.explanation.substr(0, finding.explanation.find(':'))}];
+      if (++tally.seen == kWarningsPerCause + 1) {
+        kept[tally.last_kept].explanation += " This kernel has more like it; --all-warnings lists them.";
+      }
+      if (tally.seen > kWarningsPerCause) continue;
+      tally.last_kept = kept.size();
+    }
+    kept.push_back(std::move(finding));
+  }
+  findings = std::move(kept);
+}
+
 }  // namespace
 
 finding::Findings RunStaticPass(const isa::Program& program, const StaticOptions& options) {
@@ -51,9 +76,10 @@ finding::Findings RunStaticPass(const isa::Program& program, const StaticOptions
   CheckLooseEnds(search, all);
   CheckDistances(search, all);
   CheckPartialForwarding(search, all);
-  CheckScalarRewrites(search, all);
+  CheckScalarRewrites(search, options, all);
 
   PutInProgramOrder(all);
+  if (!options.all_warnings) KeepFirstWarnings(all.findings);
   return all;
 }
 

@@ -54,3 +54,19 @@ def test_snippet(wavegate, tmp_path, lines, options):
     if remedies:
         repaired = [line for number, text in enumerate(lines, 1) for line in (*remedies.get(number, []), text)]
         assert next(check(repaired)) == []
+
+
+@pytest.mark.parametrize("target, repeated, other", [
+    ("gfx942", "v_rcp_f32 v1, v0\nv_mov_b32 v2, v1\n", "v_readfirstlane_b32 s4, v2\n"),
+    ("gfx1201", "v_mov_b32 v1, s2\ns_mov_b32 s2, 0\nv_mov_b32 v1, s2\n",
+     "v_cmpx_eq_u32 v0, v1\nv_permlane16_b32 v2, v3, s0, s1\n")])
+def test_five_warnings_stand_for_their_cause(wavegate, tmp_path, target, repeated, other):
+    path = tmp_path / "snippet.s"
+    path.write_text(repeated * 9 + other)
+
+    def messages(*options):
+        kernel = wavegate.check(path, "--arch", target, *options)["files"][0]["kernels"][0]
+        return [finding["message"] for finding in kernel["findings"]]
+
+    assert ["--all-warnings" in message for message in messages()] == [False] * 4 + [True, False]
+    assert len(messages("--all-warnings")) == len(messages("--fail-on", "warning")) == 10
