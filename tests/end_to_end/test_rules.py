@@ -52,7 +52,7 @@ def test_snippet(wavegate, tmp_path, lines, options):
 
     remedies = {number: remedy.split("; ") for number, (_, _, remedy) in expected.items() if remedy}
     if remedies:
-        repaired = [line for number, text in enumerate(lines, 1) for line in (*remedies.get(number, []), text)]
+        repaired = [line for at, text in enumerate(lines, 1) for line in (*remedies.get(at, []), text)]
         assert next(check(repaired)) == []
 
 
