@@ -10,7 +10,7 @@ def compile_opencl(source, arch, output):
 
 def collect(report, field):
     """The entries of a repeated field, over every kernel."""
-    return [entry for file in report["files"] for kernel in file["kernels"] for entry in kernel.get(field, [])]
+    return [entry for file in report["files"] for kernel in file["kernels"] for entry in kernel[field]]
 
 
 def rows(report):

@@ -12,7 +12,8 @@ def late_wait(wavegate, root):
 
     def check(name, *options, status):
         shapes = [] if "--shape" in options else ["--shapes", folder / "shapes.txt"]
-        return wavegate.check(folder / name, "--launch", folder / "launch.yaml", *shapes, *options, status=status)
+        launch = ["--launch", folder / "launch.yaml"]
+        return wavegate.check(folder / name, *launch, *shapes, *options, status=status)
     return check
 
 
@@ -76,5 +77,5 @@ def test_a_dropped_low_product_does_not_hide_in_the_tolerance(wavegate, root, tm
     lines = (folder / "gemm_xf32.cl").read_text().splitlines(keepends=True)
     (tmp_path / "short.cl").write_text("".join(line for line in lines if "(x_low, y_high" not in line))
     code = compile_opencl(tmp_path / "short.cl", "gfx950", tmp_path / "short.co")
-    report = wavegate.check(code, "--launch", folder / "gemm_xf32.launch.yaml", "--shape=256x256x64", status=1)
-    assert outcomes(report) == ["MISMATCHED"]
+    launch = folder / "gemm_xf32.launch.yaml"
+    assert outcomes(wavegate.check(code, "--launch", launch, "--shape=256x256x64", status=1)) == ["MISMATCHED"]

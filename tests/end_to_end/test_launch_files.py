@@ -42,7 +42,8 @@ def edited(*edits):
 
 
 def save_npy(path, values, description="<f4", order="False"):
-    header = f"{{'descr': '{description}', 'fortran_order': {order}, 'shape': ({len(values)},), }}".ljust(117) + "\n"
+    header = f"{{'descr': '{description}', 'fortran_order': {order}, 'shape': ({len(values)},), }}"
+    header = header.ljust(117) + "\n"
     letter = {"f4": "f", "f8": "d"}[description[1:]]
     path.write_bytes(b"\x93NUMPY\x01\x00" + struct.pack("<H", len(header)) + header.encode() +
                      struct.pack(f"{description[0]}{len(values)}{letter}", *values))
@@ -82,11 +83,13 @@ def test_without_a_reference_the_output_is_hashed(wavegate, arguments):
     text = edited("A: {", "A: {value: index, ", "B: {", "B: {value: 0.5, ", ", expect: A + B", "")
     (row,) = rows(wavegate.check(*arguments(text), status=0))
     assert row["outcome"] == "NO_REFERENCE"
-    assert row["outputSha256"] == hashlib.sha256(struct.pack("<100f", *(i + 0.5 for i in range(100)))).hexdigest()
+    output = struct.pack("<100f", *(i + 0.5 for i in range(100)))
+    assert row["outputSha256"] == hashlib.sha256(output).hexdigest()
 
 
 def test_the_seed_decides_the_inputs(wavegate, arguments):
-    hashes = [rows(wavegate.check(*arguments(ADD), "--seed", seed, status=0))[0]["outputSha256"] for seed in (1, 1, 2)]
+    hashes = [rows(wavegate.check(*arguments(ADD), "--seed", seed, status=0))[0]["outputSha256"]
+              for seed in (1, 1, 2)]
     assert hashes[0] == hashes[1] != hashes[2]
 
 

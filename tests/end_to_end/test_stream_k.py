@@ -91,7 +91,8 @@ def test_step_4_met_by_an_invalidate_in_the_loop(check, arch):
     assert_clean(check(arch, PLAIN_POLLS, invalidate, status=0))
 
 
-@pytest.mark.parametrize("arch, severity", [("gfx942", "WARNING"), ("gfx1100", "ERROR"), ("gfx1201", "ERROR")])
+@pytest.mark.parametrize("arch, severity",
+                         [("gfx942", "WARNING"), ("gfx1100", "ERROR"), ("gfx1201", "ERROR")])
 def test_step_5_partials_from_a_stale_cache(check, arch, severity):
     report = check(arch, PLAIN_PARTIAL_LOADS, options=["--fail-on=warning"], status=1)
     assert_caught(report, ["stale-handoff"], severity)

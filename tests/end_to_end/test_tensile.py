@@ -25,7 +25,8 @@ FILES = {
     "split-K in one launch": [LARGE, *(f"--solution={index}" for index in range(72724, 72731))],
     "gfx908": [library("SS_SS_HA_Bias_SAV_UA_Type_SS", "Ailk_Bjlk", "gfx908")],
     "wave32 WMMA": [library("BB_SB_HA_Bias_SAV_UA_Type_BS_HPA", "Alik_Bljk", "gfx1100")],
-    "a second output": [library("BB_BB_HA_Bias_Aux_SAV_UA_Type_BB_HPA", "Ailk_Bjlk", "gfx1100"), "--solution=12"],
+    "a second output": [library("BB_BB_HA_Bias_Aux_SAV_UA_Type_BB_HPA", "Ailk_Bjlk", "gfx1100"),
+                        "--solution=12"],
     "fp8 with vector scales": [library("F8F8_BF8_HA_Bias_SABV_SAV_UA_Type_F8B_HPA", "Alik_Bljk", "gfx1201")],
     "argument version 1": [library("DD_DD_UA_Type_DD", "Ailk_Bjlk", "gfx1201")],
     "complex, with pointer arrays": [library("Type_CC", "Ailk_Bljk", "gfx90a", "rocblas")],
@@ -67,7 +68,7 @@ def test_derived_shapes_take_the_main_paths(wavegate, corpus):
     report = wavegate.check(corpus / F16, status=0)
     assert [shape_name(row["shape"]) for row in rows(report)][:6] == [
         "32x32x32", "32x32x64", "64x64x224", "64x32x113", "49x49x145x2", "49x17x17"]
-    assert {"beta 0", "relu", "gelu"} <= {setting for row in rows(report) for setting in row.get("settings", [])}
+    assert {"beta 0", "relu", "gelu"} <= {setting for row in rows(report) for setting in row["settings"]}
     coverage = report["files"][0]["kernels"][0]["coverage"]
     assert coverage["waits"] / 2 < coverage["waitsExecuted"] < coverage["waits"]
 
@@ -85,8 +86,9 @@ def test_each_analysis_alone_misses_the_vmcnt_waits(wavegate, corpus, tmp_path, 
     path = copy_alone(corpus / F16, tmp_path, ".dat")
     path.write_bytes(words.tobytes() + bundle[len(words) * 4:])
     found = findings(wavegate.check(path, *options, status=1))
-    assert any(finding["producer"]["text"].startswith("buffer_load") and "vmcnt" in finding["requiredWait"] and
-               finding["consumer"]["text"].startswith("ds_write") for finding in found)
+    assert any(finding["producer"]["text"].startswith("buffer_load") and
+               finding["consumer"]["text"].startswith("ds_write") and "vmcnt" in finding["requiredWait"]
+               for finding in found)
 
 
 def test_the_plan_gives_the_grid_and_the_arguments(wavegate, corpus):
@@ -96,11 +98,13 @@ def test_the_plan_gives_the_grid_and_the_arguments(wavegate, corpus):
     values = {argument.get("offset", 0): argument["value"] for argument in launch["arguments"]}
     assert [values[offset] for offset in (0, 4, 8, 12, 28, 32, 80, 84, 96, 120)] == [
         "1", "0x02200001", "0x1a010008", "64", "300", "D", "300", "76800", "-1", "4"]
-    assert "kernel info0" in wavegate.run("check", corpus / F16, "--shape=32x32x32", "--plan", status=0).stdout
+    text = wavegate.run("check", corpus / F16, "--shape=32x32x32", "--plan", status=0).stdout
+    assert "kernel info0" in text
 
 
-@pytest.mark.parametrize("option", ["--alpha=0.3", "--alpha=0", "--beta=-0.5", "--split-k=3", "--activation=relu",
-                                    "--activation=gelu", "--activation=silu", "--activation=clamp"])
+@pytest.mark.parametrize("option", ["--alpha=0.3", "--alpha=0", "--beta=-0.5", "--split-k=3",
+                                    "--activation=relu", "--activation=gelu", "--activation=silu",
+                                    "--activation=clamp"])
 def test_an_option_changes_the_run_and_validates(wavegate, corpus, option):
     usual, changed = (rows(wavegate.check(corpus / F16, "--shape=70x45x300", *more, status=0))[0]
                       for more in ([], [option]))
@@ -110,7 +114,8 @@ def test_an_option_changes_the_run_and_validates(wavegate, corpus, option):
 
 
 def test_a_predicate_skips_a_shape_by_name(wavegate, corpus):
-    (row,) = rows(wavegate.check(corpus / LARGE, "--solution=72726", "--shape=67x37x301", "--only=replay", status=3))
+    options = ["--solution=72726", "--shape=67x37x301", "--only=replay"]
+    (row,) = rows(wavegate.check(corpus / LARGE, *options, status=3))
     assert (row["outcome"], row["reason"]) == ("SKIPPED", "Free0SizeMultiple: M must be a multiple of 8")
 
 
@@ -120,7 +125,7 @@ def test_split_k_runs_the_shipped_conversion_kernel_or_says_that_it_did_not(wave
     assert {row["plan"]["launches"][-1]["kernel"] for row in rows(report)} == {"Cijk_SB_PostGSU2_VW4"}
     report = wavegate.check(copy_alone(corpus / SPLIT, tmp_path, ".dat"), *options, status=0)
     assert set(outcomes(report)) == {"VALIDATED"}
-    assert all("added up on the host" in note for note in collect(report, "notes")) and collect(report, "notes")
+    assert {"added up on the host" in note for note in collect(report, "notes")} == {True}
 
 
 @pytest.mark.parametrize("name", [name for name, (_, *options) in FILES.items() if not options])
