@@ -31,6 +31,7 @@ class Listener {
   virtual void WorkgroupStarts(Workgroup& group) = 0;
 
   // Around each wait, memory instruction and message, and each instruction that touches a watched register.
+  // It may hear of others too.
   // `instruction` names the registers really used, with any indexing applied.
   virtual void Before(Wave& wave, const isa::Instruction& instruction) = 0;
   virtual void After(Wave& wave, const isa::Instruction& instruction) = 0;

@@ -63,7 +63,8 @@ Machine::Machine(const Dispatch& dispatch, const Memory& memory, const Segments&
       ops_(dispatch.program->size()) {}
 
 OpPointer Machine::Compile(const isa::Instruction& instruction, const Wave& wave) const {
-  RegisterBits touched;
+  Footprint touched;
+  bool fits = true;
   for (const isa::RegisterAccess& access : instruction.accesses) {
     if (!registers_.Holds(access.reg)) {
       listener_.Report(
@@ -76,13 +77,14 @@ OpPointer Machine::Compile(const isa::Instruction& instruction, const Wave& wave
            .occurrence = {{.consumer = wave.id()}}});
       throw Halt{};
     }
-    for (int reg = access.reg.first; reg < access.reg.end(); ++reg) touched.Add(reg);
+    for (int reg = access.reg.first; reg < access.reg.end(); ++reg) fits = touched.Add(reg) && fits;
   }
   OpPointer op = MakeOpFor({instruction, wave.pc, dispatch_, registers_, simd_});
   op->instruction = &instruction;
-  op->always_heard = instruction.is_wait || instruction.event != isa::Event::kNone ||
+  op->always_heard = !fits || instruction.is_wait || instruction.event != isa::Event::kNone ||
                      instruction.memory != isa::MemoryAction::kNone;
   op->ends_code = !program().FallsThrough(wave.pc);
+  op->is_indexed = instruction.indexed_slots != 0;
   op->touched = touched;
   return op;
 }
@@ -123,8 +125,7 @@ uint32_t Machine::Run(Wave& wave, uint32_t most) {
       const bool ends_code = op->ends_code;
       const uint32_t jumps = wave.jumps.count();
       wave.next = wave.pc + 1;
-      if ((wave.mode() & (kModeVskip | kModeGprIndex)) != 0 || op->instruction->indexed_slots != 0)
-          [[unlikely]] {
+      if ((wave.mode() & (kModeVskip | kModeGprIndex)) != 0 || op->is_indexed) [[unlikely]] {
         op = Substitute(*op, wave);
       }
       if (op == nullptr) [[unlikely]] {

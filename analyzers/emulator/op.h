@@ -15,14 +15,40 @@ struct Unmodelled {
   std::string reason;
 };
 
+// The registers that an instruction touches, as the few words of a RegisterBits that they fall in.
+class Footprint {
+ public:
+  // Returns false if there is no room.
+  bool Add(isa::Register reg) {
+    for (size_t slot = 0; slot < masks_.size(); ++slot) {
+      if (masks_[slot] != 0 && words_[slot] != reg / 64) continue;
+      words_[slot] = reg / 64;
+      masks_[slot] |= uint64_t{1} << reg % 64;
+      return true;
+    }
+    return false;
+  }
+  WAVEGATE_INLINE bool Meets(const RegisterBits& bits) const {
+    // Written out, since a loop becomes a vector gather, which is slower.
+    const auto meets = [&](int slot) { return (bits.word(words_[slot]) & masks_[slot]) != 0; };
+    return meets(0) || meets(1) || meets(2) || meets(3);
+  }
+
+ private:
+  std::array<uint64_t, 4> masks_{};
+  std::array<uint8_t, 4> words_{};
+};
+
+// What the run loop reads is here, so that it seldom has to touch the instruction.
 struct Op {
   virtual ~Op() = default;
 
   void (*run)(const Op&, Wave&) = nullptr;
   const isa::Instruction* instruction = nullptr;
+  [[no_unique_address]] Footprint touched;
   bool always_heard = false;  // By the listener.
   bool ends_code = false;     // No instruction follows it in memory.
-  RegisterBits touched;
+  bool is_indexed = false;
 };
 
 using OpPointer = std::unique_ptr<Op>;

@@ -1,6 +1,7 @@
 // The state of a wave, and of its workgroup.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <cstring>
@@ -38,10 +39,17 @@ class RegisterBits {
   void Add(isa::Register reg) { words_[reg / 64] |= uint64_t{1} << reg % 64; }
   void Remove(isa::Register reg) { words_[reg / 64] &= ~(uint64_t{1} << reg % 64); }
   bool Has(isa::Register reg) const { return (words_[reg / 64] >> reg % 64 & 1) != 0; }
-  WAVEGATE_INLINE bool Meets(const RegisterBits& other) const {
-    uint64_t common = 0;
-    for (size_t i = 0; i < words_.size(); ++i) common |= words_[i] & other.words_[i];
-    return common != 0;
+  uint64_t word(int index) const { return words_[index]; }
+
+  // Calls body(register) for those of `range` that are in the set.
+  template <typename Body>
+  void ForEachIn(isa::RegisterRange range, Body body) const {
+    for (int index = range.first / 64; index * 64 < range.end(); ++index) {
+      const LaneMask within =
+          AllLanes(range.end() - index * 64) & ~AllLanes(std::max(range.first - index * 64, 0));
+      for (uint64_t bits = words_[index] & within; bits != 0; bits &= bits - 1)
+        body(index * 64 + FirstLane(bits));
+    }
   }
 
  private:

@@ -1,18 +1,17 @@
 #include "analyzers/races/buffer_shadow.h"
 
 #include <algorithm>
-#include <bit>
 
 namespace wavegate::races {
 
-BufferShadow::Page& BufferShadow::Prepare(const emulator::Buffer& buffer, uint32_t offset, uint32_t size) {
+BufferShadow::Page& BufferShadow::Prepare(const emulator::Buffer& buffer, uint32_t number, int bits) {
   pages_.resize(std::max(pages_.size(), buffer.index + 1));
   pages_[buffer.index].resize((buffer.bytes.size() >> kPageBits) + 1);
-  std::unique_ptr<Page>& page = pages_[buffer.index][offset >> kPageBits];
-  const int bits = std::countr_zero(offset | size);
+  std::unique_ptr<Page>& page = pages_[buffer.index][number];
+
   std::vector<uint32_t> marks(kPageBytes >> bits);
   if (page == nullptr) {
-    if (first_touch_) first_touch_(buffer, offset >> kPageBits);
+    if (first_touch_) first_touch_(buffer, number);
   } else {
     for (uint32_t granule = 0; granule < marks.size(); ++granule)
       marks[granule] = page->MarkOf(granule << bits);

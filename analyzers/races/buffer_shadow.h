@@ -1,6 +1,7 @@
 // A number for every byte of the writable buffers, stored no finer than the accesses to each page need.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -27,21 +28,21 @@ class BufferShadow {
 
   explicit BufferShadow(FirstTouch first_touch) : first_touch_(std::move(first_touch)) {}
 
-  // The page that holds `offset`, with granules that divide both it and `size`.
-  Page& PageFor(const emulator::Buffer& buffer, uint32_t offset, uint32_t size) {
+  // With granules that divide `alignment`.
+  Page& PageFor(const emulator::Buffer& buffer, uint32_t number, uint32_t alignment) {
     Page* page = buffer.index < pages_.size() && !pages_[buffer.index].empty()
-                     ? pages_[buffer.index][offset >> kPageBits].get()
+                     ? pages_[buffer.index][number].get()
                      : nullptr;
-    if (page != nullptr && ((offset | size) & ((1U << page->granule_bits) - 1)) == 0) [[likely]]
+    if (page != nullptr && std::countr_zero(alignment) >= page->granule_bits) [[likely]]
       return *page;
-    return Prepare(buffer, offset, size);
+    return Prepare(buffer, number, std::countr_zero(alignment));
   }
 
   // Whether conflict(ours, theirs) holds for any byte that both have marked.
   bool Meets(const BufferShadow& other, const std::function<bool(uint32_t, uint32_t)>& conflict) const;
 
  private:
-  Page& Prepare(const emulator::Buffer& buffer, uint32_t offset, uint32_t size);
+  Page& Prepare(const emulator::Buffer& buffer, uint32_t number, int bits);
 
   FirstTouch first_touch_;
   std::vector<std::vector<std::unique_ptr<Page>>> pages_;  // By buffer.

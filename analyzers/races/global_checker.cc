@@ -42,23 +42,32 @@ void GlobalChecker::Check(const emulator::Wave& wave, OpenOperations& open, cons
   transitions_.clear();
   uint32_t last_from = kNever;
   Transition last;
+  // The page in hand. Its granule divides every lane's offset and size.
+  uint32_t page_number = kNever;
+  uint32_t* marks = nullptr;
+  int bits = 0;
+  uint32_t alignment = access.size;
+  emulator::ForEachLane(access.lanes, [&](int lane) { alignment |= access.offsets[lane]; });
   emulator::ForEachLane(access.lanes, [&](int lane) {
     const uint32_t first = access.offsets[lane];
-    for (uint32_t done = 0; done < access.size;) {
+    for (uint32_t done = 0; done < access.size; done += 1U << bits) {
       const uint32_t byte = first + done;
-      BufferShadow::Page& page = shadow_.PageFor(buffer, byte, access.size - done);
-      uint32_t& mark = page.marks[byte % BufferShadow::kPageBytes >> page.granule_bits];
-      const uint32_t granule = 1U << page.granule_bits;
+      if (byte >> BufferShadow::kPageBits != page_number) {
+        page_number = byte >> BufferShadow::kPageBits;
+        BufferShadow::Page& page = shadow_.PageFor(buffer, page_number, alignment);
+        marks = page.marks.data();
+        bits = page.granule_bits;
+      }
+      uint32_t& mark = marks[byte % BufferShadow::kPageBytes >> bits];
       if (mark != last_from) [[unlikely]] {
         last_from = mark;
         last = Advance(mark, current, {buffer, byte, lane});
       }
       if (last.compares_values) [[unlikely]] {
-        const bool same_value = std::memcmp(&buffer.bytes[byte], access.DataOf(lane) + done, granule) == 0;
+        const bool same_value = std::memcmp(&buffer.bytes[byte], access.DataOf(lane) + done, 1U << bits) == 0;
         Report({Fault::kUnordered}, states_[mark].store, current, {buffer, byte, lane}, same_value);
       }
       mark = last.to;
-      done += granule;
     }
   });
 }

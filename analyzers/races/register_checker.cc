@@ -46,8 +46,7 @@ void RegisterChecker::Check(Wave& wave, const isa::Instruction& instruction, con
                             const PerQueue& awaited) {
   const PerQueue& settled = log_.include_info() ? awaited : progress.completed;
   for (const RegisterAccess& access : instruction.accesses) {
-    for (int reg = access.reg.first; reg < access.reg.end(); ++reg) {
-      if (!wave.watched.Has(reg)) continue;
+    wave.watched.ForEachIn(access.reg, [&](int reg) {
       bool any_pending = false;
       for (Load& load : loads_[reg]) {
         if (load.serial <= settled[load.queue] || load.lanes == 0) continue;
@@ -56,7 +55,7 @@ void RegisterChecker::Check(Wave& wave, const isa::Instruction& instruction, con
         if (Races(wave, instruction, access, reg, load, progress)) load.lanes = 0;
       }
       if (!any_pending) wave.watched.Remove(reg);
-    }
+    });
   }
 }
 
