@@ -78,4 +78,5 @@ def test_a_dropped_low_product_does_not_hide_in_the_tolerance(wavegate, root, tm
     (tmp_path / "short.cl").write_text("".join(line for line in lines if "(x_low, y_high" not in line))
     code = compile_opencl(tmp_path / "short.cl", "gfx950", tmp_path / "short.co")
     launch = folder / "gemm_xf32.launch.yaml"
-    assert outcomes(wavegate.check(code, "--launch", launch, "--shape=256x256x64", status=1)) == ["MISMATCHED"]
+    report = wavegate.check(code, "--launch", launch, "--shape=256x256x64", status=1)
+    assert outcomes(report) == ["MISMATCHED"]

@@ -17,6 +17,7 @@ def library(stem, layout, arch, folder="hipblaslt"):
 F16 = library("HH_HH_HA_Bias_SAV_Type_HH_HPA", "Alik_Bjlk", "gfx90a")
 SPLIT = library("BB_BB_UA_Type_BB_HPA", "Ailk_Bjlk", "gfx90a")
 LARGE = library("HH_HH_HA_Bias_SAV_Type_HH_HPA", "Ailk_Bljk", "gfx90a")
+GRADIENT = library("HH_HH_Bias_SAV_Type_HH_HPA", "Ailk_Bjlk", "gfx90a")
 FILES = {
     "f16 with an epilogue": [F16],
     "split-K with a second kernel": [SPLIT],
@@ -126,6 +127,15 @@ def test_split_k_runs_the_shipped_conversion_kernel_or_says_that_it_did_not(wave
     report = wavegate.check(copy_alone(corpus / SPLIT, tmp_path, ".dat"), *options, status=0)
     assert set(outcomes(report)) == {"VALIDATED"}
     assert {"added up on the host" in note for note in collect(report, "notes")} == {True}
+
+
+@pytest.mark.parametrize("split, alone", [(1, False), (2, False), (2, True)])
+def test_a_bias_gradient_validates_and_takes_no_batch(wavegate, corpus, tmp_path, split, alone):
+    path = copy_alone(corpus / GRADIENT, tmp_path, ".dat") if alone else corpus / GRADIENT
+    report = wavegate.check(path, "--solution=68860", "--split-k", split, "--only=replay",
+                            *shape_options("72x48x512", "72x48x512x2"), status=0)
+    assert outcomes(report) == ["VALIDATED", "SKIPPED"]
+    assert (int(rows(report)[0]["validation"]["elements"]) > 72 * 48) != alone
 
 
 @pytest.mark.parametrize("name", [name for name, (_, *options) in FILES.items() if not options])
