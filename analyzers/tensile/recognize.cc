@@ -44,7 +44,7 @@ class Recognizer {
     if (!named && !Config("ProblemType.DataType")) return std::nullopt;
     solution_.kernel = kernel_.name;
     solution_.classic = Takes("NumWorkGroups1") || Part("KLA") || Part("KLS");
-    solution_.block = kernel_.max_workgroup_size;
+    solution_.block = BlockInName().value_or(kernel_.max_workgroup_size);
     const bool typed = named && ReadTypesFromName();
     if (!ReadTypesFromConfig() && !typed) solution_.unsupported = "its name does not give its element types";
     ReadEpilogue();
@@ -92,6 +92,20 @@ class Recognizer {
 
   bool Feature(const std::string& key, std::string_view part) const {
     return ConfigNumber("ProblemType." + key).value_or(Part(part) ? 1 : 0) != 0;
+  }
+
+  // From WG8_8_1. The metadata of rocBLAS's compiled kernels gives only an upper bound.
+  std::optional<uint32_t> BlockInName() const {
+    for (size_t i = 0; solution_.classic && i + 2 < parts_.size(); ++i) {
+      uint32_t x = 0;
+      uint32_t y = 0;
+      uint32_t z = 0;
+      if (parts_[i].starts_with("WG") && absl::SimpleAtoi(parts_[i].substr(2), &x) &&
+          absl::SimpleAtoi(parts_[i + 1], &y) && absl::SimpleAtoi(parts_[i + 2], &z)) {
+        return x * y * z;
+      }
+    }
+    return std::nullopt;
   }
 
   bool ReadTypesFromName() {

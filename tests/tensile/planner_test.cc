@@ -131,6 +131,11 @@ TEST_F(PlannerTest, TakesAHandWrittenKernelsTileAndTypesFromItsConfig) {
   EXPECT_TRUE(solution.problem.transpose_a);
 }
 
+TEST_F(PlannerTest, TakesACompiledKernelsBlockFromItsName) {
+  kernel_.name = "Cijk_Alik_Bjlk_BSS_BH_MT16x16x16_SE_KLS_WG8_8_1_WGM8";
+  EXPECT_EQ(Recognize(kernel_).value().block, 64);
+}
+
 TEST(Arguments, MagicNumbersDivide) {
   for (uint32_t divisor = 1; divisor < 2000; ++divisor) {
     Arguments arguments;
