@@ -45,7 +45,8 @@ WAVEGATE_INLINE inline void Shape(const AluSource& source, const Wave& wave, Dwo
   if (source.part.width < 32) {
     const int up = 32 - source.part.shift - source.part.width;
     const int down = 32 - source.part.width;
-    const U32 kept = source.part.sign_extends ? ~0U : ~0U >> down;
+    const U32 extended = source.format == Format::kU16 ? 0xffff : ~0U;
+    const U32 kept = source.part.sign_extends ? extended : ~0U >> down;
     value =
         Map(lanes, value, room[top], [=](U32 bits) { return static_cast<I32>(bits << up) >> down & kept; });
   }

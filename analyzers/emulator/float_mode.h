@@ -26,6 +26,11 @@ WAVEGATE_INLINE constexpr uint32_t FlushF16(uint32_t bits) {
   return (bits & 0x7c00) == 0 ? bits & 0x8000 : bits;
 }
 
+// Only the exponent of a conversion's scale counts.
+WAVEGATE_INLINE constexpr float ScaleFactor(uint32_t bits) {
+  return numeric::FromBits(std::max(bits & 0x7f800000, 0x00400000U));
+}
+
 // The call is kept out of line so that the compiler cannot move its arithmetic past the change of mode.
 template <typename Body>
 [[gnu::noinline]] void WithDirectedRounding(Rounding rounding, const Body& body) {

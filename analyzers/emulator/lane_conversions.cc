@@ -15,10 +15,7 @@ WAVEGATE_INLINE constexpr Dword Halves(U32 low, U32 high) { return {(low & 0xfff
 WAVEGATE_INLINE inline U64 Pair(float low, float high) {
   return U64{Bits(Canonical(high))} << 32 | Bits(Canonical(low));
 }
-// Only the exponent of a scale counts.
-WAVEGATE_INLINE inline float ScaleOf(Single scale) {
-  return FromBits(std::max(Bits(scale.value) & 0x7f800000, 0x00400000U));
-}
+WAVEGATE_INLINE inline float ScaleOf(Single scale) { return ScaleFactor(Bits(scale.value)); }
 
 template <typename Integer>
 WAVEGATE_INLINE inline U32 Normalized(float value) {
@@ -154,6 +151,9 @@ void Scaled(LaneFunctions& table, const char* type) {
   if constexpr (kFormat.bits() == 8) {
     table.Define(StrCat("v_cvt_scalef32_f32_", type),
                  [](Byte a, Single scale) { return Widen<kFormat>(a.bits, 0) * ScaleOf(scale); });
+    table.Define(StrCat("v_cvt_scalef32_f16_", type), [](Byte a, Single scale) {
+      return Word{numeric::FloatToF16(Canonical(Widen<kFormat>(a.bits, 0) * ScaleOf(scale)))};
+    });
   }
 }
 

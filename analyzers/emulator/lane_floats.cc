@@ -59,6 +59,11 @@ void Arithmetic(LaneFunctions& table) {
     return std::min(a - std::floor(a), 1 - std::numeric_limits<Real>::epsilon() / 2);
   });
 
+  if constexpr (sizeof(Real) == 8) {
+    table.Define("v_max_f64:clamp v_max_num_f64:clamp",
+                 [](double a, double b) { return MinNumber(MaxNumber(MaxNumber(a, b), 0.0), 1.0); });
+  }
+
   // A division is scale, refine, fmas, fixup. The last step has both operands, so it divides them exactly.
   table.Define(Named<Real>("div_scale"),
                [](Real a, Real /*denominator*/, Real /*numerator*/) { return WithFlag<Real>{a, false}; });
@@ -75,6 +80,8 @@ void SingleAndHalf(LaneFunctions& table) {
                [](float a, float b, float c) { return a * b + c; });
   table.Define("v_mad_f16 v_mac_f16 v_madak_f16 v_madmk_f16 v_mad_legacy_f16",
                [](float a, float b, float c) { return F16ToFloat(numeric::FloatToF16(a * b)) + c; });
+  table.Define("v_mad_legacy_f32",
+               [](float a, float b, float c) { return a == 0 || b == 0 ? c : a * b + c; });
   table.Define("v_fma_legacy_f16", [](float a, float b, float c) { return std::fma(a, b, c); });
   table.Define("v_mul_legacy_f32 v_mul_dx9_zero_f32",
                [](float a, float b) { return a == 0 || b == 0 ? 0 : a * b; });

@@ -16,6 +16,7 @@ OpPointer MakeOpFor(const Decoding& decoding) {
       return MakeScalarAluOp(decoding);
     case Family::kVectorAlu:
       if (OpPointer op = MakeShuffleOp(decoding)) return op;
+      if (OpPointer op = MakeSixBitConversionOp(decoding)) return op;
       return MakeVectorAluOp(decoding);
     case Family::kMatrix:
       return MakeMatrixOp(decoding);

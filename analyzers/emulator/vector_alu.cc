@@ -203,14 +203,7 @@ class StepBuilder {
     }
     if (format == Format::kU8) return {part.shift, 8};
     if (Is16Bit(format) && part.width > 8) return {part.shift, 16, format == Format::kI16};
-    // A signed byte is a 16-bit pattern to an unsigned 16-bit instruction, which one part cannot express.
-    if (format == Format::kU16 && part.sign_extends && !IsBlindToHighBits()) decoding_.Refuse("sext");
     return part;
-  }
-
-  bool IsBlindToHighBits() const {
-    return !in_.Has("clamp") && (decoding_.NameHas("_add_") || decoding_.NameHas("_sub") ||
-                                 decoding_.NameHas("_mul_lo_") || decoding_.NameHas("_lshlrev_"));
   }
 
   // gfx9 clears the other half, but for the VOP3 instructions that have op_sel.

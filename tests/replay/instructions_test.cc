@@ -56,6 +56,13 @@ TEST(Dpp, AnInactiveSourceDisablesTheLaneUnlessFetched) {
   ExpectLanes("gfx1100", add + " fi:1", [](uint32_t l) { return l % 16 == 0 ? 999 : 2 * l - 1; });
 }
 
+TEST(Sdwa, ExtendsAByteToTheInstructionsWidth) {
+  ExpectValue(
+      "gfx90a",
+      "v_lshrrev_b16_sdwa v1, 4, sext(v1) dst_sel:DWORD dst_unused:UNUSED_PAD src0_sel:DWORD src1_sel:BYTE_0",
+      0x0ffe);
+}
+
 TEST(Sdwa, SelectsAndPlacesParts) {
   const std::string start = "v_mov_b32 v2, 0x80f07f01\nv_mov_b32 v1, 0x11223344\n";
   ExpectValue("gfx90a",
@@ -105,6 +112,18 @@ TEST(SmallFloats, UseEachTargetsEncoding) {
   ExpectValue("gfx950", "v_mov_b32 v2, 0xc0380000\nv_cvt_scalef32_pk_bf16_fp8 v1, v2, 4.0 op_sel:[1,0,0]",
               0xc1004080);
   ExpectValue("gfx950", "v_cvt_pk_bf16_f32 v1, 0x3f818000, 0x3f808000", 0x3f803f82);
+}
+
+TEST(SmallFloats, SixBitOnesPackThirtyTwoToSixRegisters) {
+  // v[16:31] and v[32:47] interleave, so the elements are 1, -3, 0, 0 and so on, halved.
+  const std::string pack =
+      "v_mov_b32 v16, 1.0\nv_mov_b32 v32, 0xc0400000\nv_mov_b32 v47, 4.0\nv_cvt_scalef32_2xpk16_fp6_f32 "
+      "v[2:7], v[16:31], v[32:47], 2.0\n";
+  ExpectValue("gfx950", pack + "v_mov_b32 v1, v2", 0x04 | 0x2c << 6);
+  ExpectValue("gfx950", pack + "v_cvt_scalef32_pk32_f32_fp6 v[64:95], v[2:7], 4.0\nv_add_f32 v1, v65, v95",
+              Bits(2));
+  ExpectValue("gfx950", pack + "v_cvt_scalef32_pk32_f16_fp6 v[64:79], v[2:7], 2.0\nv_mov_b32 v1, v64",
+              0xc2003c00);
 }
 
 TEST(Mode, DenormalsAreFlushedAsAsked) {

@@ -1,0 +1,1 @@
+wavegate_test(wavegate_analyzers_numeric)
