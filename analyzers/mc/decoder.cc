@@ -3,6 +3,7 @@
 #include <cstring>
 #include <deque>
 #include <string>
+#include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "analyzers/isa/parse.h"
@@ -38,18 +39,21 @@ class Decoder::Impl {
         printer_(llvm_.backend.createMCInstPrinter(llvm_.triple, 0, *llvm_.syntax, *llvm_.opcodes,
                                                    *llvm_.registers)) {}
 
-  // `code` holds at least four bytes.
-  const isa::Instruction* Next(std::span<const uint8_t> code) {
+  // `code` holds at least four bytes. The size comes from the cache that hit: reading it from the
+  // instruction would put a cache miss between each lookup and the next.
+  std::pair<const isa::Instruction*, size_t> Next(std::span<const uint8_t> code) {
     if (const auto found = one_word_.find(Load<uint32_t>(code)); found != one_word_.end())
-      return found->second;
+      return {found->second, 4};
     if (code.size() >= 8) {
-      if (const auto found = two_words_.find(Load<uint64_t>(code)); found != two_words_.end()) {
-        if (found->second->size == 8) return found->second;
-        if (const auto longer = longer_.find(Key(code, found->second->size)); longer != longer_.end())
-          return longer->second;
+      if (const auto found = two_words_.find(Load<uint64_t>(code)); found != two_words_.end())
+        return {found->second, 8};
+      if (const auto size = longer_sizes_.find(Load<uint64_t>(code)); size != longer_sizes_.end()) {
+        if (const auto found = longer_.find(Key(code, size->second)); found != longer_.end())
+          return {found->second, size->second};
       }
     }
-    return Decode(code);
+    const isa::Instruction* instruction = Decode(code);
+    return {instruction, instruction->size};
   }
 
  private:
@@ -74,8 +78,9 @@ class Decoder::Impl {
     // The one exception to the prefix code: these words also open a scaled matrix instruction.
     if (instruction->mnemonic.find("_ld_scale") != std::string::npos) return instruction;
     if (size == 4) return one_word_[Load<uint32_t>(code)] = instruction;
-    if (size > 8) longer_[Key(code, size)] = instruction;
-    return two_words_[Load<uint64_t>(code)] = instruction;
+    if (size == 8) return two_words_[Load<uint64_t>(code)] = instruction;
+    longer_sizes_[Load<uint64_t>(code)] = size;
+    return longer_[Key(code, size)] = instruction;
   }
 
   // Kept apart from the other caches: the word may be the valid start of something else.
@@ -99,8 +104,8 @@ class Decoder::Impl {
 
   std::deque<isa::Instruction> owned_;
   absl::flat_hash_map<uint32_t, const isa::Instruction*> one_word_;
-  // Also gives the size of a longer instruction that starts with these words.
   absl::flat_hash_map<uint64_t, const isa::Instruction*> two_words_;
+  absl::flat_hash_map<uint64_t, size_t> longer_sizes_;  // By the first two words.
   absl::flat_hash_map<std::string, const isa::Instruction*> longer_;
   absl::flat_hash_map<uint32_t, const isa::Instruction*> undecodable_;
 };
@@ -112,10 +117,11 @@ Decoder::~Decoder() = default;
 
 void Decoder::Append(std::span<const uint8_t> code, uint64_t address, isa::Program& program) {
   for (size_t offset = 0; offset + 4 <= code.size();) {
-    const isa::Instruction* instruction = impl_->Next(code.subspan(offset));
+    const auto [instruction, size] = impl_->Next(code.subspan(offset));
+    __builtin_prefetch(instruction);
     program.instructions.push_back(instruction);
     program.addresses.push_back(address + offset);
-    offset += instruction->size;
+    offset += size;
   }
 }
 

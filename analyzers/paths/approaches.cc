@@ -21,18 +21,11 @@ const Facts* Add(const Facts& facts, std::vector<Facts>& known) {
 
 }  // namespace
 
-Approaches::Approaches(const cfg::Graph& graph, const FactFinder& finder)
-    : graph_(graph), finder_(finder), predecessors_(graph.nodes.size()) {
-  for (NodeId node = 0; node < graph.nodes.size(); ++node) {
-    for (const cfg::Edge edge : graph.EdgesOf(node)) predecessors_[edge.to].push_back(node);
-  }
-}
-
 Approaches::Region Approaches::RegionBefore(NodeId node) const {
   Region region{{node, {}}};
   std::vector<NodeId> nearest_first{node};
   for (size_t i = 0; i < nearest_first.size(); ++i) {
-    for (const NodeId before : predecessors_[nearest_first[i]]) {
+    for (const NodeId before : finder_.PredecessorsOf(nearest_first[i])) {
       if (region.size() == kRegionNodes) return region;
       if (region.try_emplace(before).second) nearest_first.push_back(before);
     }
@@ -63,7 +56,7 @@ const std::vector<Facts>& Approaches::To(NodeId node, int64_t& steps) {
   for (auto& [inside, known] : region) {
     if (std::ranges::count(graph_.entries, inside) != 0)
       work.emplace(inside, known.emplace_back(finder_.Start()));
-    for (const NodeId before : predecessors_[inside]) {
+    for (const NodeId before : finder_.PredecessorsOf(inside)) {
       if (!region.contains(before) && finder_.AtStart(before) != nullptr) outside.insert(before);
     }
   }

@@ -15,9 +15,9 @@ inline constexpr size_t kMostApproaches = 48;
 
 class Approaches {
  public:
-  Approaches(const cfg::Graph& graph, const FactFinder& finder);
+  Approaches(const cfg::Graph& graph, const FactFinder& finder) : graph_(graph), finder_(finder) {}
 
-  // On every path to the node's start, one of these holds. The work is taken from `steps`.
+  // On every path to a covered node's start, one of these holds. The work is taken from `steps`.
   const std::vector<Facts>& To(cfg::NodeId node, int64_t& steps);
 
  private:
@@ -30,7 +30,6 @@ class Approaches {
 
   const cfg::Graph& graph_;
   const FactFinder& finder_;
-  std::vector<std::vector<cfg::NodeId>> predecessors_;
   std::map<cfg::NodeId, std::vector<Facts>> known_;
 };
 

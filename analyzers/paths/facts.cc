@@ -69,11 +69,44 @@ bool Facts::Join(const Facts& other, bool widen) {
   return lanes.Join(other.lanes) || loses_residues || loses_scalars || loses_lanes;
 }
 
+class FactFinder::Solver {
+ public:
+  using State = Facts;
+
+  explicit Solver(const FactFinder& finder) : finder_(finder) {}
+
+  Facts Start() const { return finder_.Start(); }
+  void Transfer(NodeId node, Facts& facts) const { finder_.Transfer(node, facts); }
+  static bool Join(Facts& into, const Facts& from, bool closes_loop) { return into.Join(from, closes_loop); }
+  bool Follow(NodeId node, cfg::Edge edge, Facts& facts) const {
+    return finder_.is_covered_[edge.to] && finder_.Follow(node, edge, facts);
+  }
+
+ private:
+  const FactFinder& finder_;
+};
+
 FactFinder::FactFinder(const cfg::Graph& graph, WorkItemIds ids)
     : graph_(graph), exec_{isa::kExec, static_cast<uint16_t>(graph.program->wave_size / 32)} {
   DescribeEffects(ids);
   FindRelevantRegisters();
-  at_start_ = cfg::Solve(graph, *this);
+  is_covered_.resize(graph.nodes.size());
+  predecessors_.resize(graph.nodes.size());
+  for (NodeId node = 0; node < graph.nodes.size(); ++node) {
+    for (const cfg::Edge edge : graph.EdgesOf(node)) predecessors_[edge.to].push_back(node);
+  }
+}
+
+void FactFinder::Cover(std::span<const NodeId> nodes) {
+  if (std::ranges::all_of(nodes, [&](NodeId node) { return is_covered_[node]; })) return;
+  for (std::vector<NodeId> work(nodes.begin(), nodes.end()); !work.empty();) {
+    const NodeId node = work.back();
+    work.pop_back();
+    if (!is_covered_[node]) work.insert(work.end(), predecessors_[node].begin(), predecessors_[node].end());
+    is_covered_[node] = true;
+  }
+  Solver solver(*this);
+  at_start_ = cfg::Solve(graph_, solver);
 }
 
 void FactFinder::DescribeEffects(WorkItemIds ids) {

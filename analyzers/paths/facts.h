@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "analyzers/cfg/graph.h"
@@ -36,19 +37,24 @@ class FactFinder {
  public:
   FactFinder(const cfg::Graph& graph, WorkItemIds ids);
 
-  // What holds on every path to the node's start. Null if no path gets there.
+  // Works out the facts at `nodes` and wherever a path to them passes. Most of a GEMM is epilogue, which
+  // nothing asks about.
+  void Cover(std::span<const cfg::NodeId> nodes);
+  std::span<const cfg::NodeId> PredecessorsOf(cfg::NodeId node) const { return predecessors_[node]; }
+
+  // What holds on every path to a covered node's start. Null if no path gets there.
   const Facts* AtStart(cfg::NodeId node) const { return at_start_[node] ? &*at_start_[node] : nullptr; }
   void Execute(isa::InstructionIndex index, Facts& facts) const;
   // Moves the facts along an edge out of `node`. False if they rule it out.
   bool Follow(cfg::NodeId node, cfg::Edge edge, Facts& facts) const;
 
-  // For cfg::Solve.
-  using State = Facts;
+  // What holds at an entry.
   Facts Start() const;
   void Transfer(cfg::NodeId node, Facts& facts) const;
-  static bool Join(Facts& into, const Facts& from, bool closes_loop) { return into.Join(from, closes_loop); }
 
  private:
+  class Solver;
+
   struct Condition {
     cfg::Expression test;
     bool negated = false;
@@ -66,6 +72,8 @@ class FactFinder {
   // By node: the registers that may still decide a branch, a lane mask or a register index. Facts about
   // the others would only keep alike paths apart.
   std::vector<cfg::ScalarSet> relevant_;
+  std::vector<absl::InlinedVector<cfg::NodeId, 2>> predecessors_;
+  std::vector<bool> is_covered_;
   std::vector<std::optional<Facts>> at_start_;
 };
 

@@ -52,9 +52,9 @@ class Walk {
     Add({node, kNoParent, tracker_.Start(issue), std::move(facts)});
   }
 
-  // Returns whether every path was covered.
-  bool Run() {
-    while (!work_.empty() && steps_ > 0) {
+  // Returns whether every path was covered. With `until_doubt` it pauses once it needs refining.
+  bool Run(bool until_doubt = false) {
+    while (!work_.empty() && steps_ > 0 && !(until_doubt && NeedsRefining())) {
       const VisitId id = work_.top().second;
       work_.pop();
       if (!visits_[id].is_superseded) Continue(id);
@@ -64,13 +64,7 @@ class Walk {
 
   // Facts are dear, and cannot part two instructions of one block. They can only show that the block
   // never runs, which is worth asking of an error alone.
-  bool NeedsRefining() const {
-    return !gaps_.empty() || std::ranges::any_of(findings_, [](const auto& entry) {
-      const Finding& finding = entry.second.finding;
-      return finding.severity == finding::Severity::kError || entry.second.crosses_an_edge ||
-             finding.kind == finding::Kind::kPartialRegister;
-    });
-  }
+  bool NeedsRefining() const { return has_doubtful_finding_ || !gaps_.empty(); }
 
   // Whether a gap or an error remains that a branch or an index may have to do with.
   bool NeedsParting() const {
@@ -99,7 +93,6 @@ class Walk {
   struct Kept {
     Finding finding;
     int shortfall = 0;
-    bool crosses_an_edge = false;
     bool is_within_block = false;
   };
 
@@ -174,7 +167,10 @@ class Walk {
     for (Finding& finding : seen_.findings) {
       const auto [found, is_new] = findings_.try_emplace(std::pair(consumer, finding.kind));
       Kept& kept = found->second;
-      (visits_[id].parent == kNoParent ? kept.is_within_block : kept.crosses_an_edge) = true;
+      const bool is_within_block = visits_[id].parent == kNoParent;
+      kept.is_within_block |= is_within_block;
+      has_doubtful_finding_ |= !is_within_block || finding.severity == finding::Severity::kError ||
+                               finding.kind == finding::Kind::kPartialRegister;
       for (int counter = 0; counter < isa::kCounters; ++counter) {
         finding.required_wait.Require(static_cast<isa::Counter>(counter),
                                       kept.finding.required_wait.count[counter]);
@@ -199,6 +195,7 @@ class Walk {
   const FactFinder* const finder_;
   int64_t& steps_;
   size_t starts_ = 0;
+  bool has_doubtful_finding_ = false;
 
   std::deque<Visit> visits_;
   // Earliest node first, so that paths meet before they go on.
@@ -210,17 +207,16 @@ class Walk {
   std::map<InstructionIndex, finding::Gap> gaps_;
 };
 
-// The nodes in which each producer issues its operation.
-std::vector<std::vector<NodeId>> FindIssues(const cfg::Graph& graph, const Tracker& tracker,
-                                            const Producers& producers) {
-  std::vector<std::vector<NodeId>> issues(producers.size());
+std::vector<Issue> FindIssues(const cfg::Graph& graph, const Tracker& tracker, const Producers& producers) {
+  std::vector<Issue> issues;
+  for (const InstructionIndex producer : producers) issues.push_back({producer});
   for (NodeId id = 0; id < graph.nodes.size(); ++id) {
     const cfg::Node& node = graph.nodes[id];
     for (auto next = std::ranges::lower_bound(producers, node.begin);
          next != producers.end() && *next < node.end; ++next) {
       const Place place{*next, (*graph.program)[*next], node.mode};
       if (!node.mode.Skips(place.instruction) && tracker.Issues(place)) {
-        issues[next - producers.begin()].push_back(id);
+        issues[next - producers.begin()].nodes.push_back(id);
       }
     }
   }
@@ -240,31 +236,44 @@ Search::~Search() = default;
 
 void Search::Run(const Tracker& tracker, const Producers& producers, finding::Findings& out, size_t enough) {
   if (producers.empty()) return;
-  const std::vector<std::vector<NodeId>> issues = FindIssues(graph_, tracker, producers);
+  const std::vector<Issue> issues = FindIssues(graph_, tracker, producers);
+  has_facts_for_run_ = false;
   const size_t before = out.findings.size();
   for (size_t i = 0; i < producers.size() && out.findings.size() - before < enough; ++i) {
-    if (Follow(tracker, producers[i], issues[i], out)) continue;
+    if (Follow(tracker, std::span(issues).subspan(i), out)) continue;
     out.gaps.push_back({"too many operations stay in flight for too long to follow them all", producers[i]});
     return;
   }
 }
 
-bool Search::Follow(const Tracker& tracker, InstructionIndex producer, std::span<const NodeId> nodes,
-                    finding::Findings& out) {
+void Search::PrepareFacts(std::span<const Issue> issues) {
+  if (std::exchange(has_facts_for_run_, true)) return;
+  if (!finder_) finder_ = std::make_unique<FactFinder>(graph_, ids_);
+  std::vector<NodeId> nodes;
+  for (const Issue& issue : issues) nodes.insert(nodes.end(), issue.nodes.begin(), issue.nodes.end());
+  finder_->Cover(nodes);
+}
+
+bool Search::Follow(const Tracker& tracker, std::span<const Issue> issues, finding::Findings& out) {
+  const auto& [producer, nodes] = issues.front();
   Walk plain(graph_, tracker, producer, nullptr, plain_steps_);
   for (const NodeId node : nodes) plain.Begin(node, nullptr);
-  const bool is_covered = plain.Run();
-  if (!is_covered || !plain.NeedsRefining()) {
+  if (const bool is_covered = plain.Run(true); !plain.NeedsRefining()) {
     plain.MoveTo(out);
     return is_covered;
   }
 
-  if (!finder_) finder_ = std::make_unique<FactFinder>(graph_, ids_);
-  std::vector<NodeId> reached(nodes.begin(), nodes.end());
+  PrepareFacts(issues);
+  std::vector<NodeId> reached = nodes;
   std::erase_if(reached, [&](NodeId node) { return finder_->AtStart(node) == nullptr; });
   Walk refined(graph_, tracker, producer, finder_.get(), refined_steps_);
   for (const NodeId node : reached) refined.Begin(node, finder_->AtStart(node));
-  Walk& best = refined.Run() ? refined : plain;
+  const bool is_refined = refined.Run();
+  if (!is_refined && !plain.Run()) {
+    plain.MoveTo(out);
+    return false;
+  }
+  Walk& best = is_refined ? refined : plain;
   if (!best.NeedsParting() || parted_steps_ <= 0) {
     best.MoveTo(out);
     return true;

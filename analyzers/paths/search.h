@@ -1,6 +1,6 @@
 // Follows one operation from its issue along every path, until it can do no more harm.
 //
-// A first search takes every edge. Only if it finds something, a second one carries Facts and leaves out
+// A first search takes every edge. As soon as it finds something, a second one carries Facts and leaves out
 // the edges that they rule out. Paths are kept apart while the operation's own state differs, so the branch
 // that decided whether it was waited for stays correlated with later ones. An error or a gap that remains
 // earns a third search, which also keeps apart the ways that lead to the operation. A finding is dropped only
@@ -23,6 +23,12 @@ namespace wavegate::paths {
 class Approaches;
 class FactFinder;
 
+// The nodes in which a producer issues its operation.
+struct Issue {
+  isa::InstructionIndex producer;
+  std::vector<cfg::NodeId> nodes;
+};
+
 class Search {
  public:
   Search(const cfg::Graph& graph, WorkItemIds ids);
@@ -41,9 +47,10 @@ class Search {
   }
 
  private:
-  // Returns whether every path was covered.
-  bool Follow(const Tracker& tracker, isa::InstructionIndex producer, std::span<const cfg::NodeId> nodes,
-              finding::Findings& out);
+  // Follows the operation of the first of `issues`. Returns whether every path was covered.
+  bool Follow(const Tracker& tracker, std::span<const Issue> issues, finding::Findings& out);
+  // Readies the facts for the first of `issues` and, so that it is done once, for the others.
+  void PrepareFacts(std::span<const Issue> issues);
 
   const cfg::Graph& graph_;
   const WorkItemIds ids_;
@@ -54,6 +61,7 @@ class Search {
   int64_t plain_steps_;
   int64_t refined_steps_;
   int64_t parted_steps_;
+  bool has_facts_for_run_ = false;
 };
 
 }  // namespace wavegate::paths

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "analyzers/verify/text.h"
 
@@ -23,28 +22,33 @@ std::string StableText(const isa::Instruction& instruction) {
 
 }  // namespace
 
-Fingerprinter::Fingerprinter(const isa::Program& program) : program_(program) {
-  absl::flat_hash_map<const isa::Instruction*, std::vector<isa::InstructionIndex>*> by_instruction;
-  for (isa::InstructionIndex index = 0; index < program.size(); ++index) {
-    std::vector<isa::InstructionIndex>*& places = by_instruction[&program[index]];
-    if (places == nullptr) places = &places_[StableText(program[index])];
-    places->push_back(index);
+Fingerprinter::Fingerprinter(const isa::Program& program) : program_(program) {}
+
+const std::vector<isa::InstructionIndex>& Fingerprinter::PlacesOf(const isa::Instruction& instruction) const {
+  const std::string text = StableText(instruction);
+  if (const auto found = places_.find(text); found != places_.end()) return found->second;
+  for (isa::InstructionIndex index = 0; index < program_.size(); ++index) {
+    const isa::Instruction& other = program_[index];
+    if (other.family == instruction.family && other.mnemonic == instruction.mnemonic) {
+      places_[StableText(other)].push_back(index);
+    }
   }
+  return places_[text];
 }
 
 std::string Fingerprinter::Fingerprint(const finding::Finding& finding) const {
-  const auto count_before = [&](const std::string& text, isa::InstructionIndex index) {
-    const std::vector<isa::InstructionIndex>& places = places_.at(text);
+  const auto count_before = [&](isa::InstructionIndex like, isa::InstructionIndex index) {
+    const std::vector<isa::InstructionIndex>& places = PlacesOf(program_[like]);
     return std::ranges::lower_bound(places, index) - places.begin();
   };
   const std::string consumer = StableText(program_[finding.consumer]);
   std::string identity = absl::StrCat(std::string(finding::KindName(finding.kind)), "\n", consumer, "\n");
-  auto consumer_number = count_before(consumer, finding.consumer);
+  auto consumer_number = count_before(finding.consumer, finding.consumer);
   if (finding.producer) {
     const std::string producer = StableText(program_[*finding.producer]);
-    absl::StrAppend(&identity, producer, "\n", count_before(producer, *finding.producer), "\n");
+    absl::StrAppend(&identity, producer, "\n", count_before(*finding.producer, *finding.producer), "\n");
     // Counted from the producer, so that a copy of the consumer ahead of both does not matter.
-    consumer_number -= count_before(consumer, *finding.producer);
+    consumer_number -= count_before(finding.consumer, *finding.producer);
   }
   absl::StrAppend(&identity, consumer_number);
   return Sha256(identity).substr(0, kFingerprintDigits);

@@ -16,16 +16,19 @@ namespace wavegate::verify {
 
 class Fingerprinter {
  public:
-  // `program` must outlive it.
+  // `program` must outlive it. Not thread-safe.
   explicit Fingerprinter(const isa::Program& program);
 
   // Differs between any two findings that differ in kind, producer or consumer.
   std::string Fingerprint(const finding::Finding& finding) const;
 
  private:
+  // Where the instructions with the same stable text occur.
+  const std::vector<isa::InstructionIndex>& PlacesOf(const isa::Instruction& instruction) const;
+
   const isa::Program& program_;
-  // Where each instruction occurs, by its stable text.
-  std::unordered_map<std::string, std::vector<isa::InstructionIndex>> places_;
+  // By stable text. It is filled a mnemonic at a time, since findings name only a few.
+  mutable std::unordered_map<std::string, std::vector<isa::InstructionIndex>> places_;
 };
 
 }  // namespace wavegate::verify

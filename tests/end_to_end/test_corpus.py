@@ -1,0 +1,28 @@
+"""The static pass on a slice of Debian's hipBLASLt and rocBLAS. docs/known-hazards.md has the whole sweep."""
+import pytest
+
+# Each has a pattern that is safe only because some paths cannot be taken.
+CLEAN = {
+    "loop counts and activation calls": "hipblaslt/TensileLibrary_SS_SS_HA_Bias_SAV_UA_Type_SS_*_gfx908.co",
+    "split-K in one launch": "hipblaslt/*_HH_HH_HA_Bias_SAV_Type_HH_HPA_*_Ailk_Bljk_*_Dijk_gfx90a.co",
+    "an epilogue picked by parity": "rocblas/*_Type_ZZ_Contraction_l_Ailk_BjlkC_Cijk_Dijk_gfx90a.co",
+    "wave32": "hipblaslt/TensileLibrary_BB_SB_HA_Bias_SAV_UA_Type_BS_HPA_*_gfx1100.co",
+    "expert scheduling": "hipblaslt/*_F8F8_BF8_HA_Bias_SABV_SAV_UA_Type_F8B_HPA_*_Alik_Bljk_*_gfx1201.co",
+    "compiler output": "hipblaslt/Kernels.so-000-gfx90a.hsaco",
+}
+
+
+@pytest.mark.parametrize("pattern", CLEAN.values(), ids=CLEAN.keys())
+def test_shipped_kernels_draw_no_error_and_no_gap(wavegate, corpus, pattern):
+    files = sorted(corpus.glob(pattern))
+    assert files
+    assert wavegate.check(*files, "--only", "static", status=0)["summary"]["kernels"] >= len(files)
+
+
+def test_a_shipped_hazard_is_found(wavegate, corpus):
+    library = corpus / "rocblas/TensileLibrary_Type_BB_HPA_Contraction_l_Ailk_Bljk_Cijk_Dijk_gfx90a.co"
+    report = wavegate.check(library, "--only", "static", status=1)
+    errors = {tuple(finding[end]["text"].split()[0] for end in ("producer", "consumer"))
+              for kernel in report["files"][0]["kernels"] for finding in kernel.get("findings", [])
+              if finding["severity"] == "ERROR"}
+    assert errors == {("ds_read_u16_d16_hi", "buffer_load_short_d16_hi")}
