@@ -73,7 +73,7 @@ struct Resident {
   // The count of stores at which it was shown to be making no progress.
   std::optional<uint64_t> stuck_at;
   // How long it may poll before another workgroup runs, in slices. It doubles at each turn.
-  uint64_t patience = 8 * kSlicesPerPoll;
+  uint64_t patience = 256 * kSlicesPerPoll;
 };
 
 class Scheduler {

@@ -100,16 +100,6 @@ finding::Finding OutOfBounds(const Wave& wave, const Request& request, int lane,
   machine.listener().Report(stray);
 }
 
-// A GEMM's next trip reads on along the same rows, which are too many and too far apart for the host to
-// follow.
-void PrefetchNext(const Buffer& buffer, LaneMask lanes, const Vector& offsets) {
-  constexpr LaneMask kEveryFourth = 0x1111111111111111;
-  constexpr size_t kCacheLine = 64;
-  ForEachLane(lanes & kEveryFourth, [&](int lane) {
-    __builtin_prefetch(&buffer.bytes[std::min(offsets[lane] + kCacheLine, buffer.bytes.size() - 1)], 0, 2);
-  });
-}
-
 // A wave that reads again what it read last time lets the others run.
 void NoteRead(Wave& wave, uint64_t address, const uint8_t* bytes, uint32_t size) {
   uint32_t value = 0;
@@ -142,7 +132,7 @@ void AccessGlobal(Wave& wave, const Request& request, LaneMask lanes, const Addr
     if (inside == 0) continue;
 
     machine.listener().AccessesBuffer(wave, *buffer, AccessOf(request, inside, offsets));
-    if (!buffer->writable && request.size >= 16) PrefetchNext(*buffer, inside, offsets);
+
     const bool changed = Perform(request, inside, buffer->bytes.data(), offsets);
     if (changed) machine.CountStore();
     const int lane = FirstLane(inside);

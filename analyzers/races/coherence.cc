@@ -81,6 +81,26 @@ bool KeepsAddress(const isa::Program& program, isa::InstructionIndex first, isa:
   return true;
 }
 
+// Whether the value read reaches one of the loop's branches within a trip.
+bool DecidesBranch(const isa::Program& program, isa::InstructionIndex first, isa::InstructionIndex access,
+                   isa::InstructionIndex last) {
+  std::vector<isa::RegisterRange> derived;
+  const isa::InstructionIndex length = last + 1 - first;
+  for (isa::InstructionIndex step = 0; step < length; ++step) {
+    const Instruction& in = program[first + (access - first + step) % length];
+    if (step > 0 &&
+        std::ranges::none_of(derived, [&](isa::RegisterRange range) { return in.Reads(range); })) {
+      std::erase_if(derived, [&](isa::RegisterRange range) { return range.count == 1 && in.Writes(range); });
+      continue;
+    }
+    if (in.flow == isa::Flow::kConditionalBranch) return true;
+    for (const isa::RegisterAccess& result : in.accesses) {
+      if (result.mode != isa::RegisterAccess::kRead) derived.push_back(result.reg);
+    }
+  }
+  return false;
+}
+
 void FindPollingLoop(const isa::Program& program, isa::InstructionIndex access, Coherence& coherence) {
   for (isa::InstructionIndex last = access + 1; last < std::min(program.size(), access + kLongestPollingLoop);
        ++last) {
@@ -95,7 +115,8 @@ void FindPollingLoop(const isa::Program& program, isa::InstructionIndex access, 
       if (in.memory == MemoryAction::kCacheControl)
         coherence.loop_invalidates |= CacheControl(program.target, in).invalidates;
     }
-    coherence.polls = KeepsAddress(program, *first, access, last);
+    coherence.polls =
+        KeepsAddress(program, *first, access, last) && DecidesBranch(program, *first, access, last);
     return;
   }
 }

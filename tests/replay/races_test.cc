@@ -291,6 +291,15 @@ TEST(Handoff, OrderPassesThroughAThirdWorkgroup) {
   EXPECT_THAT(Findings(relay(SetFlag(2052) + Poll(2048)), three), HasSubstr("error global-race"));
 }
 
+TEST(Handoff, ALoopThatOnlyRereadsDataIsNoPoll) {
+  const std::string reread =
+      "s_mov_b32 s8, 3\n2: " + kLoad + "DRAIN\ns_sub_u32 s8, s8, 1\ns_cbranch_scc0 2b\n";
+  const std::string produce = When("s6", 1, kStore + "buffer_wbl2 sc1\nDRAIN\n" + SetFlag(2048));
+  const Launch two{"gfx950", 1, 2};
+  EXPECT_EQ(Findings(produce + When("s6", 0, Poll(2048) + "buffer_inv sc1\n" + reread), two), "");
+  EXPECT_THAT(Findings(produce + When("s6", 0, reread), two), HasSubstr("error global-race"));
+}
+
 TEST(Handoff, TheLastToCountInMayReadWhatTheOthersWrote) {
   const auto count_in = [](const char* release) {
     return StrCat(
