@@ -1,4 +1,4 @@
-// The defaults of v1::Limits. The engine and the runner enforce them, and a server lets no job exceed them.
+// The defaults of v1::Limits, which the engine and the runner enforce and a server lets no job exceed.
 #pragma once
 
 #include <cstdint>
@@ -17,7 +17,7 @@ inline constexpr uint64_t kEngineBytes = uint64_t{8} << 30;
 inline constexpr uint32_t kKernelSeconds = 600;
 inline constexpr uint64_t kKernelReportBytes = uint64_t{64} << 20;
 
-// Ten, and one for each MiB.
+// A second more for each MiB, so that a few lines that expand for ever are refused soon.
 constexpr uint64_t OpenSeconds(uint64_t input_bytes) { return 10 + (input_bytes >> 20); }
 
 }  // namespace wavegate::limits

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "absl/strings/ascii.h"
+#include "base/limits.h"
 #include "cli/siblings.h"
 #include "cli/text_file.h"
 #include "workers/protocol/utf8.h"
@@ -16,7 +17,6 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::string_view_literals;
 
-constexpr uint64_t kDefaultSourceBytes = 64 << 20;
 constexpr std::array kMagics = {"\177ELF"sv, "CCOB"sv, "__CLANG_OFFLOAD_BUNDLE__"sv};
 constexpr std::string_view kListingBanner = ":\tfile format elf64-amdgpu";
 // A file with one of these is taken whatever it holds, so that a damaged one is refused and not missed.
@@ -92,7 +92,7 @@ class Gatherer {
       input.siblings = TensileSiblings(path);
       return;
     }
-    const uint64_t limit = std::max(options_.limits().source_bytes(), kDefaultSourceBytes);
+    const uint64_t limit = std::max(options_.limits().source_bytes(), limits::kSourceBytes);
     input.siblings = IncludedSources(path, ReadStart(path, limit).value_or(""), include_folders_, limit);
     // Sources that include each other stay, or neither would be checked.
     if (std::ranges::find(input.siblings, real, &runner::File::path) != input.siblings.end())

@@ -11,6 +11,7 @@
 #include "analyzers/tensile/planner.h"
 #include "analyzers/verify/plan_runner.h"
 #include "analyzers/verify/tensile_library.h"
+#include "base/limits.h"
 
 namespace wavegate::verify {
 namespace {
@@ -19,8 +20,6 @@ using launch::KernelRef;
 using launch::Plan;
 using launch::Shape;
 
-constexpr uint64_t kDefaultBufferBytes = uint64_t{4} << 30;
-constexpr uint32_t kDefaultShapes = 1000;
 constexpr uint32_t kLargestStreamKGrid = 0xffff;
 // TensileLite passes the count in ten bits.
 constexpr uint32_t kMostComputeUnits = 1023;
@@ -125,7 +124,7 @@ absl::Status FileReplayer::Prepare(std::span<const object::CodeObject> code_obje
         "--grid launches with zeroed arguments, so it takes no shape, launch file or GEMM option");
   }
   if (absl::Status status = ReadLaunchFile(siblings); !status.ok()) return status;
-  const uint32_t most = options_.limits().shapes() != 0 ? options_.limits().shapes() : kDefaultShapes;
+  const uint32_t most = options_.limits().shapes() != 0 ? options_.limits().shapes() : limits::kShapes;
   const absl::Status status = object::Limit{most, "--max-shapes"}.Check(shapes_.size(), "shapes");
   return status.ok() ? TryPlans(code_objects) : status;
 }
@@ -175,7 +174,7 @@ absl::Status FileReplayer::TryPlans(std::span<const object::CodeObject> code_obj
 
 void FileReplayer::ForEachPlan(KernelRef code, const Visit& visit) {
   const uint64_t limit =
-      options_.limits().buffer_bytes() != 0 ? options_.limits().buffer_bytes() : kDefaultBufferBytes;
+      options_.limits().buffer_bytes() != 0 ? options_.limits().buffer_bytes() : limits::kBufferBytes;
   const Visit check_and_visit = [&](Request request) {
     const absl::Status status =
         request.plan.ok() ? launch::CheckPlan(*request.plan, limit) : absl::OkStatus();

@@ -17,6 +17,7 @@
 #include "analyzers/verify/remedies.h"
 #include "analyzers/verify/replay.h"
 #include "analyzers/waits/static_pass.h"
+#include "base/limits.h"
 
 namespace wavegate::verify {
 namespace {
@@ -24,7 +25,7 @@ namespace {
 using object::CodeObject;
 using object::Kernel;
 
-constexpr object::Limit kKernelInstructions{1'000'000, "--max-kernel-instructions"};
+constexpr object::Limit kKernelInstructions{limits::kKernelInstructions, "--max-kernel-instructions"};
 // No instruction is longer, so this many bytes for each bounds a kernel's size before it is decoded.
 constexpr uint64_t kLongestInstruction = 20;
 

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "absl/cleanup/cleanup.h"
-#include "workers/runner/descriptor.h"
+#include "base/descriptor.h"
 
 namespace wavegate::runner {
 

@@ -17,17 +17,12 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "base/limits.h"
 #include "workers/protocol/channel.h"
 #include "workers/protocol/utf8.h"
 
 namespace wavegate::runner {
 namespace {
-
-constexpr uint64_t kDefaultEngineBytes = uint64_t{8} << 30;
-constexpr uint64_t kDefaultKernelReportBytes = uint64_t{64} << 20;
-constexpr uint32_t kDefaultKernelSeconds = 600;
-// Opening gets a second more for each MiB, so that a few lines that expand for ever are refused soon.
-constexpr uint32_t kBaseOpenSeconds = 10;
 
 // How often a waiting runner looks at the engine's clock and at its stop token.
 constexpr timeval kWatchInterval = {.tv_sec = 0, .tv_usec = 10'000};
@@ -36,10 +31,10 @@ constexpr int kIdleLooks = 6'000;
 constexpr timeval kSendTimeout = {.tv_sec = 60, .tv_usec = 0};
 
 v1::Limits WithDefaults(v1::Limits limits, uint64_t input_bytes) {
-  if (limits.engine_bytes() == 0) limits.set_engine_bytes(kDefaultEngineBytes);
-  if (limits.kernel_report_bytes() == 0) limits.set_kernel_report_bytes(kDefaultKernelReportBytes);
-  if (limits.kernel_seconds() == 0) limits.set_kernel_seconds(kDefaultKernelSeconds);
-  if (limits.open_seconds() == 0) limits.set_open_seconds(kBaseOpenSeconds + (input_bytes >> 20));
+  if (limits.engine_bytes() == 0) limits.set_engine_bytes(limits::kEngineBytes);
+  if (limits.kernel_report_bytes() == 0) limits.set_kernel_report_bytes(limits::kKernelReportBytes);
+  if (limits.kernel_seconds() == 0) limits.set_kernel_seconds(limits::kKernelSeconds);
+  if (limits.open_seconds() == 0) limits.set_open_seconds(limits::OpenSeconds(input_bytes));
   return limits;
 }
 

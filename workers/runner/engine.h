@@ -15,9 +15,9 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "base/descriptor.h"
 #include "wavegate/v1/engine.pb.h"
 #include "workers/runner/child_process.h"
-#include "workers/runner/descriptor.h"
 #include "workers/runner/runner.h"
 
 namespace wavegate::runner {

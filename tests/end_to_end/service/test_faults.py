@@ -19,13 +19,13 @@ JOBS_PER_FAULT = 10
 LEASE_SECONDS = 2
 
 
-def insist(servers, method, path, body=None):
+def insist(servers, method, path, body=None, token=...):
     """Asks the servers in turn until one answers, as a careful client does."""
 
     def attempt():
         for server in servers:
             try:
-                response = server.request(method, path, body)
+                response = server.request(method, path, body, token)
             except (OSError, http.client.HTTPException):
                 continue
             if response.status != 503:
@@ -74,14 +74,8 @@ def test_every_accepted_job_ends_with_one_result(fleet, postgres, database, wave
         """Stops a worker that holds a task until the task has been taken from it."""
 
         def holds_task(worker):
-            return (
-                psql(
-                    database,
-                    "SELECT count(*) FROM tasks WHERE state = 'LEASED' "
-                    f"AND worker LIKE '%:{worker.process.pid}/1'",
-                )
-                != "0"
-            )
+            held = f"state = 'LEASED' AND worker LIKE '%:{worker.process.pid}/1'"
+            return psql(database, f"SELECT id FROM tasks WHERE {held}")
 
         for worker in rng.sample(workers, len(workers)):
             worker.process.send_signal(signal.SIGSTOP)
@@ -90,9 +84,12 @@ def test_every_accepted_job_ends_with_one_result(fleet, postgres, database, wave
 
     chosen = [rng.randrange(len(kinds)) for _ in range(JOBS)]
 
+    # A request id belongs to a token's name, and each server has an admin token of its own.
+    token = servers[0].new_token("ci", "SUBMIT")
+
     def create(number):
         request = {**requests[chosen[number]], "requestId": str(number), "noCache": number % 4 != 0}
-        return insist(servers[:: 1 if number % 2 else -1], "POST", "/v1/jobs", request)["id"]
+        return insist(servers[:: 1 if number % 2 else -1], "POST", "/v1/jobs", request, token)["id"]
 
     faults, created = [], []
     with ThreadPoolExecutor(2) as clients:
@@ -114,7 +111,7 @@ def test_every_accepted_job_ends_with_one_result(fleet, postgres, database, wave
     lost = psql(database, "SELECT count(*) FROM job_log WHERE line LIKE '%stopped renewing%'")
     fenced = sum(worker.log().count("no longer held") for worker in workers)
     print(
-        f"{JOBS} jobs, {JOBS // JOBS_PER_FAULT} faults, {lost} leases expired, {fenced} late writers refused"
+        f"{JOBS} jobs, {JOBS // JOBS_PER_FAULT} faults, {lost} leases expired, {fenced} attempts fenced off"
     )
 
 

@@ -1,8 +1,11 @@
 """Leases, retries and the order of the queue. Where a test plays the worker, it does so through the API."""
+from datetime import datetime
+
 import pytest
 from harness import children, wait_for
 from kernels import CLEAN, RACY, STATIC, library, never_assembles
 from sources import CLEAN as SOUND
+from sources import ENDLESS, kernels_of
 
 
 def lease(api, server, wait=0):
@@ -133,3 +136,15 @@ def test_sigterm_in_the_middle_of_a_file_loses_nothing(server, wavegate, tmp_pat
     assert server.stop() == 0
     assert server.start().report(job) == wavegate.check(source)
     assert "attempt failed" not in server.log()
+
+
+def test_a_worker_leaves_a_long_file_for_one_kernel_and_comes_back(server, tmp_path):
+    flags = ("--grid", 1, "--block", 64, "--max-kernel-seconds", 1)
+    sweep = server.cli(
+        "submit", library(tmp_path / "long.s", [ENDLESS] * 6), *flags, "--no-wait"
+    ).stdout.strip()
+    wait_for(lambda: server.job(sweep)["state"] == "RUNNING")
+    single = server.job(server.create(RACY, options=STATIC), wait=200)
+    ended = server.job(sweep, wait=280)
+    assert datetime.fromisoformat(single["endTime"]) < datetime.fromisoformat(ended["endTime"])
+    assert [kernel["name"] for kernel in kernels_of(server.report(sweep))] == [f"k{i}" for i in range(6)]
