@@ -111,13 +111,15 @@ class ProblemBuilder {
     arguments_.Set("Address" + name, Field::Pointer(address));
     arguments_.SetWord("Offset" + name, 0);
     arguments_.SetWord("stride" + name + "0", stored.column);
-    arguments_.SetWord("stride" + name + "1", stored.batch);
+    // Some kernels add the batch stride to the end of an operand, even when they have its own pointer.
+    const uint64_t batch = problem_.pointer_arrays && (name == "A" || name == "B") ? 0 : stored.batch;
+    arguments_.SetWord("stride" + name + "1", batch);
     const std::vector<object::Argument>& declared = run_.code.kernel->arguments;
     const auto strides = std::ranges::find(declared, "Strides" + name, &object::Argument::name);
     if (strides != declared.end() && strides->size == 3 * sizeof(uint32_t)) {
-      arguments_.SetWords("Strides" + name, {stored.row, stored.column, stored.batch});
+      arguments_.SetWords("Strides" + name, {stored.row, stored.column, batch});
     } else {
-      arguments_.SetWords("Strides" + name, {stored.column, stored.batch});
+      arguments_.SetWords("Strides" + name, {stored.column, batch});
     }
     const Field elements = Field::Value(Type::kU64, static_cast<double>(stored.batch));
     arguments_.Set("Tensor2dSize" + name, elements);

@@ -47,6 +47,8 @@ class Recognizer {
     solution_.block = BlockInName().value_or(kernel_.max_workgroup_size);
     const bool typed = named && ReadTypesFromName();
     if (!ReadTypesFromConfig() && !typed) solution_.unsupported = "its name does not give its element types";
+    // A lone I8 stands for the inputs and the output, but not the sums.
+    if (problem_.compute == Type::kI8) problem_.compute = Type::kI32;
     ReadEpilogue();
     ReadTile();
     ReadLaunchParameters();
@@ -117,8 +119,9 @@ class Recognizer {
     std::vector<const DataType*> stored;
     // Classic names run "B" for beta on from a lone type.
     if (solution_.classic && types.size() == 2) types.pop_back();
-    // F8H_HHS: A and B as stored, then as multiplied.
-    if (types.size() == 2 && parts_.size() > 4) stored = std::exchange(types, ReadLetters(parts_[4]));
+    // F8H_HHS: A and B as stored, then as multiplied. "BH" is beta and high precision.
+    if (types.size() == 2 && parts_.size() > 4 && parts_[4] != "BH")
+      stored = std::exchange(types, ReadLetters(parts_[4]));
     if (types.size() == 1 || types.size() == 2) types.insert(types.end(), 2, types.front());
     if (types.size() != 3 && types.size() != 4) return false;
     if (stored.empty()) stored = {types[0], types[types.size() - 3]};
@@ -128,6 +131,18 @@ class Recognizer {
     problem_.multiply = types[0]->type;
     problem_.d = problem_.e = types[types.size() - 2]->type;
     problem_.compute = types.back()->type;
+    // Nothing is summed in an 8-bit float, so such a name has left out the types of the sums and the output.
+    if (problem_.compute != Type::kFp8 && problem_.compute != Type::kBf8) return true;
+    problem_.compute = Type::kF32;
+    return ReadOutputTypeFromMetadata();
+  }
+
+  bool ReadOutputTypeFromMetadata() {
+    const auto output = std::ranges::find(kernel_.arguments, "D", &object::Argument::name);
+    if (output == kernel_.arguments.end()) return false;
+    const auto type = std::ranges::find(launch::Types(), output->value_type, &launch::TypeInfo::name);
+    if (type == launch::Types().end()) return false;
+    problem_.d = problem_.e = type->type;
     return true;
   }
 

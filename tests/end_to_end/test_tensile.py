@@ -25,6 +25,7 @@ FILES = {
     "int8": [library("I8I8_II8_HA_SAV_UA_Type_I8I_HPA", "Ailk_Bljk", "gfx90a")],
     "split-K in one launch": [LARGE, *(f"--solution={index}" for index in range(72724, 72731))],
     "gfx908": [library("SS_SS_HA_Bias_SAV_UA_Type_SS", "Ailk_Bjlk", "gfx908")],
+    "int8 on RDNA": [library("I8I8_I8I8_HA_SAV_UA_Type_I8I8_HPA", "Ailk_Bjlk", "gfx1100")],
     "wave32 WMMA": [library("BB_SB_HA_Bias_SAV_UA_Type_BS_HPA", "Alik_Bljk", "gfx1100")],
     "a second output": [library("BB_BB_HA_Bias_Aux_SAV_UA_Type_BB_HPA", "Ailk_Bjlk", "gfx1100"),
                         "--solution=12"],
@@ -90,6 +91,12 @@ def test_each_analysis_alone_misses_the_vmcnt_waits(wavegate, corpus, tmp_path, 
     assert any(finding["producer"]["text"].startswith("buffer_load") and
                finding["consumer"]["text"].startswith("ds_write") and "vmcnt" in finding["requiredWait"]
                for finding in found)
+
+
+def test_pointer_arrays_keep_a_guarded_tail_within_its_matrix(wavegate, corpus):
+    path = corpus / library("Type_DD", "Alik_Bjlk", "gfx90a", "rocblas")
+    report = wavegate.check(path, "--solution=606610436", "--shape=193x145x73x2", "--only=replay", status=0)
+    assert outcomes(report) == ["VALIDATED"]
 
 
 def test_the_plan_gives_the_grid_and_the_arguments(wavegate, corpus):

@@ -136,6 +136,15 @@ TEST_F(PlannerTest, TakesACompiledKernelsBlockFromItsName) {
   EXPECT_EQ(Recognize(kernel_).value().block, 64);
 }
 
+TEST_F(PlannerTest, TakesAnOutputTypeThatTheNameLeavesOutFromTheMetadata) {
+  kernel_.name = "Cijk_Alik_Bljk_B8F8_BH_MT64x64x32";
+  EXPECT_THAT(Recognize(kernel_).value().unsupported, HasSubstr("element types"));
+  kernel_.arguments = {{.name = "D", .value_type = "bf16"}};
+  const ProblemType problem = Recognize(kernel_).value().problem;
+  EXPECT_THAT((std::array{problem.a, problem.b, problem.d, problem.compute}),
+              ElementsAre(Type::kBf8, Type::kFp8, Type::kBf16, Type::kF32));
+}
+
 TEST(Arguments, MagicNumbersDivide) {
   for (uint32_t divisor = 1; divisor < 2000; ++divisor) {
     Arguments arguments;
