@@ -66,11 +66,11 @@ TEST(ShapeList, EveryFormGivesTheSameShapes) {
            "\tM\tN\tK\tbatch\n0\t1024.0\t256\t64\t1\n1\t70\t45\t100\t2\n",
            "| M | N | K | batch |\n|---|---|---|---|\n| 1024 | 256 | 64 | 1 |\n| 70 | 45 | 100 | 2 |\n",
            "name,shape\nfirst,1024x256x64\nsecond,70x45x100x2\n",
-           "GlobalParameters:\n  NumElementsToValidate: 0\n- ProblemSizes:\n  - Exact: [1024, 256, 1, 64]\n"
-           "  # - Exact: [1, 1, 1, 1]\n  - Exact: [70, 45, 2, 100]\n",
-           "#!/bin/sh\nset -e\n./hipblaslt-bench --api_method c -m 1024 -n 256 -k 64 --lda 1024 --b_type "
-           "f16_r\n"
-           "hipblaslt-bench --sizem=70 --sizen 45 \\\n  -k 100 --batch_count 2\n",
+           ("GlobalParameters:\n  NumElementsToValidate: 0\n- ProblemSizes:\n  - Exact: [1024, 256, 1, 64]\n"
+            "  # - Exact: [1, 1, 1, 1]\n  - Exact: [70, 45, 2, 100]\n"),
+           ("#!/bin/sh\nset -e\n./hipblaslt-bench --api_method c -m 1024 -n 256 -k 64 --lda 1024 --b_type "
+            "f16_r\n"
+            "hipblaslt-bench --sizem=70 --sizen 45 \\\n  -k 100 --batch_count 2\n"),
        }) {
     EXPECT_EQ(List(text), "1024x256x64 70x45x100x2 ") << text;
   }

@@ -161,9 +161,9 @@ absl::Status Engine::Greet(const Input& input, const v1::CheckOptions& options, 
   protocol::DropInvalidUtf8(request);
 
   v1::EngineReady ready;
-  const absl::Status status = protocol::Send(channel_.number(), request).ok()
-                                  ? Receive(ready, {limits_.open_seconds(), "--max-open-seconds"})
-                                  : ExplainDeath();
+  absl::Status status = protocol::Send(channel_.number(), request).ok()
+                            ? Receive(ready, {limits_.open_seconds(), "--max-open-seconds"})
+                            : ExplainDeath();
   if (absl::IsAborted(status)) return absl::InternalError(absl::StrCat("at its start, ", status.message()));
   opened_.engine_version = ready.version();
   return status;
