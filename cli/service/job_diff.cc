@@ -43,7 +43,7 @@ class JobFiles {
  private:
   absl::StatusOr<runner::File> Download(const v1::File& file) {
     // No text from the server is used as a path.
-    const runner::File local = {file.name(), folder_ / Sha256::Of(file.sha256())};
+    runner::File local = {file.name(), folder_ / Sha256::Of(file.sha256())};
     if (std::error_code absent; fs::exists(local.path, absent)) return local;
     v1::DownloadArtifactRequest request;
     request.set_job_id(job_.id);

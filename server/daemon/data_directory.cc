@@ -24,7 +24,7 @@ std::string Environment(const char* name) {
 }
 
 absl::StatusOr<fs::path> DefaultPath() {
-  if (const fs::path data = Environment("WAVEGATE_DATA"); !data.empty()) return data;
+  if (fs::path data = Environment("WAVEGATE_DATA"); !data.empty()) return data;
   if (const fs::path state = Environment("XDG_STATE_HOME"); state.is_absolute()) return state / "wavegate";
   fs::path home = Environment("HOME");
   if (const passwd* user = home.empty() ? getpwuid(geteuid()) : nullptr) home = user->pw_dir;

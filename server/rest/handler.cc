@@ -102,8 +102,9 @@ class RestCall final : public server::Call {
     message.Clear();
     if (!first) {
       WAVEGATE_ASSIGN_OR_RETURN(std::optional<std::string> piece, request_.ReadBody());
-      if (piece) message.set_data(*std::move(piece));
-      return piece.has_value();
+      if (!piece) return false;
+      message.set_data(*std::move(piece));
+      return true;
     }
     if (absl::StartsWithIgnoreCase(request_.header("Content-Type"), "multipart/")) {
       return absl::InvalidArgumentError(

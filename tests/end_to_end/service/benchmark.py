@@ -138,7 +138,8 @@ class Benchmark:
             )
 
         cost("one-kernel jobs", lambda: [server.report(job) for job in self.create_small_jobs(server, 300)])
-        cost("a sweep", lambda: server.cli("submit", *self.sweep, status=None))
+        for title in ("a sweep with its upload", "the same sweep again"):
+            cost(title, lambda: server.cli("submit", *self.sweep, status=None))
 
 
 def main():
