@@ -85,7 +85,7 @@ Kernel<Real> KernelWith(Simd simd) {
 
 template <typename Real>
 Kernel<Real> KernelFor(const MatrixShape& shape, Simd simd) {
-  constexpr int kScale = sizeof(Real) / sizeof(float);
+  constexpr int kScale = std::is_same_v<Real, double> ? 2 : 1;
   if (shape.size == 4) return KernelWith<Real, 4, 4>(simd);
   return simd == Simd::kAvx512 ? KernelWith<Real, 16, 16 / kScale>(simd)
                                : KernelWith<Real, 16, 4 / kScale>(simd);

@@ -73,8 +73,8 @@ std::optional<Fault> Handoffs::CheckRoutes(OperationId earlier, const Acquisitio
     }
   };
   add_flags(last);
-  for (size_t next = 0; next < flags.size(); ++next) {
-    const OperationId flag = flags[next];
+  for (size_t next = 0; next < flags.size();) {
+    const OperationId flag = flags[next++];
     if (history_.SameGroup(earlier, flag)) {
       const std::optional<Fault> fault = CheckRelease(earlier, flag);
       if (!fault) return std::nullopt;
