@@ -4,6 +4,7 @@
 //   SALU writes EXEC
 //   VALU writes b
 //   VALU reads a and b   at most four lie between the write of b and this
+#include <algorithm>
 #include <array>
 #include <bit>
 
@@ -42,7 +43,7 @@ class ForwardingTracker final : public paths::Tracker {
     auto since = std::bit_cast<Since>(state);
     if (Is(instruction, isa::kValu)) {
       const RegisterRange a = VgprResult(producer);
-      if (since.exec_changed && instruction.Reads(a) && ReadsLaterResult(instruction, since)) {
+      if (since.exec_changed && instruction.Reads(a) && ReadsLaterResult(instruction, a, since)) {
         seen.findings.push_back(
             {.kind = finding::Kind::kWaitStates,
              .severity = finding::Severity::kWarning,
@@ -76,12 +77,18 @@ class ForwardingTracker final : public paths::Tracker {
     std::array<Result, kCandidates> later;
   };
 
-  static bool ReadsLaterResult(const Instruction& instruction, const Since& since) {
+  // As in LLVM, the two halves of one wide operand do not count as two results.
+  static bool ReadsLaterResult(const Instruction& instruction, RegisterRange a, const Since& since) {
     for (int i = 0; i < kCandidates; ++i) {
       const RegisterRange b{static_cast<isa::Register>(isa::kVgpr0 + since.later[i].vgpr),
                             since.later[i].count};
-      if (b.count != 0 && since.valus - (i + 1) <= kMostBetweenWriteAndRead && instruction.Reads(b))
+      const auto reads_b_alone = [&](const isa::RegisterAccess& access) {
+        return access.mode == isa::RegisterAccess::kRead && access.reg.Overlaps(b) && !access.reg.Overlaps(a);
+      };
+      if (b.count != 0 && since.valus - (i + 1) <= kMostBetweenWriteAndRead &&
+          std::ranges::any_of(instruction.accesses, reads_b_alone)) {
         return true;
+      }
     }
     return false;
   }

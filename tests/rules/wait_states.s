@@ -140,6 +140,13 @@ s_mov_b64 exec, -1
 v_mov_b32 v2, 0
 v_add_f32 v3, v1, v2  // warning wait-states: s_waitcnt_depctr depctr_va_vdst(0)
 
+//== gfx1100 | The halves of one operand are one result
+v_cmp_eq_u32 vcc, v0, v0
+v_mov_b32 v2, 0
+s_mov_b64 exec, -1
+v_mov_b32 v3, 0
+v_lshlrev_b64 v[4:5], 2, v[2:3]
+
 //== gfx1100 | In wave64, a lane mask that is rewritten
 v_cndmask_b32_e64 v1, v2, v3, s[2:3]
 s_mov_b64 s[2:3], 0  // PRODUCER
