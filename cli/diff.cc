@@ -101,6 +101,8 @@ absl::StatusOr<int> Diff(const DiffFlags& flags, const Checker& checker) {
   absl::StatusOr<CheckRequest> request = MakeCheckRequest(flags.check);
   if (!request.ok()) return request.status();
   v1::CheckOptions& options = request->options;
+  // A warning that only the shortened list had hidden must not pass for a new one.
+  options.set_all_warnings(true);
   absl::StatusOr<std::vector<runner::Input>> inputs = InputsFor({flags.before}, flags.check, options);
   if (!inputs.ok()) return inputs.status();
   const size_t earlier = inputs->size();

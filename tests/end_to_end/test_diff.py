@@ -50,6 +50,11 @@ def test_only_new_findings_fail(diff):
     assert states(diff(HAZARD + OTHER_HAZARD, HAZARD, status=0)) == ["FIXED", "UNCHANGED"]
 
 
+def test_mending_one_of_many_warnings_makes_no_other_new(diff):
+    pairs = [f"v_mov_b32 v{i}, 0\nv_readfirstlane_b32 s4, v{i}\ns_nop 7\n" for i in range(8)]
+    assert states(diff("".join(pairs), "".join(pairs[1:]), status=0)) == ["FIXED"] + ["UNCHANGED"] * 7
+
+
 @pytest.mark.parametrize("name, ahead", [
     ("k", "s_mov_b32 s5, 1\nv_mov_b32 v3, 0\n"),
     ("k", CLEAN),  # Copies of the finding's own instructions.
