@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -16,6 +17,22 @@ std::string AnalysesText(const google::protobuf::RepeatedField<int>& analyses) {
   return absl::StrJoin(analyses, " and ", [](std::string* out, int analysis) {
     *out += analysis == v1::STATIC ? "static analysis" : "replay";
   });
+}
+
+// One entry for each form of wait: its lowest count, and how many others there are.
+std::string WaitsText(const std::set<std::string>& waits) {
+  std::map<std::string, std::set<std::pair<size_t, std::string>>> by_form;
+  for (const std::string& wait : waits) {
+    std::string form = wait.substr(0, wait.find("0x"));
+    std::erase_if(form, absl::ascii_isdigit);
+    by_form[form].emplace(wait.size(), wait);
+  }
+  std::vector<std::string> entries;
+  for (const auto& [form, group] : by_form) {
+    entries.push_back(group.begin()->second);
+    if (group.size() > 1) entries.back() += " and " + Counted(group.size() - 1, "other count");
+  }
+  return ShortList(entries);
 }
 
 Row ReplayRow(const v1::Replay& replay, const std::map<std::string, const v1::Finding*>& findings) {
@@ -34,7 +51,7 @@ Row ReplayRow(const v1::Replay& replay, const std::map<std::string, const v1::Fi
   return {{replay.has_solution() ? absl::StrCat(replay.solution()) : "none"},
           {ReplayName(replay)},
           {ran ? absl::StrCat(races) : "", races > 0 ? Tone::kBad : Tone::kPlain},
-          {waits.empty() && ran ? "none" : ShortList({waits.begin(), waits.end()})},
+          {waits.empty() && ran ? "none" : WaitsText(waits)},
           {OutcomeText(replay), tone}};
 }
 

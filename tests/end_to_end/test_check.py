@@ -34,6 +34,13 @@ def test_text_marks_both_instructions_and_the_fix(wavegate, tmp_path):
     assert rows[producer + 2][:2] == ["consumer", str(line)]
 
 
+def test_table_of_shapes_has_one_entry_for_each_counter(wavegate, tmp_path):
+    loads = "".join(f"ds_read_b32 v{i}, v0\n" for i in (1, 2, 3))
+    source = write(tmp_path / "a.s", {"k": "v_mov_b32 v0, 0\n" + loads + "v_add3_u32 v4, v1, v2, v3"})
+    text = wavegate.run("check", source, "--grid", 1, "--block", 64, status=1).stdout
+    assert "  s_waitcnt lgkmcnt(0) and 2 other counts  " in text
+
+
 def test_kernel_globs_select_and_may_precede_the_file(wavegate, tmp_path):
     source = write(tmp_path / "a.s", {"good_1": CLEAN, "bad": HAZARD, "other": CLEAN})
     report = wavegate.check("--kernel", "good_*", "--kernel", "o?her", source, status=0)
