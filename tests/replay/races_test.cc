@@ -235,6 +235,15 @@ TEST(Bounds, AStrayAccessIsAFindingAndTheRunGoesOn) {
   EXPECT_EQ(Findings("v_mov_b32 v16, 0"), "error out-of-bounds v_mov_b32");
 }
 
+TEST(Bounds, TensileLiteParksIdleLanesPastLds) {
+  const auto write_at = [](const char* base) {
+    return Findings(StrCat("v_add_u32 v5, ", base, ", v1\nds_write_b32 v5, v0"));
+  };
+  EXPECT_EQ(write_at("0xf00000"), "");
+  EXPECT_EQ(write_at("0x80000000"), "");
+  EXPECT_EQ(write_at("-4"), "error out-of-bounds ds_write_b32");
+}
+
 const std::string kStore = "global_store_dword v1, v0, s[4:5]\n";
 const std::string kLoadOther = "global_load_dword v4, v2, s[4:5]\n";
 
@@ -271,6 +280,14 @@ TEST(Global, ACompareAndSwapLoopMayStartFromAPlainLoad) {
                                    {.workgroups = 3});
   EXPECT_THAT(replayed.findings, IsEmpty());
   EXPECT_EQ(replayed.output[100], 3);
+}
+
+TEST(Global, APlainLoadStillRacesWithAnAddAmongSwaps) {
+  const std::string swap = "global_atomic_cmpswap v6, v1, v[4:5], s[4:5] glc";
+  EXPECT_THAT(
+      Findings(When("s6", 0, "global_atomic_add v1, v0, s[4:5]") + When("s6", 1, swap) + When("s6", 2, kLoad),
+               {.workgroups = 3}),
+      HasSubstr("error global-race global_atomic_add > global_load_dword"));
 }
 
 std::string SetFlag(int offset) {
