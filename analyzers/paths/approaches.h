@@ -11,7 +11,7 @@
 
 namespace wavegate::paths {
 
-inline constexpr size_t kMostApproaches = 48;
+inline constexpr size_t kMostApproaches = 24;
 
 class Approaches {
  public:

@@ -20,8 +20,10 @@ using isa::InstructionIndex;
 
 constexpr int64_t kSpareSteps = 20'000'000;
 constexpr int64_t kStepsPerInstruction = 500;
-// The third search is the dearest, and seldom drops anything.
+// The third search is the dearest. It gets a share of the steps, and none in a kernel that is at fault
+// anyway.
 constexpr int64_t kPartedShare = 20;
+constexpr int kMostFruitlessPartings = 8;
 // What entering a node costs without facts, in steps.
 constexpr int64_t kPlainNodeCost = 4;
 // How many sets of facts a node keeps for one state before it starts to join them. Each further start of
@@ -274,7 +276,7 @@ bool Search::Follow(const Tracker& tracker, std::span<const Issue> issues, findi
     return false;
   }
   Walk& best = is_refined ? refined : plain;
-  if (!best.NeedsParting() || parted_steps_ <= 0) {
+  if (!best.NeedsParting() || parted_steps_ <= 0 || fruitless_partings_ == kMostFruitlessPartings) {
     best.MoveTo(out);
     return true;
   }
@@ -284,7 +286,9 @@ bool Search::Follow(const Tracker& tracker, std::span<const Issue> issues, findi
   for (const NodeId node : reached) {
     for (const Facts& facts : approaches_->To(node, parted_steps_)) parted.Begin(node, &facts);
   }
-  (parted.Run() ? parted : best).MoveTo(out);
+  Walk& last = parted.Run() ? parted : best;
+  if (last.NeedsParting()) ++fruitless_partings_;
+  last.MoveTo(out);
   return true;
 }
 

@@ -61,6 +61,7 @@ class Search {
   int64_t plain_steps_;
   int64_t refined_steps_;
   int64_t parted_steps_;
+  int fruitless_partings_ = 0;
   bool has_facts_for_run_ = false;
 };
 

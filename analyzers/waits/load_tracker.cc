@@ -28,7 +28,7 @@ uint32_t MaskOf(RegisterRange range, isa::Register origin) {
 
 paths::ValueSet PossibleIndices(const paths::Place& place) {
   if (place.facts == nullptr) return paths::ValueSet::Everything(1);
-  const paths::ValueSet m0 = place.facts->scalars.ValuesOf({isa::kM0, 1});
+  paths::ValueSet m0 = place.facts->scalars.ValuesOf({isa::kM0, 1});
   if (place.instruction.indexed_slots != 0) return m0;
   return paths::Image({.opcode = cfg::Opcode::kAnd}, m0, paths::ValueSet::Of(0xff));
 }

@@ -43,7 +43,10 @@ class LlvmAgreement : public testing::TestWithParam<const char*> {
     for (int attempt = 0; attempt < 1'000'000; ++attempt) {
       // Most opcodes want their unused fields clear.
       std::array<uint32_t, 5> words{};
-      for (size_t i = 0; i < 3; ++i) words[i] = random() & random() & random() & (attempt % 3 == 0 ? 0 : ~0U);
+      for (size_t i = 0; i < 3; ++i) {
+        words[i] = attempt % 3 == 0 ? 0 : ~0U;
+        for (int thinning = 0; thinning < 3; ++thinning) words[i] &= random();
+      }
       words[0] |= random() & (attempt % 2 == 0 ? 0xffff0000 : 0xffffff00);
       if (attempt % 5 > 1) words[0] |= 0xc0000000;
       llvm::MCInst decoded;
