@@ -1,5 +1,5 @@
 // The checks of the static pass. Each adds what it finds to `out`, and does nothing on a target that lacks
-// its hazard. docs/hazards.md has an example of each.
+// its hazard. docs/hazards.md describes each.
 #pragma once
 
 #include "analyzers/paths/search.h"
