@@ -1,9 +1,13 @@
 #include "report/render.h"
 
+#include <google/protobuf/util/field_mask_util.h>
 #include <google/protobuf/util/json_util.h>
 
 #include <tuple>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "report/layout.h"
 #include "report/race_log.h"
 #include "report/sarif.h"
@@ -13,6 +17,38 @@ namespace {
 
 const auto& FindingsOf(const auto& result) { return result; }
 const v1::Report& FindingsOf(const v1::Inspection& inspection) { return inspection.report(); }
+
+// Protobuf builds a tree of the whole message before it prints any of it, at about 16 times the size of the
+// text. So a large message is printed one element of its `files` or `kernels` at a time, to the same bytes.
+void WriteJson(const google::protobuf::Message& message, const std::string& new_line, std::ostream& out) {
+  const auto write = [&](absl::string_view text) { out << absl::StrReplaceAll(text, {{"\n", new_line}}); };
+  const google::protobuf::Descriptor& type = *message.GetDescriptor();
+  const google::protobuf::Reflection& fields = *message.GetReflection();
+  const auto* list = type.FindFieldByName("files") != nullptr ? type.FindFieldByName("files")
+                                                              : type.FindFieldByName("kernels");
+  if (list == nullptr || !list->is_repeated() || list->message_type() == nullptr ||
+      fields.FieldSize(message, list) == 0) {
+    return write(absl::StripTrailingAsciiWhitespace(ToJson(message)));
+  }
+
+  using google::protobuf::util::FieldMaskUtil;
+  google::protobuf::FieldMask others;
+  for (int index = 0; index < type.field_count(); ++index) {
+    if (type.field(index) != list) others.add_paths(type.field(index)->name());
+  }
+  const std::unique_ptr<google::protobuf::Message> rest(message.New());
+  FieldMaskUtil::MergeMessageTo(message, others, {}, rest.get());
+  const std::string json = ToJson(*rest);
+  const std::string opening = absl::StrCat("\n \"", list->name(), "\": [");
+  const size_t inside = json.find(opening) + opening.size();
+  write(absl::string_view(json).substr(0, inside));
+  for (int index = 0; index < fields.FieldSize(message, list); ++index) {
+    write(index == 0 ? "\n  " : ",\n  ");
+    WriteJson(fields.GetRepeatedMessage(message, list, index), new_line + "  ", out);
+  }
+  write("\n ");
+  write(absl::StripTrailingAsciiWhitespace(absl::string_view(json).substr(inside)));
+}
 
 template <typename Result>
 void RenderAny(const Result& result, const Style& style, std::ostream& out) {
@@ -30,7 +66,8 @@ void RenderAny(const Result& result, const Style& style, std::ostream& out) {
       break;
     }
     case Format::kJson:
-      out << ToJson(result);
+      WriteJson(result, "\n", out);
+      out << '\n';
       break;
     case Format::kSarif:
       WriteSarif(FindingsOf(result), out);

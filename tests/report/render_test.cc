@@ -37,6 +37,12 @@ std::string Rendered(const v1::Report& report, const Style& style = {}) {
   return out.str();
 }
 
+TEST(Json, PrintedKernelByKernelIsProtobufsOwnText) {
+  v1::Report report = ReportOn({kRace, R"(name: 'a\n "kernels": [')"});
+  report.add_files()->set_error("no kernels");
+  EXPECT_EQ(Rendered(report, {.format = Format::kJson}), ToJson(report));
+}
+
 TEST(Text, ShowsShapesEvidenceAndFix) {
   EXPECT_EQ(Rendered(ReportOn({kRace})), R"(== a.s
    sha256:  f11e
