@@ -3,6 +3,18 @@
 #include <algorithm>
 
 namespace wavegate::races {
+namespace {
+
+// A quick test for the usual case: neighbouring tiles in one page.
+bool AreApart(const BufferShadow::Page& a, const BufferShadow::Page& b) {
+  if (a.granule_bits != b.granule_bits) return false;
+  uint32_t both = 0;
+  for (size_t granule = 0; granule < a.marks.size(); ++granule)
+    both |= b.marks[granule] & (a.marks[granule] != 0 ? ~0U : 0);
+  return both == 0;
+}
+
+}  // namespace
 
 BufferShadow::Page& BufferShadow::Prepare(const emulator::Buffer& buffer, uint32_t number, int bits) {
   pages_.resize(std::max(pages_.size(), buffer.index + 1));
@@ -26,7 +38,7 @@ bool BufferShadow::Meets(const BufferShadow& other,
     for (size_t index = 0; index < std::min(pages_[buffer].size(), other.pages_[buffer].size()); ++index) {
       const Page* ours = pages_[buffer][index].get();
       const Page* theirs = other.pages_[buffer][index].get();
-      if (ours == nullptr || theirs == nullptr) continue;
+      if (ours == nullptr || theirs == nullptr || AreApart(*ours, *theirs)) continue;
       for (uint32_t byte = 0; byte < kPageBytes;
            byte += 1U << std::min(ours->granule_bits, theirs->granule_bits)) {
         if (ours->MarkOf(byte) != 0 && theirs->MarkOf(byte) != 0 &&

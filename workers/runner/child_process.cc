@@ -50,7 +50,9 @@ absl::StatusOr<std::unique_ptr<ChildProcess>> ChildProcess::Start(const std::fil
 
   std::string path = program.string();
   std::array<char*, 2> arguments = {path.data(), nullptr};
-  std::array<char*, 1> environment = {nullptr};
+  // Huge pages spare a replay most of its page faults.
+  std::string tunables = "GLIBC_TUNABLES=glibc.malloc.hugetlb=1";
+  std::array<char*, 2> environment = {tunables.data(), nullptr};
   pid_t id = 0;
   if (int error =
           posix_spawn(&id, path.c_str(), &actions, &attributes, arguments.data(), environment.data())) {
