@@ -56,11 +56,12 @@ class Gatherer {
     return absl::OkStatus();
   }
 
-  // Leaves out the sources that a walk found and that are only parts of another.
+  // Leaves out the sources that a walk found and that are only parts of another, and a .dat that a glob
+  // named beside its code object.
   std::vector<runner::Input> Finish() && {
     const auto is_part = [&](const runner::Input& input) {
       const fs::path real = fs::canonical(input.file.path);
-      return included_.contains(real) && !named_.contains(real);
+      return descriptions_.contains(real) || (included_.contains(real) && !named_.contains(real));
     };
     std::erase_if(inputs_, is_part);
     return std::move(inputs_);
@@ -90,6 +91,8 @@ class Gatherer {
         inputs_.emplace_back(runner::File{protocol::WithoutInvalidUtf8(path.string()), path});
     if (IsBinary(StartOf(path))) {
       input.siblings = TensileSiblings(path);
+      if (!input.siblings.empty())
+        descriptions_.insert(fs::weakly_canonical(fs::path(path).replace_extension(".dat")));
       return;
     }
     const uint64_t limit = std::max(options_.limits().source_bytes(), limits::kSourceBytes);
@@ -107,6 +110,7 @@ class Gatherer {
   std::set<fs::path> seen_;
   std::set<fs::path> named_;
   std::set<fs::path> included_;
+  std::set<fs::path> descriptions_;
 };
 
 }  // namespace

@@ -100,10 +100,10 @@ def endless_check(wavegate, tmp_path):
     process.communicate()
 
 
-def test_engine_has_no_environment_and_ends_with_its_parent(endless_check):
+def test_engine_inherits_no_environment_and_ends_with_its_parent(endless_check):
     process, next_engine = endless_check
     engine = next_engine()
-    assert Path(f"/proc/{engine}/environ").read_bytes() == b""
+    assert Path(f"/proc/{engine}/environ").read_bytes() == b"GLIBC_TUNABLES=glibc.malloc.hugetlb=1\0"
     assert sorted(os.listdir(f"/proc/{engine}/fd")) == ["0", "1", "2", "3"]
     process.kill()
     wait_for(lambda: "State:\tZ" in status_of(engine) or not status_of(engine))

@@ -168,3 +168,9 @@ def test_bad_siblings_and_solutions_are_refused(wavegate, corpus, tmp_path):
     assert "--solution needs the .dat file" in wavegate.refusal(path, "--solution=73704")
     path.with_suffix(".dat").write_bytes((corpus / F16).with_suffix(".dat").read_bytes()[:900])
     assert "is not a Tensile library" in wavegate.refusal(path)
+
+
+def test_a_dat_named_beside_its_code_object_is_not_an_input(wavegate, corpus):
+    code = min((corpus / "hipblaslt").glob("TensileLibrary_*_gfx908.co"))
+    report = wavegate.check(code.with_suffix(".dat"), code, "--only=static", status=0)
+    assert [file["name"] for file in report["files"]] == [str(code)]
