@@ -132,7 +132,7 @@ def test_sigterm_hands_back_a_long_task_without_blame(fleet, idle_server, api, t
 def test_sigterm_in_the_middle_of_a_file_loses_nothing(server, wavegate, tmp_path):
     source = library(tmp_path / "long.s", [f".rept 2000\n{SOUND}.endr\n"] * 60)
     job = server.create(source)
-    wait_for(lambda: "task leased" in server.log())
+    wait_for(lambda: children(server.process.pid))
     assert server.stop() == 0
     assert server.start().report(job) == wavegate.check(source)
     assert "attempt failed" not in server.log()
