@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "cli/shape.h"
-#include "cli/shape_list.h"
+#include "formats/shape.h"
+#include "formats/shape_list.h"
 #include "report/wording.h"
 
 namespace wavegate::cli {
@@ -10,12 +10,12 @@ namespace {
 using ::testing::HasSubstr;
 
 std::string One(const std::string& text) {
-  const absl::StatusOr<v1::Shape> shape = ParseShape(text);
+  const absl::StatusOr<v1::Shape> shape = formats::ParseShape(text);
   return shape.ok() ? report::ShapeText(*shape) : std::string(shape.status().message());
 }
 
 std::string List(const std::string& text) {
-  const auto shapes = ParseShapeList("list", text);
+  const auto shapes = formats::ParseShapeList("list", text);
   if (!shapes.ok()) return std::string(shapes.status().message());
   std::string result;
   for (const v1::Shape& shape : *shapes) result += report::ShapeText(shape) + " ";
@@ -71,6 +71,19 @@ TEST(ShapeList, EveryFormGivesTheSameShapes) {
            ("#!/bin/sh\nset -e\n./hipblaslt-bench --api_method c -m 1024 -n 256 -k 64 --lda 1024 --b_type "
             "f16_r\n"
             "hipblaslt-bench --sizem=70 --sizen 45 \\\n  -k 100 --batch_count 2\n"),
+           ("- {function: matmul, transA: N, transB: T, M: 1024, N: 256, K: 64, lda: 1024, b_type: f16_r}\n"
+            "- { rocblas_function: \"rocblas_sgemm\", transA: 'N', M: 70, N: 45, K: 100, batch_count: 2 }\n"),
+           ("Query device success: there are 1 devices\nIs supported 1 / Total solutions: 1\n"
+            "[0]:transA,transB,batch_count,m,n,k,alpha,us\n    N,N,1,1024,256,64,1,5.5\n"
+            "    --Solution index: 73704\nWinner: \n"
+            "[12]:transA,transB,batch_count,m,n,k,alpha,us\n    T,N,2,70,45,100,1,3.25\n"),
+           ("[0]:transA,m,n,k\n    N,1024,256,64\n"
+            "hipblaslt-bench -m 70 -n 45 -k 100 --batch_count 2\nAborted\n"),
+           "M N batch K:\n1024 256 1 64\n70 45 2 100\n",
+           "shapes = [\n  (1024, 256, 64),\n  (70, 45, 100, 2),\n]\n",
+           "```\n1024x256x64\n70x45x100x2\n```\n",
+           "shapes:\n  - 1024x256x64\n  - 70x45x100x2\n",
+           "[{\"m\": 1024, \"n\": 256, \"k\": 64},\n {\"m\": 70, \"n\": 45, \"k\": 100, \"batch\": 2}]\n",
        }) {
     EXPECT_EQ(List(text), "1024x256x64 70x45x100x2 ") << text;
   }

@@ -1,4 +1,4 @@
-#include "cli/suppression_file.h"
+#include "formats/suppression_file.h"
 
 #include <gmock/gmock.h>
 
@@ -8,15 +8,15 @@ namespace {
 using ::testing::HasSubstr;
 
 std::string Refusal(const std::string& text) {
-  return std::string(ParseSuppressions("s", text).status().message());
+  return std::string(formats::ParseSuppressions("s", text).status().message());
 }
 
 TEST(SuppressionFile, ReadsEveryField) {
   const auto entries =
-      ParseSuppressions("s",
-                        "version: 1\r\nsuppressions:\r\n"
-                        "  - fingerprint: 0012E5\r\n    reason: >\r\n      two\r\n      lines\r\n"
-                        "  - {kernel: 'Cijk_*', kind: wait-states, reason: known}\r\n");
+      formats::ParseSuppressions("s",
+                                 "version: 1\r\nsuppressions:\r\n"
+                                 "  - fingerprint: 0012E5\r\n    reason: >\r\n      two\r\n      lines\r\n"
+                                 "  - {kernel: 'Cijk_*', kind: wait-states, reason: known}\r\n");
   ASSERT_TRUE(entries.ok()) << entries.status();
   ASSERT_EQ(entries->size(), 2);
   EXPECT_EQ((*entries)[0].fingerprint(), "0012e5");
@@ -27,7 +27,7 @@ TEST(SuppressionFile, ReadsEveryField) {
 
 TEST(SuppressionFile, MayBeEmptied) {
   for (const char* text : {"version: 1\n", "version: 1\nsuppressions:\n", "version: 1\nsuppressions: []\n"}) {
-    const auto entries = ParseSuppressions("s", text);
+    const auto entries = formats::ParseSuppressions("s", text);
     EXPECT_TRUE(entries.ok() && entries->empty()) << text;
   }
 }

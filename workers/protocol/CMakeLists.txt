@@ -1,2 +1,1 @@
-find_package(Boost REQUIRED)
-wavegate_library(PUBLIC wavegate_proto absl::status PRIVATE Boost::headers)
+wavegate_library(PUBLIC wavegate_proto absl::status)

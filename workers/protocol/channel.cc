@@ -28,7 +28,7 @@ absl::Status ReadExactly(int socket, std::span<char> bytes,
 absl::Status Send(int socket, const google::protobuf::Message& message) {
   const uint64_t size = message.ByteSizeLong();
   std::string frame(reinterpret_cast<const char*>(&size), sizeof size);
-  message.AppendToString(&frame);
+  if (!message.AppendToString(&frame)) return absl::InternalError("cannot serialize a message");
   for (std::string_view rest = frame; !rest.empty();) {
     const ssize_t count = send(socket, rest.data(), rest.size(), MSG_NOSIGNAL);
     if (count < 0 && errno == EINTR) continue;

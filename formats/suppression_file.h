@@ -15,7 +15,14 @@
 #include "absl/status/statusor.h"
 #include "wavegate/v1/options.pb.h"
 
-namespace wavegate::cli {
+namespace YAML {  // NOLINT(readability-identifier-naming): yaml-cpp's own name.
+class Node;
+}
+
+namespace wavegate::formats {
+
+// The entries of a list within some file. Throws as the functions of yaml.h do.
+std::vector<v1::Suppression> ReadSuppressionList(const YAML::Node& list);
 
 // A failure names `file_name` and the line.
 absl::StatusOr<std::vector<v1::Suppression>> ParseSuppressions(const std::string& file_name,
@@ -24,4 +31,4 @@ absl::StatusOr<std::vector<v1::Suppression>> ParseSuppressions(const std::string
 // The text of a file that lists the suppressions in `options`.
 std::string FormatSuppressions(const v1::CheckOptions& options);
 
-}  // namespace wavegate::cli
+}  // namespace wavegate::formats

@@ -1,4 +1,4 @@
-#include "workers/protocol/utf8.h"
+#include "base/utf8.h"
 
 #include <google/protobuf/descriptor.h>
 #include <google/protobuf/message.h>
@@ -7,7 +7,7 @@
 #include <boost/locale/encoding_utf.hpp>
 #include <vector>
 
-namespace wavegate::protocol {
+namespace wavegate {
 
 using google::protobuf::FieldDescriptor;
 
@@ -40,4 +40,4 @@ void DropInvalidUtf8(google::protobuf::Message& message) {
   }
 }
 
-}  // namespace wavegate::protocol
+}  // namespace wavegate

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace wavegate::cli {
+namespace wavegate::formats {
 
 // By line, from 1: what takes the place of the line and its ending. Lines that do not exist are ignored.
 using LineEdits = std::map<uint32_t, std::string>;
@@ -16,4 +16,4 @@ std::string ApplyEdits(std::string_view text, const LineEdits& edits);
 // For `git apply` and `patch -p1`.
 std::string UnifiedDiff(const std::string& path, std::string_view text, const LineEdits& edits);
 
-}  // namespace wavegate::cli
+}  // namespace wavegate::formats

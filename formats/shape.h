@@ -8,12 +8,13 @@
 #include "absl/status/statusor.h"
 #include "wavegate/v1/options.pb.h"
 
-namespace wavegate::cli {
+namespace wavegate::formats {
 
 // Takes any of these:
 //   256x256x64   256×256×64x2   256,256,64   256 256 64   M=256 N=256 K=64 batch=2
 //   - Exact: [256, 256, 2, 64]                            Tensile puts the batch ahead of K
 //   hipblaslt-bench -m 256 -n 256 -k 64 --batch_count 2
+//   - {function: matmul, M: 256, N: 256, K: 64, batch_count: 2}
 absl::StatusOr<v1::Shape> ParseShape(const std::string& text);
 
 // Whether `text` is an entry of a Tensile configuration or the command line of a benchmark.
@@ -25,4 +26,4 @@ std::optional<size_t> SizeNamed(const std::string& name);
 // From the texts of M, N, K and the batch, which may be empty or absent.
 absl::StatusOr<v1::Shape> MakeShape(const std::vector<std::string>& sizes);
 
-}  // namespace wavegate::cli
+}  // namespace wavegate::formats

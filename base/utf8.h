@@ -7,11 +7,11 @@ namespace google::protobuf {
 class Message;
 }
 
-namespace wavegate::protocol {
+namespace wavegate {
 
 std::string WithoutInvalidUtf8(const std::string& text);
 
 // Drops the invalid bytes of every string in `message`, however deep.
 void DropInvalidUtf8(google::protobuf::Message& message);
 
-}  // namespace wavegate::protocol
+}  // namespace wavegate

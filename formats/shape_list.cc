@@ -1,4 +1,4 @@
-#include "cli/shape_list.h"
+#include "formats/shape_list.h"
 
 #include <algorithm>
 #include <array>
@@ -10,9 +10,10 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "cli/shape.h"
+#include "absl/strings/strip.h"
+#include "formats/shape.h"
 
-namespace wavegate::cli {
+namespace wavegate::formats {
 namespace {
 
 struct Line {
@@ -55,6 +56,14 @@ std::string UncoverHeader(const std::string& text) {
   return words.size() >= 3 && std::ranges::all_of(words, names_size) ? rest : text;
 }
 
+// As "shapes:" does in YAML, or "SHAPES = [" in Python.
+bool OpensList(const std::string& text) {
+  absl::string_view name = absl::StripAsciiWhitespace(text);
+  if (IsToolLine(text) || !(absl::ConsumeSuffix(&name, ":") || absl::ConsumeSuffix(&name, " = [")))
+    return false;
+  return std::ranges::all_of(name, [](char c) { return absl::ascii_isalpha(c) || c == '_'; });
+}
+
 // Leaves out comments and empty rows. A backslash or a spreadsheet's open quote continues a line.
 std::vector<Line> SplitLines(const std::string& text) {
   const std::vector<std::string> physical =
@@ -68,8 +77,9 @@ std::vector<Line> SplitLines(const std::string& text) {
     continues = line.quote_is_open || line.text.ends_with('\\');
     if (line.text.ends_with('\\')) line.text.back() = ' ';
   }
-  std::erase_if(
-      lines, [](const Line& line) { return line.text.find_first_not_of(" \t,;|\"-") == std::string::npos; });
+  std::erase_if(lines, [](const Line& line) {
+    return line.text.find_first_not_of(" \t,;|\"-[]`") == std::string::npos || OpensList(line.text);
+  });
   return lines;
 }
 
@@ -133,6 +143,22 @@ class Table {
   size_t width_ = 0;
 };
 
+// hipblaslt-bench heads each row of its results with "[0]:transA,...", among lines of other kinds.
+bool IsResultHeader(const std::string& text) {
+  return text.starts_with('[') && absl::StrContains(text, "]:") && Table::FromHeader(text);
+}
+
+// Those headers, each with its row, and the commands among them, which may have crashed before any result.
+std::vector<Line> BenchmarkLines(const std::vector<Line>& lines) {
+  std::vector<Line> kept;
+  for (size_t i = 0; i < lines.size(); ++i) {
+    if (IsToolLine(lines[i].text) || IsResultHeader(lines[i].text) ||
+        (i > 0 && IsResultHeader(lines[i - 1].text)))
+      kept.push_back(lines[i]);
+  }
+  return kept;
+}
+
 bool StartsWithDigit(const std::string& text) {
   return absl::ascii_isdigit(text[text.find_first_not_of(" \t")]);
 }
@@ -140,10 +166,12 @@ bool StartsWithDigit(const std::string& text) {
 }  // namespace
 
 absl::StatusOr<std::vector<v1::Shape>> ParseShapeList(const std::string& file_name, const std::string& text) {
-  const std::vector<Line> lines = SplitLines(text);
-  const bool from_tool = std::ranges::any_of(lines, IsToolLine, &Line::text);
+  std::vector<Line> lines = SplitLines(text);
+  const bool has_results = std::ranges::any_of(lines, IsResultHeader, &Line::text);
+  if (has_results) lines = BenchmarkLines(lines);
+  const bool from_tool = !has_results && std::ranges::any_of(lines, IsToolLine, &Line::text);
   const auto starts_table = [](const std::string& line) {
-    return !ParseShape(line).ok() && Table::FromHeader(line);
+    return !IsToolLine(line) && !ParseShape(line).ok() && Table::FromHeader(line);
   };
   const bool has_table = !from_tool && std::ranges::any_of(lines, starts_table, &Line::text);
 
@@ -158,8 +186,9 @@ absl::StatusOr<std::vector<v1::Shape>> ParseShapeList(const std::string& file_na
       table = Table::FromHeader(line.text);
       continue;
     }
-    const absl::StatusOr<v1::Shape> shape = table ? table->ParseRow(line.text) : ParseShape(line.text);
-    const bool is_title = has_table && !table;
+    const bool is_row = table && !IsToolLine(line.text);
+    const absl::StatusOr<v1::Shape> shape = is_row ? table->ParseRow(line.text) : ParseShape(line.text);
+    const bool is_title = has_table && !table && !has_results;
     const bool is_other_setting = from_tool && !IsToolLine(line.text) && !StartsWithDigit(line.text);
     if (is_other_setting || (is_title && !shape.ok())) continue;
     if (!shape.ok()) {
@@ -172,4 +201,4 @@ absl::StatusOr<std::vector<v1::Shape>> ParseShapeList(const std::string& file_na
   return shapes;
 }
 
-}  // namespace wavegate::cli
+}  // namespace wavegate::formats

@@ -1,4 +1,4 @@
-#include "cli/shape.h"
+#include "formats/shape.h"
 
 #include <algorithm>
 #include <array>
@@ -13,7 +13,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 
-namespace wavegate::cli {
+namespace wavegate::formats {
 namespace {
 
 using Words = std::vector<std::string>;
@@ -75,7 +75,7 @@ absl::StatusOr<v1::Shape> ParseTensileEntry(const std::string& text) {
 
 // "M=1 N=2 K=3", or a command line, where options that name no size are passed over.
 absl::StatusOr<v1::Shape> ParseNamedSizes(const std::string& text, bool is_command) {
-  const Words words = Split(text, " \t=:,;'\"{}");
+  const Words words = Split(text, " \t=:,;'\"{}[]()");
   Words sizes(kSizeNames.size());
   for (size_t i = 0; i < words.size(); i += is_command ? 1 : 2) {
     const std::optional<size_t> size = SizeNamed(words[i]);
@@ -87,6 +87,15 @@ absl::StatusOr<v1::Shape> ParseNamedSizes(const std::string& text, bool is_comma
     sizes[*size] = words[i + 1];
   }
   return MakeShape(sizes);
+}
+
+// "{function: matmul, transA: N, M: 1, ...}", where keys that name no size are passed over.
+absl::StatusOr<v1::Shape> ParseBenchmarkEntry(const std::string& text) {
+  std::string sizes;
+  for (const std::string& field : Split(text, "{,}")) {
+    if (SizeNamed(field.substr(0, field.find(':')))) sizes += field + ",";
+  }
+  return ParseNamedSizes(sizes, /*is_command=*/false);
 }
 
 absl::StatusOr<v1::Shape> ParseSequence(const std::string& text) {
@@ -111,10 +120,16 @@ bool IsCommand(const std::string& text) {
   return absl::StrContains(text, "hipblaslt-bench ") || absl::StrContains(text, "rocblas-bench ");
 }
 
+// What the two benchmarks read with --yaml, and their libraries' profile logs.
+bool IsBenchmarkEntry(const std::string& text) {
+  return absl::StrContains(text, "{") && absl::StrContains(text, "function:");
+}
+
 }  // namespace
 
 bool IsToolLine(const std::string& text) {
-  return IsCommand(text) || absl::StrContains(text, "Exact:") || absl::StrContains(text, "Range:");
+  return IsCommand(text) || IsBenchmarkEntry(text) || absl::StrContains(text, "Exact:") ||
+         absl::StrContains(text, "Range:");
 }
 
 std::optional<size_t> SizeNamed(const std::string& name) {
@@ -149,6 +164,7 @@ absl::StatusOr<v1::Shape> MakeShape(const std::vector<std::string>& sizes) {
 
 absl::StatusOr<v1::Shape> ParseShape(const std::string& text) {
   if (IsCommand(text)) return ParseNamedSizes(text, /*is_command=*/true);
+  if (IsBenchmarkEntry(text)) return ParseBenchmarkEntry(text);
   if (IsToolLine(text)) return ParseTensileEntry(text);
   // It may be an item of a YAML or Markdown list.
   const std::string item(absl::StripPrefix(absl::StripLeadingAsciiWhitespace(text), "- "));
@@ -156,4 +172,4 @@ absl::StatusOr<v1::Shape> ParseShape(const std::string& text) {
   return has_names ? ParseNamedSizes(item, /*is_command=*/false) : ParseSequence(item);
 }
 
-}  // namespace wavegate::cli
+}  // namespace wavegate::formats

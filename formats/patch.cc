@@ -1,12 +1,13 @@
-#include "cli/patch.h"
+#include "formats/patch.h"
 
 #include <algorithm>
 #include <vector>
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_format.h"
+#include "base/text.h"
 
-namespace wavegate::cli {
+namespace wavegate::formats {
 namespace {
 
 constexpr size_t kContextLines = 3;
@@ -17,16 +18,6 @@ struct Row {
 
   bool IsChange() const { return mark != ' '; }
 };
-
-// With their endings.
-std::vector<std::string_view> SplitLines(std::string_view text) {
-  std::vector<std::string_view> lines;
-  while (!text.empty()) {
-    lines.push_back(text.substr(0, std::min(text.find('\n'), text.size()) + 1));
-    text.remove_prefix(lines.back().size());
-  }
-  return lines;
-}
 
 std::vector<Row> Rows(std::string_view text, const LineEdits& edits) {
   std::vector<Row> rows;
@@ -93,4 +84,4 @@ std::string UnifiedDiff(const std::string& path, std::string_view text, const Li
   return patch;
 }
 
-}  // namespace wavegate::cli
+}  // namespace wavegate::formats

@@ -1,0 +1,26 @@
+// The names by which one file refers to others.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+
+namespace wavegate::formats {
+
+// Whether the name alone makes it a kernel file, in either case.
+bool HasKernelExtension(const std::string& name);
+bool HasCodeObjectExtension(const std::string& name);
+
+// What a source's .include directives name, as they spell it.
+std::vector<std::string> IncludeNames(const std::string& text);
+
+// The .npy files that a launch file mentions.
+std::vector<std::string> ArrayNames(const std::string& text);
+
+// Among the files beside a code object: its Tensile .dat and, if there is one, the helper kernels for its
+// target. `stem` is the code object's name without its extension.
+std::vector<std::string> TensileNames(const std::string& stem,
+                                      absl::FunctionRef<bool(const std::string&)> exists);
+
+}  // namespace wavegate::formats
