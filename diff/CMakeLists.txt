@@ -1,1 +1,1 @@
-wavegate_library(PUBLIC wavegate_proto PRIVATE absl::flat_hash_map absl::strings)
+wavegate_library(PUBLIC wavegate_proto PRIVATE wavegate_base absl::flat_hash_map absl::strings)

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "base/fail_on.h"
 #include "diff/code_change.h"
 #include "diff/finding_changes.h"
 
@@ -155,6 +156,8 @@ void Tally(const Change& change, v1::ComparisonSummary& summary) {
   summary.set_inconclusive(summary.inconclusive() + (change.doubts().empty() ? 0 : 1));
 }
 
+bool IsRefused(const v1::FileReport& file) { return !file.error().empty(); }
+
 const v1::Listing* ListingOf(const KernelVersion& version) {
   return version.kernel != nullptr && version.kernel->has_listing() ? &version.kernel->listing() : nullptr;
 }
@@ -181,8 +184,7 @@ Change CompareKernels(const KernelPair& pair, Listings listings, const v1::Check
   CompareShapes(before, after, change);
   AddDoubts(before, after, change);
 
-  const v1::Severity fail_on = options.fail_on() == v1::SEVERITY_UNSPECIFIED ? v1::ERROR : options.fail_on();
-  const bool fails = Count(change, v1::FindingChange::NEW, fail_on) > 0 ||
+  const bool fails = Count(change, v1::FindingChange::NEW, FailOn(options)) > 0 ||
                      std::ranges::any_of(change.shapes(), IsNewMismatch);
   change.set_verdict(fails ? v1::HAZARD : change.doubts().empty() ? v1::CLEAN : v1::INCONCLUSIVE);
   return change;
@@ -198,12 +200,27 @@ v1::Comparison Summarize(const v1::Report& before, const v1::Report& after, std:
     Tally(change, summary);
     *comparison.add_kernels() = std::move(change);
   }
-  const auto is_refused = [](const v1::FileReport& file) { return !file.error().empty(); };
   const bool complete = summary.inconclusive() == 0 && after.summary().kernels() > 0 &&
-                        std::ranges::none_of(before.files(), is_refused) &&
-                        std::ranges::none_of(after.files(), is_refused);
+                        std::ranges::none_of(before.files(), IsRefused) &&
+                        std::ranges::none_of(after.files(), IsRefused);
   comparison.set_verdict(fails ? v1::HAZARD : complete ? v1::CLEAN : v1::INCONCLUSIVE);
   return comparison;
+}
+
+bool IsImprovement(const v1::Comparison& comparison) {
+  const v1::ComparisonSummary& summary = comparison.summary();
+  const v1::Summary& before = comparison.before().summary();
+  const v1::Summary& after = comparison.after().summary();
+  return std::ranges::none_of(comparison.after().files(), IsRefused) && after.kernels() == before.kernels() &&
+         summary.new_mismatches() == 0 && after.inconclusive() <= before.inconclusive() &&
+         after.errors() <= before.errors() &&
+         after.errors() + after.warnings() < before.errors() + before.warnings() &&
+         std::ranges::none_of(
+             comparison.kernels(),
+             [](const v1::KernelChange& change) {
+               return change.verdict() == v1::HAZARD ||
+                      change.kind() > v1::KernelChange::SYNCHRONIZATION_ONLY;
+             });
 }
 
 v1::Comparison Compare(const v1::Report& before, const v1::Report& after, const v1::CheckOptions& options,

@@ -35,4 +35,7 @@ v1::KernelChange CompareKernels(const KernelPair& pair, Listings listings, const
 v1::Comparison Summarize(const v1::Report& before, const v1::Report& after,
                          std::vector<v1::KernelChange> changes);
 
+// Whether the change is to waits and nops alone, mends something and breaks nothing.
+bool IsImprovement(const v1::Comparison& comparison);
+
 }  // namespace wavegate::diff

@@ -4,12 +4,17 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "base/fail_on.h"
 
 namespace wavegate::report {
 namespace {
+
+constexpr size_t kEmptyFilesNamed = 2;
 
 bool Covers(const v1::Suppression& entry, const v1::KernelReport& kernel, const v1::Finding& finding) {
   if (entry.reason().empty() || (entry.fingerprint().empty() && entry.kernel().empty())) return false;
@@ -17,7 +22,7 @@ bool Covers(const v1::Suppression& entry, const v1::KernelReport& kernel, const 
          (entry.kernel().empty() || fnmatch(entry.kernel().c_str(), kernel.name().c_str(), 0) == 0);
 }
 
-void Suppress(const v1::CheckOptions& options, v1::Report& report) {
+void Suppress(const v1::CheckOptions& options, const Excuse& excuse, v1::Report& report) {
   // Entries without a fingerprint are filed under the empty one.
   std::multimap<std::string, int> by_fingerprint;
   for (int i = 0; i < options.suppressions_size(); ++i) {
@@ -39,6 +44,8 @@ void Suppress(const v1::CheckOptions& options, v1::Report& report) {
         finding.clear_suppression_reason();
         apply(finding.fingerprint(), kernel, finding);
         apply("", kernel, finding);
+        if (excuse && finding.suppression_reason().empty())
+          finding.set_suppression_reason(excuse(kernel, finding));
       }
     }
   }
@@ -68,8 +75,9 @@ bool HasHazard(const v1::KernelReport& kernel, v1::Severity fail_on) {
 // error that was then suppressed.
 const char* UnstatedGap(const v1::KernelReport& kernel, bool any_replay_ran) {
   if (Count(kernel, v1::Replay::INCOMPLETE) > 0 && Count(kernel, v1::ERROR) == 0)
-    return "a replay stopped early";
-  if (!any_replay_ran && !kernel.replays().empty()) return "every shape was skipped";
+    return "a replay stopped early; mend or stop suppressing the error that stopped it";
+  if (!any_replay_ran && !kernel.replays().empty())
+    return "every shape was skipped; give one that meets the reasons shown";
   if (kernel.analyses().empty() && kernel.replays().empty()) return "no analysis ran";
   return nullptr;
 }
@@ -97,6 +105,26 @@ void Tally(const v1::KernelReport& kernel, v1::Summary& summary) {
   summary.set_suppressed(summary.suppressed() + suppressed);
 }
 
+// Each file is searched for every solution, so only the whole run can tell that one is nowhere.
+void RefuseMissingSolutions(const v1::CheckOptions& options, v1::Report& report) {
+  std::set<uint32_t> missing(options.solutions().begin(), options.solutions().end());
+  v1::FileReport* found_in = nullptr;
+  for (v1::FileReport& file : *report.mutable_files()) {
+    for (const v1::KernelReport& kernel : file.kernels()) {
+      if (!kernel.has_profile()) return;
+      for (const uint32_t solution : kernel.profile().solutions()) missing.erase(solution);
+      found_in = &file;
+    }
+  }
+  if (missing.empty() || report.files().empty()) return;
+  const std::string message = "no file has solution " + absl::StrJoin(missing, ", ") +
+                              "; give the library's whole folder or, since indices differ between builds, "
+                              "select by name with --kernel";
+  // With no kernel at all, the notes become the refusal.
+  if (found_in == nullptr) return report.mutable_files(0)->add_notes(message);
+  found_in->set_error(message);
+}
+
 // Whether its profile, or a replay that was asked for, is missing.
 bool IsUninspected(const v1::KernelReport& kernel, bool replays_wanted) {
   return !kernel.has_profile() || (replays_wanted && !kernel.gaps().empty());
@@ -110,13 +138,13 @@ int StatusOf(v1::Verdict verdict) {
 }  // namespace
 
 v1::Report Assemble(std::vector<v1::FileReport> files, const v1::CheckOptions& options,
-                    std::string engine_version) {
+                    std::string engine_version, const Excuse& excuse) {
   v1::Report report;
   report.set_engine_version(std::move(engine_version));
   for (v1::FileReport& file : files) *report.add_files() = std::move(file);
-  Suppress(options, report);
+  Suppress(options, excuse, report);
+  RefuseMissingSolutions(options, report);
 
-  const v1::Severity fail_on = options.fail_on() == v1::SEVERITY_UNSPECIFIED ? v1::ERROR : options.fail_on();
   const bool any_replay_ran = AnyReplayRan(report);
   v1::Summary& summary = *report.mutable_summary();
   bool any_hazard = false;
@@ -126,7 +154,7 @@ v1::Report Assemble(std::vector<v1::FileReport> files, const v1::CheckOptions& o
           reason != nullptr && kernel.gaps().empty()) {
         kernel.add_gaps()->set_reason(reason);
       }
-      const bool hazard = HasHazard(kernel, fail_on);
+      const bool hazard = HasHazard(kernel, FailOn(options));
       kernel.set_verdict(hazard ? v1::HAZARD : kernel.gaps().empty() ? v1::CLEAN : v1::INCONCLUSIVE);
       any_hazard |= hazard;
       Tally(kernel, summary);
@@ -159,14 +187,18 @@ v1::Inspection AssembleInspection(v1::Report report, const v1::CheckOptions& opt
 
 std::vector<std::string> InputErrors(const v1::Report& report) {
   std::vector<std::string> errors;
+  size_t empty_files = 0;
   for (const v1::FileReport& file : report.files()) {
     std::string cause = file.error();
     if (cause.empty()) {
-      if (report.summary().kernels() > 0) continue;
+      if (report.summary().kernels() > 0 || ++empty_files > kEmptyFilesNamed) continue;
       cause = file.notes().empty() ? "it has no kernel to check" : absl::StrJoin(file.notes(), "; ");
     }
     errors.push_back(cause.starts_with(file.name() + ":") ? cause : file.name() + ": " + cause);
   }
+  if (empty_files > kEmptyFilesNamed)
+    errors.push_back(
+        absl::StrCat("none of the ", empty_files, " files has a kernel that the options select"));
   return errors;
 }
 

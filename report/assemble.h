@@ -1,6 +1,7 @@
 // Turns what the engines found into a report with verdicts.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -10,10 +11,13 @@
 
 namespace wavegate::report {
 
+// Why a finding is accepted although no suppression covers it, or nothing.
+using Excuse = std::function<std::string(const v1::KernelReport&, const v1::Finding&)>;
+
 // Applies the options' suppressions and `fail_on`, then fills in every verdict and the summary. A report
 // with a refused file, with no kernel, or in which every shape was skipped is never clean.
 v1::Report Assemble(std::vector<v1::FileReport> files, const v1::CheckOptions& options,
-                    std::string engine_version);
+                    std::string engine_version, const Excuse& excuse = nullptr);
 
 // Judges the expectations in a report whose kernels have profiles.
 v1::Inspection AssembleInspection(v1::Report report, const v1::CheckOptions& options);

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "report/advice.h"
 #include "report/layout.h"
 #include "report/wording.h"
 
@@ -127,9 +128,19 @@ std::string FoundByText(const v1::Finding& finding) {
   }
 }
 
+void AppendCall(std::string* text, const v1::MacroCall& call) {
+  absl::StrAppend(text, call.file().empty() ? "line " : call.file() + ":", call.line());
+}
+
 std::vector<Fact> FindingFacts(const v1::Finding& finding) {
   std::vector<Fact> facts;
-  if (std::string fix = FixText(finding); !fix.empty()) facts.push_back({"fix", std::move(fix)});
+  if (std::string fix = AdviceText(finding); !fix.empty()) facts.push_back({"fix", std::move(fix)});
+  for (const auto& [role, at] :
+       {std::pair("producer", &finding.producer()), {"consumer", &finding.consumer()}}) {
+    if (at->expanded_from().empty()) continue;
+    facts.push_back(
+        {role, "in a macro called at " + absl::StrJoin(at->expanded_from(), ", from ", AppendCall)});
+  }
   if (finding.has_existing_wait()) {
     facts.push_back(
         {"last wait", finding.existing_wait().text() + " at " + PlaceText(finding.existing_wait())});
@@ -159,6 +170,7 @@ std::vector<Fact> KernelFacts(const v1::KernelReport& kernel) {
   }
   if (!kernel.code_sha256().empty()) facts.push_back({"code sha256", kernel.code_sha256()});
   for (const v1::Gap& gap : kernel.gaps()) facts.push_back({"inconclusive", GapText(gap)});
+  for (const std::string& step : NextSteps(kernel)) facts.push_back({"next", step});
   for (const std::string& note : kernel.notes()) facts.push_back({"note", note});
   return facts;
 }

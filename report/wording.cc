@@ -111,4 +111,13 @@ std::string SuppressionText(const v1::Suppression& entry) {
   return absl::StrCat(text, "(", entry.reason(), ")");
 }
 
+std::string Disassembly(const v1::Listing& listing) {
+  std::string text;
+  for (int i = 0; i < listing.form_of_size(); ++i) {
+    absl::StrAppend(&text, "0x", absl::Hex(listing.addresses(i)), " ",
+                    Printable(listing.forms(static_cast<int>(listing.form_of(i))).text()), "\n");
+  }
+  return text;
+}
+
 }  // namespace wavegate::report

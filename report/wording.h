@@ -47,4 +47,7 @@ std::string OutcomeText(const v1::Replay& replay);
 // What an entry matches, and its reason.
 std::string SuppressionText(const v1::Suppression& entry);
 
+// A line for each instruction, with its address. The listing's indices are within their bounds.
+std::string Disassembly(const v1::Listing& listing);
+
 }  // namespace wavegate::report

@@ -134,10 +134,13 @@ class Resolver {
       AddTargets(values.Addresses(RegisterOperand(call, 1)), jump);
     }
     const isa::RegisterRange link = RegisterOperand(call, 0);
-    values.SetReturnAddress(link);
+    // A jump to an outer caller's return address is no return from this call.
+    KnownValues within = values;
+    within.ForgetReturnAddresses();
+    within.SetReturnAddress(link);
     ScalarSet clobbered;
     for (const InstructionIndex target : jump.targets) {
-      Reach(target, values);
+      Reach(target, within);
       clobbered |= Clobbers(target, link);
     }
     // Compiled code reuses an address across a call only from a register that the callee restores.

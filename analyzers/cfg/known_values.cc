@@ -92,6 +92,10 @@ void KnownValues::ForgetAllButAddresses() {
   std::erase_if(entries_, [](const Entry& entry) { return entry.origin == Origin::kConstant; });
 }
 
+void KnownValues::ForgetReturnAddresses() {
+  std::erase_if(entries_, [](const Entry& entry) { return entry.origin == Origin::kReturnAddress; });
+}
+
 void KnownValues::SetReturnAddress(isa::RegisterRange pair) {
   Forget(pair);
   Write(pair, {0, Origin::kReturnAddress});

@@ -28,6 +28,7 @@ class KnownValues {
   void Forget(isa::RegisterRange range);
   void Forget(const ScalarSet& registers);
   void ForgetAllButAddresses();
+  void ForgetReturnAddresses();
   void SetReturnAddress(isa::RegisterRange pair);
 
   bool HoldsReturnAddress(isa::RegisterRange pair) const;

@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "analyzers/emulator/bits.h"
+#include "analyzers/emulator/canonical_nan.h"
 #include "analyzers/emulator/name_table.h"
 #include "analyzers/numeric/formats.h"
 

@@ -54,12 +54,6 @@ WAVEGATE_INLINE inline Integer ToInteger(double value) {
       std::clamp<double>(std::isnan(value) ? 0 : value, Limits::min(), Limits::max()));
 }
 
-// Hosts differ in which NaN an operation returns, so every result has the same one.
-template <typename Real>
-WAVEGATE_INLINE inline Real Canonical(Real value) {
-  return std::isnan(value) ? std::numeric_limits<Real>::quiet_NaN() : value;
-}
-
 // A NaN loses to a number, and -0 is less than +0.
 template <typename Real>
 WAVEGATE_INLINE inline Real MinNumber(Real a, Real b) {
@@ -69,6 +63,16 @@ WAVEGATE_INLINE inline Real MinNumber(Real a, Real b) {
 template <typename Real>
 WAVEGATE_INLINE inline Real MaxNumber(Real a, Real b) {
   return -MinNumber(-a, -b);
+}
+
+template <typename Real>
+WAVEGATE_INLINE inline Real Minimum(Real a, Real b) {
+  return std::isunordered(a, b) ? a + b : MinNumber(a, b);
+}
+
+template <typename Real>
+WAVEGATE_INLINE inline Real Maximum(Real a, Real b) {
+  return -Minimum(-a, -b);
 }
 
 }  // namespace wavegate::emulator

@@ -1,5 +1,6 @@
 // Vector conversions between number formats.
 #include "absl/strings/str_cat.h"
+#include "analyzers/emulator/canonical_nan.h"
 #include "analyzers/emulator/float_mode.h"
 #include "analyzers/emulator/lane_function.h"
 

@@ -23,16 +23,6 @@ std::string Named(const char* stems) {
 }
 
 template <typename Real>
-WAVEGATE_INLINE inline Real Minimum(Real a, Real b) {
-  return std::isunordered(a, b) ? a + b : MinNumber(a, b);
-}
-
-template <typename Real>
-WAVEGATE_INLINE inline Real Maximum(Real a, Real b) {
-  return -Minimum(-a, -b);
-}
-
-template <typename Real>
 void Arithmetic(LaneFunctions& table) {
   table.Define(Named<Real>("add"), [](Real a, Real b) { return a + b; });
   table.Define(Named<Real>("mul"), [](Real a, Real b) { return a * b; });

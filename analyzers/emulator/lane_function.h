@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "analyzers/emulator/bits.h"
+#include "analyzers/emulator/canonical_nan.h"
 #include "analyzers/emulator/lanes.h"
 #include "analyzers/emulator/name_table.h"
 

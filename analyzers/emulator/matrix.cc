@@ -1,8 +1,9 @@
-// MFMA, SMFMAC and WMMA as block kernels. Products are added in the order of the depth, each with one
-// rounding.
+// MFMA, WMMA and their sparse forms as block kernels. Products are added in the order of the depth, each with
+// one rounding.
 #include <cstring>
 
 #include "analyzers/emulator/bits.h"
+#include "analyzers/emulator/canonical_nan.h"
 #include "analyzers/emulator/families.h"
 #include "analyzers/emulator/float_mode.h"
 #include "analyzers/emulator/matrix_input.h"
@@ -75,7 +76,7 @@ Kernel<Real> KernelWith(Simd simd) {
               const Row sum = rows[row];
               const Row canonical = sum >= -std::numeric_limits<Real>::infinity()
                                         ? sum
-                                        : Row(std::numeric_limits<Real>::quiet_NaN());
+                                        : Row(Canonical(std::numeric_limits<Real>::quiet_NaN()));
               std::memcpy(place(row), &canonical, sizeof canonical);
             }
           }
@@ -103,7 +104,7 @@ struct Multiplication {
     const bool packs = shape.layout == MatrixShape::kWmmaGfx12 && BitsOf(shape.result) == 16;
     registers = shape.result == kF64 ? 2 * shape.result_registers : shape.result_registers / (packs ? 2 : 1);
     d = decoding.VectorAt(0, registers);
-    const int position = decoding.NameHas("smfmac") ? 0 : 3;
+    const int position = shape.sparse ? 0 : 3;
     if (decoding.IsVector(position)) {
       c = decoding.VectorAt(position, registers);
     } else if (BitsOf(shape.result) == 16) {
@@ -236,8 +237,9 @@ OpPointer HalfResult(const Decoding& decoding, const MatrixShape& shape) {
 
 OpPointer MakeMatrixOp(const Decoding& decoding) {
   const MatrixShape shape(decoding);
-  decoding.AllowOnly({"cbsz", "abid", "blgp", "op_sel", "op_sel_hi", shape.result == kI32 ? "neg_lo" : "",
-                      shape.result == kI32 ? "clamp" : "", shape.result == kF64 ? "neg" : ""});
+  decoding.AllowOnly({"cbsz", "abid", "blgp", "index_key", "op_sel", "op_sel_hi",
+                      shape.result == kI32 ? "neg_lo" : "", shape.result == kI32 ? "clamp" : "",
+                      shape.result == kF64 ? "neg" : ""});
   if (shape.result == kF32) return SingleResult(decoding, shape);
   if (shape.result == kI32) return IntegerResult(decoding, shape);
   return shape.result == kF64 ? DoubleResult(decoding, shape) : HalfResult(decoding, shape);

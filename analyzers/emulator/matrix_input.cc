@@ -107,11 +107,11 @@ WAVEGATE_INLINE inline float PowerOfTwo(uint32_t exponent) {
 MatrixInput::MatrixInput(const Decoding& decoding, const MatrixShape& shape, int side)
     : shape_(shape), element_(shape.inputs[side]), simd_(decoding.simd), stored_items_(shape.items) {
   const isa::Instruction& in = decoding.in;
-  const bool sparse = decoding.NameHas("smfmac");
-  if (sparse && side == 0) {
+  if (shape.sparse && side == 0) {
     stored_items_ /= 2;
     sparse_indices_ = decoding.VectorAt(3);
-    if (in.Get("cbsz") == 0) sparse_shift_ = static_cast<int>(in.Get("abid") * 2 * stored_items_ % 32);
+    const int64_t index_set = in.Get(decoding.IsGfx9() ? "abid" : "index_key");
+    if (in.Get("cbsz") == 0) sparse_shift_ = static_cast<int>(index_set * 2 * stored_items_ % 32);
   }
   const int registers = (stored_items_ * BitsOf(element_) + 31) / 32;
   vector_ = decoding.VectorAt(1 + side, registers);
@@ -133,7 +133,7 @@ MatrixInput::MatrixInput(const Decoding& decoding, const MatrixShape& shape, int
       if (decoding.operand(position).kind == isa::Operand::kFloat) scale.shift = 23;
     }
   }
-  if (!sparse && !decoding.NameHas("f8f6f4")) ChooseBroadcast(decoding, side);
+  if (!shape.sparse && !decoding.NameHas("f8f6f4")) ChooseBroadcast(decoding, side);
   plain_ = sparse_indices_ < 0 && !in_halves_ && !scale_ && !source_lanes_;
 }
 

@@ -54,11 +54,13 @@ int BitsOf(Element element) {
 
 MatrixShape::MatrixShape(const Decoding& decoding) : lanes(decoding.lanes()) {
   std::string_view rest = decoding.name();
-  const auto prefixes = std::to_array<std::string_view>({"v_mfma_scale_", "v_mfma_", "v_smfmac_", "v_wmma_"});
+  const auto prefixes =
+      std::to_array<std::string_view>({"v_mfma_scale_", "v_mfma_", "v_smfmac_", "v_wmma_", "v_swmmac_"});
   const auto* prefix =
       std::ranges::find_if(prefixes, [&](std::string_view one) { return rest.starts_with(one); });
   if (prefix == prefixes.end()) decoding.Refuse();
   rest.remove_prefix(prefix->size());
+  sparse = prefix->starts_with("v_s");
   result = ElementNamed(decoding, rest, 0);
   rest.remove_prefix(rest.find('_') + 1);
   size = TakeNumber(rest);
@@ -75,6 +77,7 @@ MatrixShape::MatrixShape(const Decoding& decoding) : lanes(decoding.lanes()) {
   } else {
     layout = decoding.generation() >= isa::Generation::kGfx12 ? kWmmaGfx12 : kWmmaGfx11;
     result_registers = size * size / lanes;
+    if (sparse && (lanes != 32 || BitsOf(inputs[0]) < 8)) decoding.Refuse(lanes != 32 ? "wave64" : "");
   }
   // On gfx11 every 16 lanes hold a copy of the whole operand.
   groups = layout == kWmmaGfx11 ? 1 : lanes / (size * blocks);

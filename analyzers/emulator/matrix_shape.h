@@ -40,6 +40,7 @@ struct MatrixShape {
 
   enum Layout : uint8_t { kMfma, kWmmaGfx11, kWmmaGfx12 };
   Layout layout = kMfma;
+  bool sparse = false;  // A holds two of every four items, and the result is its own accumulator.
   int lanes;
   int size = 0;
   int depth = 0;

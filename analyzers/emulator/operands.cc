@@ -81,7 +81,11 @@ Scalar Decoding::ScalarAt(int position, ConstantType type) const {
   const Operand& from = operand(position);
   switch (from.kind) {
     case Operand::kRegister:
-      if (IsVector(position)) break;
+      // SCC has no upper half to read.
+      if (IsVector(position) ||
+          (from.reg.first == isa::kScc &&
+           (type == ConstantType::kU64 || type == ConstantType::kI64 || type == ConstantType::kF64)))
+        break;
       return {.reg = from.reg.first};
     case Operand::kInteger:
       return {.constant = static_cast<uint64_t>(from.value)};

@@ -60,7 +60,7 @@ struct Decoding {
   bool IsGfx9() const { return program().target.IsGfx9(); }
   int lanes() const { return program().wave_size; }
   std::string_view name() const { return in.mnemonic; }
-  bool NameHas(std::string_view part) const { return name().find(part) != std::string_view::npos; }
+  bool NameHas(std::string_view part) const { return in.NameHas(part); }
   int operand_count() const { return static_cast<int>(in.operands.size()); }
 
   [[noreturn]] void Refuse(std::string_view what = "") const;

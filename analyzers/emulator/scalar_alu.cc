@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "analyzers/emulator/bits.h"
+#include "analyzers/emulator/canonical_nan.h"
 #include "analyzers/emulator/families.h"
 #include "analyzers/emulator/float_mode.h"
 #include "analyzers/emulator/name_table.h"
@@ -296,8 +297,8 @@ class Table : public NameTable<OpPointer (*)(const Decoding&)> {
     Binary("mul", std::multiplies<>());
     Binary("min min_num", [](float a, float b) { return MinNumber(a, b); });
     Binary("max max_num", [](float a, float b) { return MaxNumber(a, b); });
-    Binary("minimum", [](float a, float b) { return std::isunordered(a, b) ? a + b : MinNumber(a, b); });
-    Binary("maximum", [](float a, float b) { return std::isunordered(a, b) ? a + b : MaxNumber(a, b); });
+    Binary("minimum", [](float a, float b) { return Minimum(a, b); });
+    Binary("maximum", [](float a, float b) { return Maximum(a, b); });
     Unary("ceil", [](float a) { return std::ceil(a); });
     Unary("floor", [](float a) { return std::floor(a); });
     Unary("trunc", [](float a) { return std::trunc(a); });

@@ -1,5 +1,6 @@
 // gfx950's scaled conversions between 32 six-bit floats, in six registers, and as many wider ones.
 #include "analyzers/emulator/bits.h"
+#include "analyzers/emulator/canonical_nan.h"
 #include "analyzers/emulator/families.h"
 #include "analyzers/emulator/float_mode.h"
 

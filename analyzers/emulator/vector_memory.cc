@@ -30,17 +30,29 @@ void StoreToLds(Wave& wave, Request loaded, uint32_t offset) {
   AccessLds(wave, loaded, wave.exec(), offsets);
 }
 
+// Among each 8 lanes, what each read as a row of 8 halves comes back as a column.
+void TransposeHalves(Staging& staging) {
+  for (int lane = 0; lane < 32; ++lane) {
+    for (int half = 0; half < lane % 8; ++half) {
+      uint8_t* own = staging.bytes() + 16 * lane + 2 * half;
+      std::swap_ranges(own, own + 2, staging.bytes() + 16 * (lane / 8 * 8 + half) + 2 * (lane % 8));
+    }
+  }
+}
+
 // access(wave, request) finds the addresses and makes the access.
 template <typename Accessor>
 OpPointer MakeTransferOp(const Decoding& decoding, const Transfer& transfer, Accessor access) {
-  return MakeOp(decoding.simd, [transfer, access, to_lds = decoding.in.memory == MemoryAction::kLoadToLds,
-                                offset = decoding.in.Get("offset")](Wave& wave) {
-    Staging staging;
-    const Request request = transfer.Begin(wave, staging);
-    [[clang::always_inline]] access(wave, request);
-    if (to_lds) StoreToLds(wave, request, offset);
-    transfer.End(wave, staging);
-  });
+  return MakeOp(decoding.simd,
+                [transfer, access, to_lds = decoding.in.memory == MemoryAction::kLoadToLds,
+                 transposes = decoding.NameHas("_tr_"), offset = decoding.in.Get("offset")](Wave& wave) {
+                  Staging staging;
+                  const Request request = transfer.Begin(wave, staging);
+                  [[clang::always_inline]] access(wave, request);
+                  if (to_lds) StoreToLds(wave, request, offset);
+                  if (transposes) TransposeHalves(staging);
+                  transfer.End(wave, staging);
+                });
 }
 
 struct BufferAddressing {
@@ -62,7 +74,9 @@ struct BufferAddressing {
       ForLanes(wave.lanes, [&](int lane) { private_offsets[lane] = offsets[lane] + common; });
       return AccessScratch(wave, request, wave.exec(), private_offsets);
     }
-    if (buffer.swizzled || buffer.adds_lane) throw Unmodelled{"replay does not model swizzled buffers"};
+    // Hand-written gfx942 GEMMs set the swizzle bit on a buffer with no stride, and address it linearly.
+    const bool swizzles = buffer.swizzled && (buffer.stride != 0 || !is_gfx9);
+    if (swizzles || buffer.adds_lane) throw Unmodelled{"replay does not model swizzled buffers"};
 
     auto check = buffer.range_check;
     if (is_gfx9)
@@ -169,9 +183,10 @@ OpPointer AddressedOp(const Decoding& decoding, Transfer transfer) {
 OpPointer MakeVectorMemoryOp(const Decoding& decoding) {
   // The emulator has no caches. The listener hears of these.
   if (decoding.in.memory == MemoryAction::kCacheControl) return MakeOp([](Wave&) {});
-  for (const std::string_view unmodelled : {"format", "_tr_", "addtid", "matrix_", "_block"}) {
+  for (const std::string_view unmodelled : {"format", "addtid", "matrix_", "_block"}) {
     if (decoding.NameHas(unmodelled)) decoding.Refuse();
   }
+  if (decoding.NameHas("_tr_") && (!decoding.NameHas("_b128") || decoding.lanes() != 32)) decoding.Refuse();
   decoding.AllowOnly({"offset", "offen", "idxen", "lds", "glc", "slc", "dlc", "scc", "sc0", "sc1", "nt", "nv",
                       "th", "scope"});
   const Transfer transfer(decoding);

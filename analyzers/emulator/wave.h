@@ -128,7 +128,6 @@ class Machine;
 struct Workgroup {
   Machine* machine = nullptr;
   std::array<uint32_t, 3> id{};
-  uint64_t number = 0;  // In dispatch order.
   // Distinct among the workgroups that are running, and small. A listener keeps its own state by it.
   uint32_t slot = 0;
   std::vector<Wave> waves;

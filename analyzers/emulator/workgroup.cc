@@ -94,8 +94,7 @@ uint32_t WavesPerWorkgroup(const Dispatch& dispatch) {
 }
 
 uint32_t LdsBytes(const Dispatch& dispatch) {
-  // The hardware allocates, and checks addresses, in blocks.
-  const uint64_t block = dispatch.program->target.generation() == Generation::kGfx950 ? 1280 : 512;
+  const uint64_t block = dispatch.program->target.LdsGranule();
   const uint64_t asked = uint64_t{dispatch.descriptor.lds_bytes} + dispatch.dynamic_lds_bytes;
   return std::min<uint64_t>((asked + block - 1) / block * block,
                             dispatch.program->target.processor->lds_bytes);
@@ -119,7 +118,6 @@ std::unique_ptr<Workgroup> AllocateWorkgroup(Machine& machine, uint32_t slot) {
 void StartWorkgroup(Workgroup& group, uint64_t number) {
   const Machine& machine = *group.machine;
   const auto& grid = machine.dispatch().grid;
-  group.number = number;
   group.id = {static_cast<uint32_t>(number % grid[0]), static_cast<uint32_t>(number / grid[0] % grid[1]),
               static_cast<uint32_t>(number / grid[0] / grid[1])};
   group.barriers_completed = 0;

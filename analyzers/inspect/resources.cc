@@ -46,7 +46,7 @@ double WavesByLds(const Subject& subject, const v1::Resources& resources) {
   // An RDNA compute unit has two SIMDs. In WGP mode two of them pool their LDS.
   const uint32_t units = subject.kernel.descriptor.wgp_mode ? 2 : 1;
   const uint32_t simds = target.IsGfx9() ? 4 : 2 * units;
-  const uint32_t granule = target.generation() == kGfx950 ? 1280 : 512;
+  const uint32_t granule = target.LdsGranule();
   const uint32_t workgroups =
       target.processor->lds_bytes * units / granule / Chunks(resources.lds_bytes(), granule);
   const uint32_t size = resources.workgroup_size() == 0 ? kUsualWorkgroupSize : resources.workgroup_size();

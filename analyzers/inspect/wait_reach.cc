@@ -18,10 +18,6 @@ using isa::InstructionIndex;
 using isa::kNoWait;
 using isa::MemoryAction;
 
-bool Joins(const isa::Instruction& instruction, isa::Queue queue) {
-  return std::ranges::count(instruction.tickets, queue, &isa::Ticket::queue) != 0;
-}
-
 // What `instruction` waits for in `queue`, or kNoWait if that proves nothing there.
 int CountIn(const isa::CounterRules& rules, const isa::Instruction& instruction, isa::Queue queue) {
   const uint8_t count = instruction.wait.count[rules.queues[queue].counter];
@@ -146,7 +142,7 @@ std::optional<Cover> WaitReach::NearestIn(InstructionIndex wait, isa::Queue queu
     for (; step.end > node.begin; --step.end, ++step.instructions) {
       const isa::Instruction& instruction = program_[step.end - 1];
       if (node.mode.Skips(instruction)) continue;
-      if (Joins(instruction, queue) && step.age++ == count) {
+      if (instruction.Joins(queue) && step.age++ == count) {
         if (!nearest || step.instructions < nearest->instructions)
           nearest = {step.end - 1, step.instructions, step.matrix_instructions};
         break;
@@ -178,7 +174,7 @@ WaitReach::Pending WaitReach::PendingAt(InstructionIndex wait, isa::Queue queue)
     for (; end > node.begin && horizon > std::max(age, count); --end) {
       const isa::Instruction& instruction = program_[end - 1];
       if (node.mode.Skips(instruction)) continue;
-      if (Joins(instruction, queue)) {
+      if (instruction.Joins(queue)) {
         if (age >= count) pending.Add(instruction, node.mode, age);
         if (ordered && age < oldest) ++age;
       }
@@ -215,7 +211,7 @@ uint8_t WaitReach::YoungestNeeded(InstructionIndex wait, isa::Queue queue, const
         horizon = std::min(horizon, count - issued);
       const uint8_t age = pending.YoungestNeededBy(instruction, node.mode, queue);
       if (age < horizon) needed = std::min(needed, age);
-      if (Joins(instruction, queue) && issued < limit) ++issued;
+      if (instruction.Joins(queue) && issued < limit) ++issued;
     }
     if (horizon <= pending.youngest()) continue;
     if (node.edge_count == 0) needed = pending.youngest();

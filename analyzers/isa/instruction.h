@@ -2,6 +2,7 @@
 // the same encoding occurs.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -151,10 +152,16 @@ struct Instruction {
   std::unique_ptr<Instruction> second;
   std::string text;
 
+  bool NameHas(std::string_view part) const { return mnemonic.find(part) != std::string::npos; }
   bool Has(std::string_view modifier) const;
   int64_t Get(std::string_view modifier, int64_t otherwise = 0) const;
   bool Reads(RegisterRange range) const;
   bool Writes(RegisterRange range) const;
+  bool Joins(Queue queue) const { return std::ranges::count(tickets, queue, &Ticket::queue) != 0; }
+  bool ReadsProgramCounter() const { return mnemonic == "s_getpc_b64" || mnemonic == "s_get_pc_i64"; }
+  bool HasBranchOffset() const {
+    return flow == Flow::kBranch || flow == Flow::kConditionalBranch || flow == Flow::kCall;
+  }
   // Whether s_setvskip and EXEC apply.
   bool IsVector() const { return family >= Family::kVectorAlu && family != Family::kScalarMemory; }
 };

@@ -31,7 +31,6 @@ struct KernelDescriptor {
   // System SGPRs, which follow the user SGPRs.
   std::array<bool, 3> workgroup_id{};
   bool workgroup_info = false;
-  bool private_segment = false;
   int workitem_id_dimensions = 1;
 
   // The MODE register's low byte: rounding for f32 and for f16/f64, then denormals for each; two bits apiece.

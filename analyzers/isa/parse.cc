@@ -79,19 +79,28 @@ class Classifier {
         {{first, static_cast<uint16_t>(count)}, mode, kBothHalves, RegisterAccess::kImplicit});
   }
 
-  // Bits 27 and 28 of MODE are what s_set_gpr_idx_on and s_setvskip set. Only those two are followed.
-  bool TurnsOnModeBySetreg() const {
-    if (name_ != "s_setreg_imm32_b32" || !target_.IsGfx9() || in_.operands.size() != 2) return false;
+  // Only the instructions that cfg::Mode knows may change the bits that it follows.
+  bool HidesModeChange() const {
+    constexpr int64_t kMode = 1;
+    constexpr uint64_t kIndexAndSkipBits = 3 << 27;
+    constexpr int64_t kSchedulingMode = 26;
+    if (!Starts({"s_setreg_"}) || in_.operands.size() != 2) return false;
     const int64_t field = in_.operands[0].value;
-    const uint64_t value = in_.operands[1].value & ((uint64_t{2} << (field >> 11 & 31)) - 1);
-    return (field & 63) == 1 && (value << (field >> 6 & 31) >> 27 & 3) != 0;
+    const int64_t offset = field >> 6 & 31;
+    const bool is_constant = name_ == "s_setreg_imm32_b32";
+    const uint64_t may_set =
+        ((is_constant ? in_.operands[1].value : -1) & ((uint64_t{2} << (field >> 11 & 31)) - 1)) << offset;
+    if (target_.IsGfx9()) return (field & 63) == kMode && (may_set & kIndexAndSkipBits) != 0;
+    return target_.generation() >= Generation::kGfx12 && (field & 63) == kSchedulingMode && offset < 2 &&
+           (offset != 0 || !is_constant);
   }
 
   bool IsUnsupported() const {
     if (Starts({"s_barrier_signal", "s_barrier_wait"})) {
       return !FirstOperandIs(kWorkgroupBarrier) && !FirstOperandIs(kClusterBarrier);
     }
-    if (TurnsOnModeBySetreg()) return true;
+    // These take two indices from M0.
+    if (HidesModeChange() || Contains({"_movrelsd_2_", "_swaprel_"})) return true;
     return in_.Has("gds") || name_ == "exp" ||
            Starts({"image_",
                    "export",

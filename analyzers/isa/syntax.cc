@@ -256,6 +256,7 @@ void ReadMnemonic(std::string_view word, Instruction& instruction) {
 }  // namespace
 
 bool ReadSyntax(std::string_view text, Instruction& instruction) {
+  constexpr size_t kMostOperands = 16;
   const Words words = Split(text);
   if (words.empty() || !IsName(words[0])) return false;
   ReadMnemonic(words[0], instruction);
@@ -265,6 +266,9 @@ bool ReadSyntax(std::string_view text, Instruction& instruction) {
     // On a memory instruction of gfx90a, scc is a cache policy.
     const bool is_policy = word == "scc" && !words[0].starts_with("s_") && !words[0].starts_with("v_");
     if (const auto operand = is_policy ? std::nullopt : ReadOperand(word)) {
+      // What passed for a modifier was then an operand whose name nothing defines.
+      if (operand->IsRegister() && !instruction.modifiers.empty()) return false;
+      if (instruction.operands.size() == kMostOperands) return false;
       instruction.operands.push_back(*operand);
       continue;
     }
@@ -272,8 +276,7 @@ bool ReadSyntax(std::string_view text, Instruction& instruction) {
     if (!modifier) return false;
     instruction.modifiers.push_back(*std::move(modifier));
   }
-  constexpr size_t kMostOperands = 16;
-  return instruction.operands.size() <= kMostOperands;
+  return true;
 }
 
 }  // namespace wavegate::isa

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 
 namespace wavegate::isa {
@@ -20,6 +21,8 @@ constexpr auto kProcessors = std::to_array<Processor>({
     {"gfx90a", 0x3f, kGfx90a, 64 * kKiB},
     {"gfx936", 0, kGfx9, 64 * kKiB},
     {"gfx938", 0, kGfx9, 64 * kKiB},
+    {"gfx940", 0x40, kGfx942, 64 * kKiB},
+    {"gfx941", 0x4b, kGfx942, 64 * kKiB},
     {"gfx942", 0x4c, kGfx942, 64 * kKiB},
     {"gfx950", 0x4f, kGfx950, 160 * kKiB},
     {"gfx1030", 0x36, kGfx103, 64 * kKiB},
@@ -69,8 +72,11 @@ bool Target::CompatibleWith(const Target& other) const {
 }
 
 Target Target::StandIn() const {
-  if (processor->elf_machine != 0) return *this;
-  return {std::ranges::find(kProcessors, "gfx906", &Processor::name), xnack, sramecc};
+  // LLVM has dropped gfx940 and gfx941, which have gfx942's encodings.
+  const bool is_early_gfx94 = processor->name == "gfx940" || processor->name == "gfx941";
+  if (processor->elf_machine != 0 && !is_early_gfx94) return *this;
+  return {std::ranges::find(kProcessors, is_early_gfx94 ? "gfx942" : "gfx906", &Processor::name), xnack,
+          sramecc};
 }
 
 std::string Target::Name() const {
@@ -78,7 +84,11 @@ std::string Target::Name() const {
 }
 
 absl::StatusOr<Target> ParseTarget(std::string_view id) {
-  const std::vector<std::string> parts = absl::StrSplit(absl::AsciiStrToLower(std::string(id)), ':');
+  // Code object version 3 wrote "gfx908+xnack+sram-ecc", and file names have "gfx90a-xnack-".
+  const std::string spelled =
+      absl::StrReplaceAll(absl::AsciiStrToLower(std::string(id)),
+                          {{"+xnack", ":xnack+"}, {"+sram-ecc", ":sramecc+"}, {"-xnack", ":xnack"}});
+  const std::vector<std::string> parts = absl::StrSplit(spelled, ':');
   const auto* found = std::ranges::find(kProcessors, parts[0], &Processor::name);
   if (found == kProcessors.end()) {
     std::string message = "unsupported target '" + parts[0] + "'; the supported ones are";

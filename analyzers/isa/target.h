@@ -44,6 +44,9 @@ struct Target {
 
   Generation generation() const { return processor->generation; }
   bool IsGfx9() const { return generation() <= Generation::kGfx950; }
+  bool IsGfx11() const { return generation() == Generation::kGfx11 || generation() == Generation::kGfx115; }
+  // LDS is allocated, and its addresses are checked, in blocks of this many bytes.
+  uint32_t LdsGranule() const { return generation() == Generation::kGfx950 ? 1280 : 512; }
   int DefaultWaveSize() const { return IsGfx9() ? 64 : 32; }
   // The same processor, with no feature that one turns on and the other off.
   bool CompatibleWith(const Target& other) const;

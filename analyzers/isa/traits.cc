@@ -32,8 +32,7 @@ uint32_t ScalarTraits(const Target& target, const Instruction& instruction) {
                          SetsSchedulingMode(target, instruction);
   return kSalu | If(name.starts_with("s_setreg"), kSetreg | kAccessesHwreg) |
          If(name.starts_with("s_getreg"), kAccessesHwreg) |
-         If(name == "s_wait_alu" || name == "s_waitcnt_depctr", kWaitsForAlu) | If(sets_mode, kSetsMode) |
-         If(Starts(name, {"s_getpc_", "s_get_pc_"}), kGetsPc);
+         If(name == "s_wait_alu" || name == "s_waitcnt_depctr", kWaitsForAlu) | If(sets_mode, kSetsMode);
 }
 
 bool WritesPart(const Instruction& instruction) {

@@ -36,7 +36,6 @@ enum Trait : uint32_t {
   kWaitsForAlu = 1 << 24,    // s_wait_alu and s_waitcnt_depctr.
   kSetsMode = 1 << 25,       // Changes what later instructions mean; see cfg::Mode.
   kWritesScalar = 1 << 26,
-  kGetsPc = 1 << 27,
 };
 
 enum Role : uint16_t {

@@ -23,10 +23,14 @@ class WaitBuilder {
       wait_.Require(counter, static_cast<uint8_t>(value));
   }
 
-  void RequireNamed(std::string_view name, int64_t value) {
+  // False if no counter has that name.
+  bool RequireNamed(std::string_view name, int64_t value) {
     for (int counter = 0; counter < kCounters; ++counter) {
-      if (rules_.counters[counter].name == name) Require(static_cast<Counter>(counter), value);
+      if (rules_.counters[counter].name != name) continue;
+      Require(static_cast<Counter>(counter), value);
+      return true;
     }
+    return false;
   }
 
   void Drain() {
@@ -65,7 +69,9 @@ void ReadWait(const Target& target, Instruction& instruction) {
   if (name == "s_wait_idle" || (name == "s_waitcnt" && target.generation() >= Generation::kGfx12)) {
     wait.Drain();
   } else if (name == "s_waitcnt") {
-    for (const Modifier& field : instruction.modifiers) wait.RequireNamed(field.name, field.value);
+    for (const Modifier& field : instruction.modifiers) {
+      if (!wait.RequireNamed(field.name, field.value)) instruction.family = Family::kUnknown;
+    }
     if (value >= 0) wait.RequirePacked(value);
   } else if (name == "s_wait_loadcnt_dscnt" || name == "s_wait_storecnt_dscnt") {
     wait.Require(name == "s_wait_loadcnt_dscnt" ? kVmCnt : kStoreCnt, value >> 8 & 63);

@@ -1,9 +1,8 @@
 # The serial OpenBLAS starts no threads inside the sandbox, and linked statically it costs no start-up time.
 find_library(OPENBLAS_LIBRARY NAMES libopenblas.a openblas PATH_SUFFIXES openblas-serial REQUIRED)
 find_path(OPENBLAS_INCLUDE_DIR openblas_config.h PATH_SUFFIXES openblas-serial openblas REQUIRED)
-find_package(yaml-cpp CONFIG REQUIRED)
 
 wavegate_library(
   PUBLIC wavegate_analyzers_emulator wavegate_analyzers_object absl::statusor
-  PRIVATE wavegate_analyzers_numeric absl::str_format absl::strings yaml-cpp ${OPENBLAS_LIBRARY})
+  PRIVATE wavegate_analyzers_numeric wavegate_formats absl::str_format absl::strings ${OPENBLAS_LIBRARY})
 target_include_directories(wavegate_analyzers_launch SYSTEM PRIVATE ${OPENBLAS_INCLUDE_DIR})

@@ -72,12 +72,20 @@ std::vector<uint8_t> Device::Arguments(const Launch& launch) const {
   return bytes;
 }
 
+std::vector<std::span<const uint8_t>> Device::OutputBytes() const {
+  std::vector<std::span<const uint8_t>> bytes;
+  for (const Buffer& buffer : plan_.buffers) {
+    if (buffer.role == Role::kOutput)
+      bytes.emplace_back(placed_.at(buffer.name)->bytes.first(buffer.Bytes()));
+  }
+  return bytes;
+}
+
 Outputs Device::ReadOutputs() const {
   Outputs outputs;
   for (const Buffer& buffer : plan_.buffers) {
     if (buffer.role != Role::kOutput) continue;
-    std::span<const uint8_t> bytes =
-        outputs.bytes.emplace_back(placed_.at(buffer.name)->bytes.first(buffer.Bytes()));
+    std::span<const uint8_t> bytes = placed_.at(buffer.name)->bytes.first(buffer.Bytes());
     std::vector<uint8_t> reordered;
     if (!buffer.layout.view.empty()) bytes = reordered = FromStorageOrder(buffer, bytes);
 

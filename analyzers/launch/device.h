@@ -20,8 +20,6 @@
 namespace wavegate::launch {
 
 struct Outputs {
-  // Of every output in turn. They last as long as the Device.
-  std::vector<std::span<const uint8_t>> bytes;
   // Empty if no output has a reference.
   std::optional<Comparison> comparison;
   // One for each output that has such elements.
@@ -36,6 +34,8 @@ class Device {
   emulator::Memory& memory() { return memory_; }
   // The whole argument segment, hidden arguments included.
   std::vector<uint8_t> Arguments(const Launch& launch) const;
+  // Of every output in turn. They last as long as the Device.
+  std::vector<std::span<const uint8_t>> OutputBytes() const;
   Outputs ReadOutputs() const;
 
  private:

@@ -15,6 +15,8 @@
 #include "absl/strings/str_split.h"
 #include "analyzers/launch/kernel_pattern.h"
 #include "analyzers/launch/yaml_fields.h"
+#include "formats/shape.h"
+#include "formats/yaml.h"
 
 namespace wavegate::launch::spec {
 namespace {
@@ -40,14 +42,12 @@ double ReadTolerance(const YAML::Node& node) {
 }
 
 Shape ReadShape(const YAML::Node& node) {
-  const std::string text = absl::StrReplaceAll(Text(node, "a shape"), {{"×", "x"}});
-  const std::vector<std::string> parts = absl::StrSplit(text, absl::ByAnyChar("xX,"));
-  std::array<uint32_t, 4> sizes{1, 1, 1, 1};
-  bool valid = parts.size() == 3 || parts.size() == 4;
-  for (size_t i = 0; valid && i < parts.size(); ++i) valid = absl::SimpleAtoi(parts[i], &sizes[i]);
-  if (!valid || sizes[3] == 0)
-    Fail(node, absl::StrFormat("\"%s\" is not a shape, MxNxK or MxNxKxBATCH", text));
-  return {sizes[0], sizes[1], sizes[2], sizes[3]};
+  // Tensile puts the batch third, and MxNxKxBATCH last.
+  if (node.IsSequence()) Fail(node, "write a shape as MxNxK or MxNxKxBATCH, and not as a list");
+  const std::string text = Text(node, "a shape");
+  const absl::StatusOr<v1::Shape> shape = formats::ParseShape(text);
+  if (!shape.ok()) Fail(node, absl::StrFormat("\"%s\" is not a shape: %s", text, shape.status().message()));
+  return {shape->m(), shape->n(), shape->k(), shape->batch()};
 }
 
 std::vector<uint64_t> ReadOrder(const YAML::Node& node, size_t rank) {
@@ -337,12 +337,10 @@ absl::Status Error::ToStatus(const std::string& file_name) const {
 }
 
 File Parse(const std::string& text, std::span<const object::InputFile> files) {
-  // Text copied from a web page has no-break spaces, and yaml-cpp does not take a lone CR for a line end.
-  const std::string plain = absl::StrReplaceAll(text, {{"\u00a0", " "}, {"\r\n", "\n"}, {"\r", "\n"}});
   try {
-    return Parser(files).Read(YAML::Load(plain));
+    return Parser(files).Read(formats::LoadDocument(text));
   } catch (const YAML::Exception& error) {
-    const char* hint = absl::StrContains(plain, "\n\t") ? "; indent with spaces, not tabs" : "";
+    const char* hint = absl::StrContains(text, "\n\t") ? "; indent with spaces, not tabs" : "";
     throw Error(std::max(error.mark.line + 1, 1), "this is not valid YAML: " + error.msg + hint);
   }
 }

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
+#include "base/text.h"
 
 namespace wavegate::launch {
 namespace {
@@ -62,6 +63,7 @@ absl::StatusOr<NpyFile> ReadHeader(std::string text) {
 
 absl::StatusOr<NpyFile> ReadNpy(std::string_view bytes) {
   constexpr size_t kLengthAt = 8;
+  if (bytes.starts_with(kLfsPointerStart)) return absl::InvalidArgumentError(kLfsPointerRefusal);
   if (!bytes.starts_with(kMagic) || bytes.size() < kLengthAt + sizeof(uint32_t)) {
     return absl::InvalidArgumentError("it is not a .npy file; write it with numpy.save()");
   }

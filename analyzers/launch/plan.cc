@@ -157,6 +157,10 @@ Plan PlanWithZeroedBuffers(KernelRef code, uint32_t grid, uint32_t block) {
     field.offset = argument.offset;
   }
   plan.launches.push_back(std::move(launch));
+  if (std::ranges::count(code.kernel->arguments, "by_value", &object::Argument::value_kind) > 0) {
+    plan.notes.emplace_back(
+        "--grid passes 0 for every size, so the kernel's loops may not have run; --launch FILE can set them");
+  }
   return plan;
 }
 

@@ -11,6 +11,8 @@ namespace {
 
 constexpr size_t kCacheBytes = size_t{128} << 20;
 constexpr size_t kCacheEntries = 256;
+constexpr size_t kBytesWorthThread = size_t{1} << 20;
+constexpr size_t kMostFillThreads = 4;
 
 bool HasContents(const Buffer& buffer) {
   return !std::holds_alternative<Zero>(buffer.fill) && !std::holds_alternative<Poison>(buffer.fill) &&
@@ -94,12 +96,18 @@ absl::Status AddExpected(const Buffer& buffer, const Plan& plan, const Contents&
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const ProblemData>> ProblemData::Make(const Plan& plan, uint32_t seed,
-                                                                     Reference when) {
+                                                                     std::launch when) {
   auto data = std::make_shared<ProblemData>();
+  std::vector<std::pair<const Buffer&, std::future<absl::StatusOr<std::vector<uint8_t>>>>> fills;
   for (const Buffer& buffer : plan.buffers) {
     if (buffer.role == Role::kOutput) data->bytes_ += buffer.Elements() * Expected::kBytesPerElement;
     if (!HasContents(buffer)) continue;
-    absl::StatusOr<std::vector<uint8_t>> bytes = MakeContents(buffer, plan, seed);
+    const bool has_thread = buffer.Bytes() >= kBytesWorthThread && fills.size() < kMostFillThreads;
+    fills.emplace_back(buffer, std::async(has_thread ? when : std::launch::deferred,
+                                          [&] { return MakeContents(buffer, plan, seed); }));
+  }
+  for (auto& [buffer, fill] : fills) {
+    absl::StatusOr<std::vector<uint8_t>> bytes = fill.get();
     if (!bytes.ok()) return bytes.status();
     const bool has_layout = !buffer.layout.view.empty();
     data->bytes_ += bytes->size() * (has_layout ? 2 : 1);
@@ -111,8 +119,7 @@ absl::StatusOr<std::shared_ptr<const ProblemData>> ProblemData::Make(const Plan&
     if (absl::Status status = AddExpected(buffer, plan, data->contents_, expected); !status.ok())
       return status;
   }
-  const bool in_background = plan.gemm && when == Reference::kInBackground;
-  data->expected_ = std::async(in_background ? std::launch::async : std::launch::deferred,
+  data->expected_ = std::async(plan.gemm ? when : std::launch::deferred,
                                [plan, &contents = data->contents_, expected = std::move(expected)]() mutable {
                                  if (plan.gemm) AddGemmReference(plan, contents, expected);
                                  return std::move(expected);
@@ -133,8 +140,7 @@ const Expected* ProblemData::ExpectedOf(std::string_view buffer) const {
   return found == expected.end() ? nullptr : &found->second;
 }
 
-absl::StatusOr<std::shared_ptr<const ProblemData>> ProblemCache::Get(const Plan& plan,
-                                                                     ProblemData::Reference when) {
+absl::StatusOr<std::shared_ptr<const ProblemData>> ProblemCache::Get(const Plan& plan, std::launch when) {
   Key key{.gemm = plan.gemm, .tolerance = plan.tolerance};
   for (const Buffer& buffer : plan.buffers) {
     if (buffer.role != Role::kOutput && !HasContents(buffer)) continue;

@@ -18,12 +18,10 @@ namespace wavegate::launch {
 
 class ProblemData {
  public:
-  // Whether a GEMM's reference gets a thread of its own, or waits until it is asked for.
-  enum class Reference : uint8_t { kOnDemand, kInBackground };
-
-  // The plan must have passed CheckPlan. InvalidArgument if a formula cannot be evaluated.
+  // The plan must have passed CheckPlan. InvalidArgument if a formula cannot be evaluated. `when` says
+  // whether large inputs and a GEMM's reference get threads of their own.
   static absl::StatusOr<std::shared_ptr<const ProblemData>> Make(const Plan& plan, uint32_t seed,
-                                                                 Reference when);
+                                                                 std::launch when);
 
   // What the buffer holds ahead of the first launch. Null for zeroes, poison and tables.
   const std::vector<uint8_t>* Stored(std::string_view buffer) const;
@@ -46,7 +44,7 @@ class ProblemCache {
   explicit ProblemCache(uint32_t seed) : seed_(seed) {}
 
   // As ProblemData::Make, unless an earlier plan had the same problem.
-  absl::StatusOr<std::shared_ptr<const ProblemData>> Get(const Plan& plan, ProblemData::Reference when);
+  absl::StatusOr<std::shared_ptr<const ProblemData>> Get(const Plan& plan, std::launch when);
 
  private:
   struct Key {

@@ -4,4 +4,4 @@ add_library(wavegate_llvm INTERFACE)
 target_include_directories(wavegate_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(wavegate_llvm INTERFACE ${llvm_libraries})
 
-wavegate_library(PUBLIC wavegate_analyzers_isa PRIVATE wavegate_llvm absl::flat_hash_map)
+wavegate_library(PUBLIC wavegate_analyzers_isa PRIVATE wavegate_base wavegate_llvm absl::flat_hash_map)

@@ -1,9 +1,11 @@
 #include "analyzers/mc/assembler.h"
 
 #include <memory>
+#include <set>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "analyzers/mc/line_tracker.h"
 #include "analyzers/mc/statement_parser.h"
 #include "analyzers/mc/toolchain.h"
@@ -14,6 +16,8 @@
 #include "llvm/MC/MCObjectStreamer.h"
 #include "llvm/MC/MCObjectWriter.h"
 #include "llvm/MC/MCParser/MCAsmParser.h"
+#include "llvm/MC/MCSymbol.h"
+#include "llvm/Support/Regex.h"
 
 namespace wavegate::mc {
 namespace {
@@ -49,6 +53,29 @@ absl::Status DefineSymbols(const std::vector<std::string>& defsyms, llvm::MCStre
     out.getContext().setSymbolValue(out, name, value);
   }
   return absl::OkStatus();
+}
+
+// The likeliest cause of a failure: symbols that the source's build script defines. Empty if there is none.
+std::string UndefinedSymbols(const llvm::MCContext& context) {
+  constexpr size_t kNamesShown = 12;
+  std::set<std::string> names;
+  for (const auto& entry : context.getSymbols()) {
+    const llvm::MCSymbol* symbol = entry.second.Symbol;
+    // Sections that are never entered have such symbols too, and their names start with a dot.
+    if (symbol == nullptr || symbol->isVariable() || !symbol->isUndefined() || entry.first().starts_with("."))
+      continue;
+    names.insert(entry.first().take_front(kQuotedCharacters).str());
+    if (names.size() > kNamesShown) names.erase(std::prev(names.end()));
+  }
+  if (names.empty()) return "";
+  return "; nothing defines " + absl::StrJoin(names, ", ") + " (use --defsym NAME=VALUE)";
+}
+
+// As in "global_load_dword v0, v[2:3], s[4:5]", which old assemblers wanted.
+bool HasOldGlobalAddress(llvm::StringRef statement) {
+  static const llvm::Regex kForm(
+      R"(^global_(load[a-z0-9_]*[[:space:]]+[^,]+, *v\[[^]]*:[^]]*\]|store[a-z0-9_]*[[:space:]]+v\[[^]]*:[^]]*\],[^,]+), *s\[)");
+  return kForm.match(statement);
 }
 
 // One pass over the source in one dialect.
@@ -111,7 +138,7 @@ absl::StatusOr<Assembly> Attempt::Run() {
   const bool failed = parser->Run(/*NoInitialTextSection=*/false);
   statements_ = nullptr;
   if (statements.passed_limit()) return absl::ResourceExhaustedError(error_);
-  if (failed || !error_.empty()) return absl::InvalidArgumentError(error_);
+  if (failed || !error_.empty()) return absl::InvalidArgumentError(error_ + UndefinedSymbols(context));
   assembly_.elf = elf.str();
   assembly_.statements = statements.TakeStatements(static_cast<llvm::MCObjectStreamer&>(*out).getAssembler());
   return std::move(assembly_);
@@ -127,6 +154,8 @@ void Attempt::Diagnose(const llvm::SMDiagnostic& diagnostic) {
   const llvm::StringRef quoted = LineTracker::WithoutPosition(diagnostic.getLineContents()).trim();
   error_ = absl::StrCat("line ", at.line, at.file == 0 ? "" : " of " + assembly_.files[at.file], ": ", error_,
                         ": ", quoted.take_front(kQuotedCharacters).str());
+  if (HasOldGlobalAddress(quoted))
+    error_ += "; beside a scalar base, LLVM now takes one register for the offset, so name the pair's first";
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "analyzers/mc/decoder.h"
 
+#include <algorithm>
+#include <array>
 #include <cstring>
 #include <deque>
 #include <string>
@@ -25,6 +27,25 @@ Word Load(std::span<const uint8_t> bytes) {
   return word;
 }
 
+// LLVM crashes when it runs out of bytes for a literal: at the end of the code, or in an encoding that cannot
+// have one. So it is shown more bytes than any instruction has, and what it makes too long is undecodable.
+constexpr size_t kWindowBytes = 32;
+
+struct WideWindow : llvm::MCAsmInfo {
+  WideWindow() { MaxInstLength = kWindowBytes; }
+};
+
+// LLVM decodes the reserved values of an SDWA word's fields, and crashes or guesses when it prints them.
+bool HasReservedSdwaField(uint64_t words) {
+  const auto is_all_ones = [&](int first, int bits) {
+    return (~words >> (32 + first) & ((1 << bits) - 1)) == 0;
+  };
+  // A comparison keeps its scalar destination where the others have DST_SEL and DST_UNUSED.
+  const bool is_comparison = (words >> 25 & 0x7f) == 0x3e;
+  return is_all_ones(16, 3) || is_all_ones(24, 3) ||
+         (!is_comparison && (is_all_ones(8, 3) || is_all_ones(11, 2)));
+}
+
 }  // namespace
 
 // Encodings are a prefix code, so the bytes ahead can be looked up at each length in turn.
@@ -34,7 +55,7 @@ class Decoder::Impl {
       : target_(target),
         wave_size_(wave_size),
         llvm_(target, wave_size),
-        context_(llvm_.triple, llvm_.syntax.get(), llvm_.registers.get(), llvm_.subtarget.get()),
+        context_(llvm_.triple, &wide_window_, llvm_.registers.get(), llvm_.subtarget.get()),
         disassembler_(llvm_.backend.createMCDisassembler(*llvm_.subtarget, context_)),
         printer_(llvm_.backend.createMCInstPrinter(llvm_.triple, 0, *llvm_.syntax, *llvm_.opcodes,
                                                    *llvm_.registers)) {}
@@ -64,9 +85,15 @@ class Decoder::Impl {
   const isa::Instruction* Decode(std::span<const uint8_t> code) {
     llvm::MCInst decoded;
     uint64_t size = 0;
-    const auto status =
-        disassembler_->getInstruction(decoded, size, {code.data(), code.size()}, 0, llvm::nulls());
-    if (status == llvm::MCDisassembler::Fail || size < 4 || size > code.size())
+    const size_t longest =
+        std::min<size_t>(code.size(), llvm_.syntax->getMaxInstLength(llvm_.subtarget.get()));
+    std::array<uint8_t, kWindowBytes> window{};
+    std::ranges::copy(code.first(longest), window.begin());
+    const auto status = disassembler_->getInstruction(decoded, size, window, 0, llvm::nulls());
+    if (status == llvm::MCDisassembler::Fail || size < 4 || size > longest)
+      return Undecodable(Load<uint32_t>(code));
+    if (llvm_.opcodes->getName(decoded.getOpcode()).contains("_sdwa") &&
+        HasReservedSdwaField(Load<uint64_t>(window)))
       return Undecodable(Load<uint32_t>(code));
 
     text_.clear();
@@ -97,6 +124,7 @@ class Decoder::Impl {
   isa::Target target_;
   int wave_size_;
   Toolchain llvm_;
+  WideWindow wide_window_;
   llvm::MCContext context_;
   std::unique_ptr<llvm::MCDisassembler> disassembler_;
   std::unique_ptr<llvm::MCInstPrinter> printer_;

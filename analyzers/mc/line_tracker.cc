@@ -1,6 +1,8 @@
 #include "analyzers/mc/line_tracker.h"
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "base/text.h"
 
 namespace wavegate::mc {
 namespace {
@@ -12,8 +14,9 @@ bool Holds(llvm::StringRef buffer, const char* at) { return at >= buffer.begin()
 }  // namespace
 
 std::string LineTracker::Mark(std::string_view text, uint32_t file) {
-  llvm::StringRef rest(text);
-  rest.consume_front("\xef\xbb\xbf");
+  // Text copied from a web page has no-break spaces.
+  const std::string plain = absl::StrReplaceAll({text.data(), text.size()}, {{"\u00a0", " "}});
+  llvm::StringRef rest = WithoutByteOrderMark(plain);
   std::string marked;
   marked.reserve(text.size() + text.size() / 4);
   for (uint32_t line = 1; !rest.empty(); ++line) {

@@ -8,6 +8,7 @@
 #include "llvm/Object/OffloadBundle.h"
 #include "llvm/Support/Compression.h"
 #include "llvm/Support/DataExtractor.h"
+#include "llvm/Support/Endian.h"
 
 namespace wavegate::object {
 namespace {
@@ -46,13 +47,23 @@ absl::StatusOr<PlainBundle> ParsePlain(const SharedBytes& bytes) {
   return bundle;
 }
 
+// LLVM assumes that the version is one that it knows.
+absl::StatusOr<CompressedHeader> ParseCompressed(std::string_view bytes) {
+  if (bytes.size() < kCompressedHeaderBytes.front()) return Damaged("a compressed bundle ends too early");
+  const size_t version = llvm::support::endian::read16le(&bytes[kCompressedMagic.size()]);
+  if (version >= 1 && version <= kCompressedHeaderBytes.size())
+    return Checked(CompressedHeader::tryParse(bytes));
+  return absl::InvalidArgumentError("this compressed offload bundle has version " + std::to_string(version) +
+                                    ", and wavegate reads 1 to 3; build it with --no-offload-compress");
+}
+
 absl::StatusOr<size_t> BundleSize(std::string_view bytes) {
   if (!bytes.starts_with(kCompressedMagic)) {
     const absl::StatusOr<PlainBundle> bundle = ParsePlain({.view = bytes});
     if (!bundle.ok()) return bundle.status();
     return bundle->size;
   }
-  const absl::StatusOr<CompressedHeader> header = Checked(CompressedHeader::tryParse(bytes));
+  const absl::StatusOr<CompressedHeader> header = ParseCompressed(bytes);
   if (!header.ok()) return header.status();
   // Version 1 does not give its size.
   const size_t size = header->FileSize.value_or(bytes.size());
@@ -64,7 +75,7 @@ absl::StatusOr<size_t> BundleSize(std::string_view bytes) {
 }
 
 absl::StatusOr<SharedBytes> Unpack(std::string_view bundle, const Limit& limit) {
-  const absl::StatusOr<CompressedHeader> header = Checked(CompressedHeader::tryParse(bundle));
+  const absl::StatusOr<CompressedHeader> header = ParseCompressed(bundle);
   if (!header.ok()) return header.status();
   if (absl::Status status = limit.Check(header->UncompressedFileSize, "unpacked bytes"); !status.ok())
     return status;

@@ -6,7 +6,6 @@
 namespace wavegate::object {
 namespace {
 
-using isa::Flow;
 using isa::InstructionIndex;
 
 // How far behind s_getpc_b64 compilers and generators put the offset that they add to it.
@@ -37,10 +36,9 @@ std::vector<CodeReference> CodeReferences(const isa::Program& program) {
   std::vector<CodeReference> references;
   for (InstructionIndex i = 0; i < program.size(); ++i) {
     const isa::Instruction& instruction = program[i];
-    if (instruction.flow == Flow::kBranch || instruction.flow == Flow::kConditionalBranch ||
-        instruction.flow == Flow::kCall) {
+    if (instruction.HasBranchOffset()) {
       references.push_back({i, program.AddressAfter(i) + instruction.branch_offset});
-    } else if (instruction.mnemonic == "s_getpc_b64" || instruction.mnemonic == "s_get_pc_i64") {
+    } else if (instruction.ReadsProgramCounter()) {
       if (const std::optional<CodeReference> reference = OffsetAddedTo(program, i))
         references.push_back(*reference);
     }

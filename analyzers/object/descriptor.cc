@@ -51,7 +51,6 @@ void ReadInitialRegisters(const kernel_descriptor_t& raw, const isa::Target& tar
                       Flag(rsrc2, COMPUTE_PGM_RSRC2_ENABLE_SGPR_WORKGROUP_ID_Y),
                       Flag(rsrc2, COMPUTE_PGM_RSRC2_ENABLE_SGPR_WORKGROUP_ID_Z)};
   out.workgroup_info = Flag(rsrc2, COMPUTE_PGM_RSRC2_ENABLE_SGPR_WORKGROUP_INFO);
-  out.private_segment = Flag(rsrc2, COMPUTE_PGM_RSRC2_ENABLE_PRIVATE_SEGMENT);
   out.workitem_id_dimensions =
       std::min(3, 1 + static_cast<int>(Field(rsrc2, COMPUTE_PGM_RSRC2_ENABLE_VGPR_WORKITEM_ID)));
 }

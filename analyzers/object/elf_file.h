@@ -14,7 +14,8 @@ using ElfSection = ElfFile::Elf_Shdr;
 using ElfSymbol = ElfFile::Elf_Sym;
 
 inline absl::Status Damaged(const std::string& detail) {
-  return absl::InvalidArgumentError("the file is truncated or damaged: " + detail);
+  return absl::InvalidArgumentError("the file is truncated or damaged (" + detail +
+                                    "); copy or build it again");
 }
 
 template <typename T>

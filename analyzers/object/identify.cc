@@ -7,6 +7,7 @@
 #include "analyzers/object/bundle.h"
 #include "analyzers/object/elf_file.h"
 #include "analyzers/object/text_lines.h"
+#include "base/text.h"
 
 namespace wavegate::object {
 namespace {
@@ -18,13 +19,16 @@ constexpr size_t kSniffedBytes = 4096;
 constexpr char kExpected[] =
     "expected an AMD GPU code object, offload bundle, host library, assembly source or listing";
 
+constexpr char kDeflated[] =
+    "this is zlib data; if it is a Tensile .dat.zlib, give the .co file of the same name";
+
 struct Signature {
   std::string_view magic;
   const char* refusal;
 };
 
 constexpr auto kSignatures = std::to_array<Signature>({
-    {"version https://git-lfs", "this is a Git LFS pointer, not the file itself; run 'git lfs pull'"},
+    {kLfsPointerStart, kLfsPointerRefusal},
     {"\x50\xed\x55\xba", "this is an NVIDIA CUDA fat binary; wavegate checks AMD GPU code"},
     {"BC\xc0\xde", "this is LLVM bitcode, which has no waits yet; compile it to a code object"},
     {"; ModuleID", "this is LLVM IR, which has no waits yet; compile it to a code object"},
@@ -36,6 +40,8 @@ constexpr auto kSignatures = std::to_array<Signature>({
     {"\xfd"
      "7zXZ",
      "this is xz data; unpack it first"},
+    {"\x78\x9c", kDeflated},
+    {"\x78\xda", kDeflated},
     {"MZ\x90\0"sv, "this is a Windows program; extract its code objects and check those"},
     {"\xff\xfe", "this is UTF-16 text; save it as UTF-8"},
     {"\xfe\xff", "this is UTF-16 text; save it as UTF-8"},
@@ -53,6 +59,13 @@ absl::StatusOr<Format> IdentifyElf(std::string_view bytes) {
     return absl::InvalidArgumentError(std::string("this is a 32-bit or big-endian ELF file; ") + kExpected);
   }
   return header.e_machine == llvm::ELF::EM_AMDGPU ? Format::kCodeObject : Format::kHostElf;
+}
+
+// A small MessagePack map that opens with one of a library's keys.
+bool IsTensileDescription(StringRef bytes) {
+  const StringRef key = bytes.drop_front();
+  return (bytes.front() & 0xf0) == 0x80 &&
+         (key.starts_with("\xa9solutions") || key.starts_with("\xa7library"));
 }
 
 bool IsListingLine(StringRef line) {
@@ -74,7 +87,8 @@ absl::StatusOr<Format> IdentifyText(std::string_view bytes) {
     if (IsListingLine(line)) return Format::kListing;
     if (IsAssemblyLine(line)) return Format::kAssembly;
   }
-  return absl::InvalidArgumentError(std::string("this is text with no AMD GPU instruction; ") + kExpected);
+  return absl::InvalidArgumentError(std::string("this is text with no AMD GPU instruction; ") + kExpected +
+                                    ", so compile any HIP, OpenCL or Triton source first");
 }
 
 }  // namespace
@@ -85,6 +99,11 @@ absl::StatusOr<Format> Identify(std::string_view bytes) {
   if (IsBundle(bytes)) return Format::kBundle;
   for (const Signature& signature : kSignatures) {
     if (bytes.starts_with(signature.magic)) return absl::InvalidArgumentError(signature.refusal);
+  }
+  if (IsTensileDescription(bytes)) {
+    return absl::InvalidArgumentError(
+        "this is a Tensile .dat file, which holds no code; give the .co file of the same name, or its "
+        "folder");
   }
   if (bytes.substr(0, kSniffedBytes).find('\0') != std::string_view::npos) {
     return absl::InvalidArgumentError(std::string("this is binary data of an unknown kind; ") + kExpected);

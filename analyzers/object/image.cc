@@ -60,6 +60,7 @@ class Relocator {
     for (const ElfFile::Elf_Rela& relocation : *relocations) {
       const auto symbol = Checked(elf_.file.getRelocationSymbol(relocation, &elf_.sections[table.sh_link]));
       if (!symbol.ok()) return symbol.status();
+      if (IsMissingConstant(relocation, *symbol)) return RefuseConstant(**symbol, table);
       absl::Status status =
           Apply(relocation.getType(false), base + relocation.r_offset, ValueOf(*symbol), relocation.r_addend);
       if (!status.ok()) return status;
@@ -68,6 +69,20 @@ class Relocator {
   }
 
  private:
+  // A bare name as an operand. References to another file's functions and variables come in two halves.
+  static bool IsMissingConstant(const ElfFile::Elf_Rela& relocation, const ElfSymbol* symbol) {
+    const uint32_t type = relocation.getType(false);
+    return (type == R_AMDGPU_REL32 || type == R_AMDGPU_ABS32) && symbol != nullptr && symbol->isUndefined();
+  }
+
+  absl::Status RefuseConstant(const ElfSymbol& symbol, const ElfSection& table) const {
+    const auto names = Checked(elf_.file.getStringTableForSymtab(elf_.sections[table.sh_link]));
+    const auto name = names.ok() ? Checked(symbol.getName(*names)) : names;
+    if (!name.ok()) return name.status();
+    return absl::InvalidArgumentError("nothing defines the operand " + name->str() +
+                                      "; assemble the source with --defsym " + name->str() + "=VALUE");
+  }
+
   uint64_t ValueOf(const ElfSymbol* symbol) const {
     if (symbol == nullptr) return 0;
     if (symbol->isAbsolute()) return symbol->st_value;

@@ -1,5 +1,7 @@
 #include "analyzers/object/line_table.h"
 
+#include <algorithm>
+
 #include "llvm/DebugInfo/DWARF/DWARFContext.h"
 #include "llvm/Object/ObjectFile.h"
 
@@ -10,6 +12,20 @@ using llvm::DILineInfoSpecifier;
 
 // Damaged debug information costs only the lines.
 void Ignore(llvm::Error error) { llvm::consumeError(std::move(error)); }
+
+// LLVM applies relocations to the debug information, and ends the process at one that is malformed.
+bool HasSoundRelocations(const Elf& elf) {
+  return std::ranges::all_of(elf.sections, [&](const ElfSection& section) {
+    if (section.sh_type == llvm::ELF::SHT_REL || section.sh_type == llvm::ELF::SHT_CREL) return false;
+    if (section.sh_type != llvm::ELF::SHT_RELA) return true;
+    const auto relocations = Checked(elf.file.relas(section));
+    if (!relocations.ok() || section.sh_link >= elf.sections.size()) return false;
+    const auto symbols = Checked(elf.file.symbols(&elf.sections[section.sh_link]));
+    return symbols.ok() && std::ranges::all_of(*relocations, [&](const auto& relocation) {
+             return relocation.getSymbol(/*isMips64EL=*/false) < symbols->size();
+           });
+  });
+}
 
 class LineTables : public SourceMap {
  public:
@@ -53,7 +69,7 @@ class LineTables : public SourceMap {
 
 std::shared_ptr<const SourceMap> ReadLineTables(const Elf& elf, const SharedBytes& bytes,
                                                 const std::vector<PlacedSection>& placed_sections) {
-  if (elf.FindSection(".debug_line") == nullptr) return nullptr;
+  if (elf.FindSection(".debug_line") == nullptr || !HasSoundRelocations(elf)) return nullptr;
   return std::make_shared<LineTables>(bytes, placed_sections);
 }
 

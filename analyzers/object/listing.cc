@@ -11,6 +11,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "analyzers/object/refusals.h"
 #include "analyzers/object/text_lines.h"
 #include "llvm/ADT/StringExtras.h"
@@ -226,7 +227,8 @@ absl::StatusOr<isa::Target> ChooseTarget(std::string_view text, const std::optio
 
 }  // namespace
 
-absl::StatusOr<CodeObject> LoadListing(std::string_view text, const OpenOptions& options) {
+absl::StatusOr<CodeObject> LoadListing(std::string_view pasted, const OpenOptions& options) {
+  const std::string text = absl::StrReplaceAll({pasted.data(), pasted.size()}, {{"\u00a0", " "}});
   const absl::StatusOr<isa::Target> target = ChooseTarget(text, options.arch);
   if (!target.ok()) return target.status();
   ListingReader reader(*target);

@@ -9,6 +9,6 @@
 
 namespace wavegate::object {
 
-absl::StatusOr<CodeObject> LoadListing(std::string_view text, const OpenOptions& options);
+absl::StatusOr<CodeObject> LoadListing(std::string_view pasted, const OpenOptions& options);
 
 }  // namespace wavegate::object

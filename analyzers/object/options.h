@@ -8,6 +8,7 @@
 
 #include "absl/status/status.h"
 #include "analyzers/isa/target.h"
+#include "base/limits.h"
 
 namespace wavegate::object {
 
@@ -29,10 +30,10 @@ struct OpenOptions {
   // Each is NAME=VALUE.
   std::vector<std::string> defsyms;
 
-  Limit file_bytes{uint64_t{2} << 30, "--max-file-bytes"};
-  Limit unpacked_bytes{uint64_t{2} << 30, "--max-unpacked-bytes"};
-  Limit source_bytes{uint64_t{64} << 20, "--max-source-bytes"};
-  Limit kernels{50'000, "--max-kernels"};
+  Limit file_bytes{limits::kFileBytes, "--max-file-bytes"};
+  Limit unpacked_bytes{limits::kUnpackedBytes, "--max-unpacked-bytes"};
+  Limit source_bytes{limits::kSourceBytes, "--max-source-bytes"};
+  Limit kernels{limits::kKernels, "--max-kernels"};
 };
 
 }  // namespace wavegate::object

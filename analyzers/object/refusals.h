@@ -8,8 +8,10 @@
 
 namespace wavegate::object {
 
+// Its code sets it apart from the faults of a file.
 inline absl::Status ArchConflict(const std::string& file_targets, const isa::Target& arch) {
-  return absl::InvalidArgumentError("the file is for " + file_targets + ", but --arch is " + arch.Name());
+  return absl::FailedPreconditionError("the file is for " + file_targets + ", but --arch is " + arch.Name() +
+                                       "; correct --arch, or leave it out");
 }
 
 // `what` reads like "gfx803" or "code object version 2".
@@ -19,8 +21,11 @@ inline absl::Status Unsupported(const std::string& what) {
         "this is Hygon DCU machine code for " + what +
         ", which LLVM cannot decode; check its assembly source or a dccobjdump listing");
   }
-  return absl::InvalidArgumentError("the file is built for " + what +
-                                    ", which wavegate does not support; see docs/inputs.md");
+  const bool is_processor = what.find("gfx") != std::string::npos;
+  return absl::InvalidArgumentError(
+      "the file is built for " + what + ", which wavegate does not support; " +
+      (is_processor ? "build it for gfx900 to gfx950, gfx103x, gfx11 or gfx12"
+                    : "build it for amdgcn-amd-amdhsa with -mcode-object-version=4 or later"));
 }
 
 }  // namespace wavegate::object

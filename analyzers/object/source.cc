@@ -7,6 +7,7 @@
 #include "analyzers/mc/assembler.h"
 #include "analyzers/object/elf_loader.h"
 #include "analyzers/object/refusals.h"
+#include "analyzers/object/source_advice.h"
 #include "analyzers/object/text_lines.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -21,6 +22,7 @@ struct Declarations {
   std::vector<std::string> targets;
   std::set<int> wave_sizes;
   bool is_version_2 = false;
+  absl::Status preprocessor;
 };
 
 const InputFile* FindSibling(std::span<const InputFile> siblings, std::string_view name) {
@@ -38,6 +40,7 @@ Declarations Scan(const InputFile& file, std::span<const InputFile> siblings) {
   std::string metadata_target;
   std::vector<const InputFile*> files = {&file};
   for (size_t i = 0; i < files.size(); ++i) {
+    found.preprocessor.Update(RefusePreprocessorLines(files[i]->bytes, i == 0 ? "" : files[i]->name));
     for (TextLines lines(files[i]->bytes); lines.Next();) {
       StringRef line = lines.text();
       if (line.starts_with(".amdgcn_target")) {
@@ -60,13 +63,10 @@ Declarations Scan(const InputFile& file, std::span<const InputFile> siblings) {
   return found;
 }
 
+// One of the two names a target.
 absl::StatusOr<isa::Target> ChooseTarget(const Declarations& declared,
                                          const std::optional<isa::Target>& arch) {
-  if (declared.targets.empty()) {
-    if (arch) return *arch;
-    if (declared.is_version_2) return Unsupported("code object version 2");
-    return absl::InvalidArgumentError("the source has no .amdgcn_target; name its processor with --arch");
-  }
+  if (declared.targets.empty()) return arch.value_or(isa::Target());
   if (!arch) return isa::ParseTarget(declared.targets.front());
   for (const std::string& id : declared.targets) {
     const absl::StatusOr<isa::Target> target = isa::ParseTarget(id);
@@ -121,11 +121,9 @@ void AttachStatements(mc::Assembly assembly, CodeObject& object) {
 absl::StatusOr<CodeObject> LoadSource(const InputFile& file, std::span<const InputFile> siblings,
                                       const OpenOptions& options) {
   const Declarations declared = Scan(file, siblings);
-  const absl::StatusOr<isa::Target> target = ChooseTarget(declared, options.arch);
-  if (!target.ok()) return target.status();
+  if (!declared.preprocessor.ok()) return declared.preprocessor;
 
-  mc::AssemblerOptions assembler{
-      .target = *target, .defsyms = options.defsyms, .max_repeat = options.source_bytes.most};
+  mc::AssemblerOptions assembler{.defsyms = options.defsyms, .max_repeat = options.source_bytes.most};
   if (declared.wave_sizes.size() == 1) assembler.wave_size = *declared.wave_sizes.begin();
   uint64_t source_bytes = file.bytes.size();
   assembler.find_include = [&](std::string_view name) -> std::optional<std::string_view> {
@@ -135,12 +133,26 @@ absl::StatusOr<CodeObject> LoadSource(const InputFile& file, std::span<const Inp
     if (source_bytes > options.source_bytes.most) return std::nullopt;
     return included->bytes;
   };
+  // Refuses the source, with the targets that would take it if it declares none.
+  const auto refuse = [&](const absl::Status& status) {
+    if (declared.is_version_2) return RefuseVersion2Source();
+    if (!declared.targets.empty() || !absl::IsInvalidArgument(status)) return status;
+    const std::string targets = TargetsThatAssemble(file.bytes, assembler);
+    if (targets.empty()) return status;
+    return absl::InvalidArgumentError(std::string(status.message()) + "; it assembles for " + targets);
+  };
+  if (declared.targets.empty() && !options.arch)
+    return refuse(
+        absl::InvalidArgumentError("the source has no .amdgcn_target; name its processor with --arch"));
+  const absl::StatusOr<isa::Target> target = ChooseTarget(declared, options.arch);
+  if (!target.ok()) return target.status();
+  assembler.target = *target;
   absl::StatusOr<mc::Assembly> assembly = mc::Assemble(file.name, file.bytes, assembler);
   if (absl::Status status = options.source_bytes.Check(source_bytes, "bytes of included source");
       !status.ok()) {
     return status;
   }
-  if (!assembly.ok()) return declared.is_version_2 ? Unsupported("code object version 2") : assembly.status();
+  if (!assembly.ok()) return refuse(assembly.status());
 
   const std::string elf = std::move(assembly->elf);
   absl::StatusOr<CodeObject> object = LoadElf({.view = elf}, options, BareCode::kCheck);

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string_view>
 
+#include "base/text.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringRef.h"
 
@@ -13,7 +14,7 @@ namespace wavegate::object {
 //   for (TextLines lines(text); lines.Next();) Use(lines.number(), lines.text());
 class TextLines {
  public:
-  explicit TextLines(std::string_view text) : rest_(text) { rest_.consume_front("\xef\xbb\xbf"); }
+  explicit TextLines(std::string_view text) : rest_(WithoutByteOrderMark(text)) {}
 
   bool Next();
   uint32_t number() const { return number_; }

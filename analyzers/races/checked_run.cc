@@ -7,6 +7,11 @@
 #include "analyzers/emulator/scheduler.h"
 #include "analyzers/races/detector.h"
 
+#if __has_feature(thread_sanitizer)
+extern "C" void AnnotateBenignRaceSized(const char* file, int line, const volatile void* bytes, size_t size,
+                                        const char* why);
+#endif
+
 namespace wavegate::races {
 namespace {
 
@@ -33,9 +38,13 @@ class Backup {
  public:
   void Keep(const emulator::Buffer& buffer, uint32_t page) {
     const std::span<uint8_t> rest = buffer.bytes.subspan(size_t{page} * BufferShadow::kPageBytes);
+    const std::span<uint8_t> bytes = rest.first(std::min<size_t>(rest.size(), BufferShadow::kPageBytes));
     const std::scoped_lock lock(mutex_);
-    pages_.try_emplace(rest.data(), rest.begin(),
-                       rest.begin() + std::min<size_t>(rest.size(), BufferShadow::kPageBytes));
+    [[maybe_unused]] const bool is_new = pages_.try_emplace(bytes.data(), bytes.begin(), bytes.end()).second;
+#if __has_feature(thread_sanitizer)
+    if (is_new)
+      AnnotateBenignRaceSized(__FILE__, __LINE__, bytes.data(), bytes.size(), "such a run is discarded");
+#endif
   }
   void Restore() const {
     for (const auto& [place, bytes] : pages_) std::ranges::copy(bytes, place);
@@ -63,7 +72,8 @@ Workers RunInOrder(const Dispatch& dispatch, const emulator::Memory& memory,
 }
 
 // Most kernels' workgroups share no writable byte, so threads can run them apart. If they turn out to share
-// one, or anything stops the run, memory is put back and the result is empty.
+// one, or anything stops the run, memory is put back and the result is empty. Only such a run has
+// threads racing on a buffer's bytes.
 Workers TryInParallel(const Dispatch& dispatch, const emulator::Memory& memory,
                       const emulator::Segments& segments, const RunOptions& options) {
   Backup backup;
@@ -141,7 +151,9 @@ RunResult RunChecked(const Dispatch& dispatch, emulator::Memory& memory, const R
   Workers workers;
   if (options.threads > 1 && Workgroups(dispatch) > 1)
     workers = TryInParallel(dispatch, memory, segments, options);
-  if (workers.empty()) workers = RunInOrder(dispatch, memory, segments, options);
+  RunOptions alone = options;
+  alone.threads = 1;
+  if (workers.empty()) workers = RunInOrder(dispatch, memory, segments, alone);
   Gather(workers, result);
   return result;
 }

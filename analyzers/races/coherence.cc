@@ -1,6 +1,7 @@
 #include "analyzers/races/coherence.h"
 
-#include <algorithm>
+#include "analyzers/races/polling.h"
+#include "analyzers/races/swaps.h"
 
 namespace wavegate::races {
 namespace {
@@ -12,7 +13,6 @@ using isa::MemoryAction;
 constexpr uint8_t kVectorCaches = kUnitCache | kOuterCache;
 constexpr int kEngineScope = 1;
 constexpr int kDeviceScope = 2;
-constexpr isa::InstructionIndex kLongestPollingLoop = 48;
 
 bool IsGfx12(const isa::Target& target) { return target.generation() >= Generation::kGfx12; }
 
@@ -46,9 +46,7 @@ Coherence MemoryAccess(const isa::Target& target, const Instruction& in) {
   const uint8_t cached = (scalar ? kScalarCache : kVectorCaches) & ~Bypassed(target, in);
   if (in.memory == MemoryAction::kAtomic) {
     const bool reaches_device = !IsGfx12(target) || cached == 0;
-    return {.marked = true,
-            .signals = reaches_device,
-            .compares_and_swaps = in.mnemonic.find("cmpswap") != std::string::npos};
+    return {.marked = true, .signals = reaches_device, .compares_and_swaps = ComparesAndSwaps(in)};
   }
   if (in.memory != MemoryAction::kStore) return {.cached_in = cached, .marked = cached == 0};
   // Vector caches write through, but for the L2s of a device that has several.
@@ -56,69 +54,6 @@ Coherence MemoryAccess(const isa::Target& target, const Instruction& in) {
   return {.cached_in = static_cast<uint8_t>(stays ? cached & ~kUnitCache : 0),
           .marked = cached == 0,
           .signals = cached == 0 || (!stays && !IsGfx12(target))};
-}
-
-// Whether a loop works out the same address on every trip: none of the registers that it comes from both
-// changes in the loop and carries its old value round.
-bool KeepsAddress(const isa::Program& program, isa::InstructionIndex first, isa::InstructionIndex access,
-                  isa::InstructionIndex last) {
-  std::vector<isa::Register> needed;
-  const auto need_sources = [&](const Instruction& in) {
-    for (const isa::RegisterAccess& source : in.accesses) {
-      if (source.mode != isa::RegisterAccess::kRead || source.reg.first == isa::kExec) continue;
-      for (int reg = source.reg.first; reg < source.reg.end(); ++reg) needed.push_back(reg);
-    }
-  };
-  need_sources(program[access]);
-  for (isa::InstructionIndex at = access; at-- > first;) {
-    if (std::erase_if(needed, [&](isa::Register reg) { return program[at].Writes({reg, 1}); }) > 0)
-      need_sources(program[at]);
-  }
-  for (isa::InstructionIndex at = first; at <= last; ++at) {
-    if (std::ranges::any_of(needed, [&](isa::Register reg) { return program[at].Writes({reg, 1}); }))
-      return false;
-  }
-  return true;
-}
-
-// Whether the value read reaches one of the loop's branches within a trip.
-bool DecidesBranch(const isa::Program& program, isa::InstructionIndex first, isa::InstructionIndex access,
-                   isa::InstructionIndex last) {
-  std::vector<isa::RegisterRange> derived;
-  const isa::InstructionIndex length = last + 1 - first;
-  for (isa::InstructionIndex step = 0; step < length; ++step) {
-    const Instruction& in = program[first + (access - first + step) % length];
-    if (step > 0 &&
-        std::ranges::none_of(derived, [&](isa::RegisterRange range) { return in.Reads(range); })) {
-      std::erase_if(derived, [&](isa::RegisterRange range) { return range.count == 1 && in.Writes(range); });
-      continue;
-    }
-    if (in.flow == isa::Flow::kConditionalBranch) return true;
-    for (const isa::RegisterAccess& result : in.accesses) {
-      if (result.mode != isa::RegisterAccess::kRead) derived.push_back(result.reg);
-    }
-  }
-  return false;
-}
-
-void FindPollingLoop(const isa::Program& program, isa::InstructionIndex access, Coherence& coherence) {
-  for (isa::InstructionIndex last = access + 1; last < std::min(program.size(), access + kLongestPollingLoop);
-       ++last) {
-    if (program[last].flow != isa::Flow::kBranch && program[last].flow != isa::Flow::kConditionalBranch)
-      continue;
-    const auto first = program.BranchTarget(last);
-    if (!first || *first > access) continue;
-    if (last - *first >= kLongestPollingLoop) return;
-    for (isa::InstructionIndex at = *first; at <= last; ++at) {
-      const Instruction& in = program[at];
-      if (in.memory == MemoryAction::kStore && in.family != isa::Family::kLds) return;
-      if (in.memory == MemoryAction::kCacheControl)
-        coherence.loop_invalidates |= CacheControl(program.target, in).invalidates;
-    }
-    coherence.polls =
-        KeepsAddress(program, *first, access, last) && DecidesBranch(program, *first, access, last);
-    return;
-  }
 }
 
 }  // namespace
@@ -131,7 +66,13 @@ Coherence CoherenceOf(const isa::Program& program, isa::InstructionIndex index) 
   const Instruction& in = program[index];
   if (in.memory == MemoryAction::kCacheControl) return CacheControl(program.target, in);
   Coherence coherence = MemoryAccess(program.target, in);
-  if (in.destinations > 0) FindPollingLoop(program, index, coherence);
+  const std::optional<Loop> loop = in.destinations > 0 ? ShortLoopAround(program, index) : std::nullopt;
+  if (!loop) return coherence;
+  coherence.polls = Polls(program, *loop, index);
+  for (isa::InstructionIndex at = loop->first; at <= loop->last; ++at) {
+    if (program[at].memory == MemoryAction::kCacheControl)
+      coherence.loop_invalidates |= CacheControl(program.target, program[at]).invalidates;
+  }
   return coherence;
 }
 

@@ -24,7 +24,7 @@ struct Coherence {
   bool marked = false;
   // A store that other workgroups see in good time, as a flag must be.
   bool signals = false;
-  // It stands in a short loop that stores nothing, keeps its address, and branches on its value.
+  // It stands in a short loop that has no plain store, keeps its address, and branches on its value.
   bool polls = false;
   uint8_t loop_invalidates = 0;
   bool compares_and_swaps = false;

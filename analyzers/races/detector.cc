@@ -10,14 +10,17 @@ Detector::Detector(const emulator::Dispatch& dispatch, const RunOptions& options
     : program_(*dispatch.program),
       rules_(isa::RulesFor(program_.target)),
       options_(options),
+      lds_flag_roles_(LdsFlagRoles(program_)),
+      swap_feeders_(program_),
       log_(options.include_info),
       unwritten_{.zeroed = options.zero_unwritten_lds_for},
-      global_(dispatch, log_, std::move(first_touch)),
+      global_(dispatch, options.threads, log_, swap_feeders_, std::move(first_touch)),
       traffic_(options.count_traffic ? program_.size() : 0) {}
 
 void Detector::WorkgroupStarts(emulator::Workgroup& group) {
   if (group.slot == groups_.size()) {
-    groups_.push_back(std::make_unique<GroupState>(GroupState{{group, log_, unwritten_}}));
+    groups_.push_back(
+        std::make_unique<GroupState>(GroupState{{group, log_, unwritten_, lds_flag_roles_, swap_feeders_}}));
     groups_.back()->waves.reserve(group.waves.size());
     while (groups_.back()->waves.size() < group.waves.size())
       groups_.back()->waves.push_back({.registers = {program_, log_}});

@@ -4,11 +4,12 @@
 #include <memory>
 #include <vector>
 
-#include "analyzers/races/checked_run.h"
 #include "analyzers/races/global_checker.h"
 #include "analyzers/races/late_results.h"
 #include "analyzers/races/lds_checker.h"
 #include "analyzers/races/register_checker.h"
+#include "analyzers/races/run_options.h"
+#include "analyzers/races/traffic.h"
 
 namespace wavegate::races {
 
@@ -54,6 +55,8 @@ class Detector final : public emulator::Listener {
   const isa::Program& program_;
   const isa::CounterRules& rules_;
   const RunOptions& options_;
+  const std::vector<FlagRole> lds_flag_roles_;
+  SwapFeeders swap_feeders_;
   FindingLog log_;
   UnwrittenReads unwritten_;
   GlobalChecker global_;

@@ -19,10 +19,11 @@ bool HasOneAddress(const Access& access) {
 
 }  // namespace
 
-GlobalChecker::GlobalChecker(const emulator::Dispatch& dispatch, FindingLog& log,
-                             BufferShadow::FirstTouch first_touch)
+GlobalChecker::GlobalChecker(const emulator::Dispatch& dispatch, int threads, FindingLog& log,
+                             SwapFeeders& swap_feeders, BufferShadow::FirstTouch first_touch)
     : log_(log),
-      history_(*dispatch.program),
+      swap_feeders_(swap_feeders),
+      history_(*dispatch.program, threads),
       handoffs_(history_, dispatch.descriptor.wgp_mode || dispatch.descriptor.tg_split),
       shadow_(std::move(first_touch)),
       states_(1) {}
@@ -63,13 +64,17 @@ void GlobalChecker::Check(const emulator::Wave& wave, OpenOperations& open, cons
         last_from = mark;
         last = Advance(mark, current, {buffer, byte, lane});
       }
-      if (last.compares_values) [[unlikely]] {
+      if (last.rival_store != 0) [[unlikely]] {
         const bool same_value = std::memcmp(&buffer.bytes[byte], access.DataOf(lane) + done, 1U << bits) == 0;
-        Report({Fault::kUnordered}, states_[mark].store, current, {buffer, byte, lane}, same_value);
+        Report({Fault::kUnordered}, last.rival_store, current, {buffer, byte, lane}, same_value);
       }
       mark = last.to;
     }
   });
+}
+
+bool GlobalChecker::FeedsSwap(OperationId id) const {
+  return history_[id].action == Access::kRead && swap_feeders_.Feeds(history_[id].pc);
 }
 
 // Accesses that race by design: reads of a flag, and the load that a compare-and-swap loop starts from.
@@ -77,12 +82,13 @@ bool GlobalChecker::IsExcused(OperationId earlier, OperationId current) const {
   const Operation& first = history_[earlier];
   const Operation& second = history_[current];
   const Coherence& first_coherence = history_.CoherenceOf(earlier);
-  if (first.action == Access::kRead && history_.CoherenceOf(current).compares_and_swaps) return true;
-  if (second.action == Access::kRead && first_coherence.compares_and_swaps) return true;
+  if (history_.CoherenceOf(current).compares_and_swaps && FeedsSwap(earlier)) return true;
+  if (first_coherence.compares_and_swaps && FeedsSwap(current)) return true;
   if (first.action == Access::kWrite || second.action == Access::kRead) return false;
   // A flag may be reset only once the workgroup's own waves have all seen it.
   if (first.saw_flag && history_.SameGroup(earlier, current)) return false;
-  return first_coherence.polls || (first_coherence.marked && first.one_address && second.one_address);
+  const bool looks = first_coherence.marked && history_.InstructionOf(earlier).destinations > 0;
+  return first_coherence.polls || (looks && first.one_address && second.one_address);
 }
 
 // Whether `current` reads a flag that others have set. If so, what they did before setting it precedes what
@@ -93,16 +99,16 @@ bool GlobalChecker::Acquires(const Touches& touches, OperationId current, const 
   const OperationId setter = touches.atomics != 0 ? history_.list(touches.atomics).operation : touches.store;
   if (setter == 0 || history_.InstructionOf(current).destinations == 0) return false;
   if (!read.one_address && (!coherence.polls || read.action == Access::kAtomic)) return false;
-  const bool from_outside = !history_.SameGroup(setter, current);
   if (!coherence.polls) {
     if (!coherence.marked || !history_[setter].one_address) return false;
-    // One value of data, handed over by an earlier flag, looks much the same.
+    // One value of data, handed over by an earlier flag or a barrier, looks much the same.
     const bool is_data =
-        read.action == Access::kRead && touches.atomics == 0 && from_outside &&
+        read.action == Access::kRead && touches.atomics == 0 &&
         handoffs_.Check(setter, current).value_or(Fault{Fault::kWait}).step > Fault::kBarrierAfterPoll;
     if (is_data) return false;
   }
 
+  const bool from_outside = !history_.SameGroup(setter, current);
   std::vector<Acquisition>& known = history_.GroupOf(current).acquisitions;
   if (!known.empty() && known.back().store == touches.store && known.back().atomics == touches.atomics &&
       history_.SameWave(known.back().read, current)) {
@@ -125,7 +131,8 @@ ListId GlobalChecker::Extended(ListId list, OperationId current) {
   if (head.operation == current) return list;
   const bool replaces = list != 0 && history_.SameWave(head.operation, current) &&
                         history_[head.operation].queue == history_[current].queue &&
-                        history_.CoherenceOf(head.operation).polls == history_.CoherenceOf(current).polls;
+                        history_.CoherenceOf(head.operation).polls == history_.CoherenceOf(current).polls &&
+                        FeedsSwap(head.operation) == FeedsSwap(current);
   return history_.Push(current, replaces ? head.rest : list);
 }
 
@@ -137,8 +144,9 @@ GlobalChecker::Transition GlobalChecker::Advance(uint32_t from, OperationId curr
   const auto check = [&](OperationId earlier) {
     if (earlier == 0 || IsExcused(earlier, current)) return;
     const std::optional<Fault> fault = handoffs_.Check(earlier, current);
-    if (fault && fault->step == Fault::kUnordered && action == Access::kWrite && earlier == touches.store) {
-      transition.compares_values = true;
+    if (fault && fault->step == Fault::kUnordered && action == Access::kWrite &&
+        (earlier == touches.store || earlier == touches.rival_store)) {
+      transition.rival_store = earlier;
     } else if (fault) {
       Report(*fault, earlier, current, place);
     }
@@ -149,14 +157,19 @@ GlobalChecker::Transition GlobalChecker::Advance(uint32_t from, OperationId curr
 
   const bool acquires = Acquires(touches, current, place);
   if (!acquires) check(touches.store);
-  // Reads and swaps excuse each other, and hundreds of workgroups may loop on one element.
+  if (!acquires && action != Access::kRead && transition.rival_store == 0) check(touches.rival_store);
+  // Swaps and the reads that feed them excuse each other, and hundreds of workgroups may loop on one element.
   const bool swaps = history_.CoherenceOf(current).compares_and_swaps;
-  if (!acquires && (action == Access::kWrite || (action == Access::kRead && !touches.atomics_all_swap)))
+  const bool feeds = FeedsSwap(current);
+  if (!acquires && action != Access::kAtomic && !(feeds && touches.atomics_all_swap))
     check_all(touches.atomics);
-  if (action != Access::kRead && !swaps) check_all(touches.reads);
+  if (action != Access::kRead && !(swaps && touches.reads_all_feed_swaps)) check_all(touches.reads);
 
-  if (action == Access::kWrite) touches = {.store = current};
-  if (action == Access::kRead) touches.reads = Extended(touches.reads, current);
+  if (action == Access::kWrite) touches = {.store = current, .rival_store = transition.rival_store};
+  if (action == Access::kRead) {
+    touches.reads = Extended(touches.reads, current);
+    touches.reads_all_feed_swaps = touches.reads_all_feed_swaps && feeds;
+  }
   if (action == Access::kAtomic) {
     touches.atomics = Extended(touches.atomics, current);
     touches.atomics_all_swap = touches.atomics_all_swap && swaps;

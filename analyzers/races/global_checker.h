@@ -8,12 +8,14 @@
 #include "analyzers/races/buffer_shadow.h"
 #include "analyzers/races/finding_log.h"
 #include "analyzers/races/handoff.h"
+#include "analyzers/races/swaps.h"
 
 namespace wavegate::races {
 
 class GlobalChecker {
  public:
-  GlobalChecker(const emulator::Dispatch& dispatch, FindingLog& log, BufferShadow::FirstTouch first_touch);
+  GlobalChecker(const emulator::Dispatch& dispatch, int threads, FindingLog& log, SwapFeeders& swap_feeders,
+                BufferShadow::FirstTouch first_touch);
 
   History& history() { return history_; }
   void ControlsCache(const emulator::Wave& wave, OpenOperations& open, const Progress& progress);
@@ -29,14 +31,18 @@ class GlobalChecker {
   // What has touched a byte: its last store, and the reads and atomics since. The shadow holds an index.
   struct Touches {
     OperationId store = 0;
+    // An earlier one that nothing orders with it. If they wrote one value, the next store may still differ.
+    OperationId rival_store = 0;
     ListId reads = 0;
     ListId atomics = 0;
     bool atomics_all_swap = true;
+    bool reads_all_feed_swaps = true;
   };
   // What the current operation does to bytes in one state, worked out once for all of them.
   struct Transition {
     uint32_t to = 0;
-    bool compares_values = false;  // It overwrites an unordered store, which matters less if they are equal.
+    // An unordered store that it overwrites, which matters less if they are equal.
+    OperationId rival_store = 0;
   };
   struct Place {
     const emulator::Buffer& buffer;
@@ -46,12 +52,14 @@ class GlobalChecker {
 
   Transition Advance(uint32_t from, OperationId current, const Place& place);
   bool Acquires(const Touches& touches, OperationId current, const Place& place);
+  bool FeedsSwap(OperationId id) const;
   bool IsExcused(OperationId earlier, OperationId current) const;
   ListId Extended(ListId list, OperationId current);
   void Report(const Fault& fault, OperationId earlier, OperationId later, const Place& place,
               bool same_value = false);
 
   FindingLog& log_;
+  SwapFeeders& swap_feeders_;
   History history_;
   Handoffs handoffs_;
   BufferShadow shadow_;

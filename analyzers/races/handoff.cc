@@ -30,10 +30,29 @@ uint8_t Handoffs::LeftStale(uint8_t caches, OperationId after, OperationId befor
   return caches;
 }
 
+bool Handoffs::UseTwoCaches(OperationId a, OperationId b) const {
+  return (history_[a].queue == isa::kScalarQueue) != (history_[b].queue == isa::kScalarQueue);
+}
+
+// Even within a wave, scalar and vector memory keep no order and meet only in L2.
+std::optional<Fault> Handoffs::CheckBetweenCaches(OperationId store, OperationId read) const {
+  if (history_[store].queue == isa::kScalarQueue) {
+    if (const std::optional<Fault> fault = CheckRelease(store, read)) return fault;
+  } else if (!history_.CompletesBefore(store, read)) {
+    return Fault{Fault::kWait, read};
+  }
+  const uint8_t own_cache = history_.InstructionOf(read).Has("sc0") ? 0 : kUnitCache | kScalarCache;
+  const uint8_t stale = LeftStale(history_.CoherenceOf(read).cached_in & own_cache, store, read);
+  if (stale == 0) return std::nullopt;
+  return Fault{.step = Fault::kInvalidate, .caches = stale};
+}
+
 std::optional<Fault> Handoffs::CheckWithinGroup(OperationId earlier, OperationId later) const {
-  if (history_.SameWave(earlier, later)) return std::nullopt;
+  if (earlier == later) return std::nullopt;
   if (!history_.IssuesBefore(earlier, later)) return Fault{Fault::kUnordered};
-  if (!units_differ_) return std::nullopt;
+  if (history_[later].action == Access::kRead && UseTwoCaches(earlier, later))
+    return CheckBetweenCaches(earlier, later);
+  if (!units_differ_ || history_.SameWave(earlier, later)) return std::nullopt;
   if (!history_.CompletesBefore(earlier, later)) return Fault{Fault::kWait};
   if (history_[later].action != Access::kRead) return std::nullopt;
   const uint8_t cached =
@@ -98,6 +117,8 @@ std::optional<Fault> Handoffs::Check(OperationId earlier, OperationId later) con
       if (!fault || fault->step != Fault::kUnordered) KeepClosest(best, {Fault::kBarrierAfterPoll});
       continue;
     }
+    if (!fault && !history_.CompletesBefore(acquisition->read, later))
+      fault = {Fault::kWaitForPoll, acquisition->read};
     if (!fault && history_[later].action == Access::kRead) {
       const uint8_t stale = LeftStale(history_.CoherenceOf(later).cached_in, acquisition->read, later);
       if (stale != 0) fault = {.step = Fault::kInvalidate, .caches = stale};
@@ -149,6 +170,11 @@ finding::Finding Handoffs::Describe(const Fault& fault, OperationId earlier, Ope
     found.wait_before = fault.flag != 0 && history_.SameWave(earlier, fault.flag) ? history_[fault.flag].pc
                                                                                   : first.next_barrier;
   }
+  if (fault.step == Fault::kWaitForPoll) {
+    const Operation& poll = history_[fault.flag];
+    found.required_wait.Require(isa::RulesFor(target).queues[poll.queue].counter, 0);
+    if (!history_.SameWave(fault.flag, later)) found.wait_before = poll.next_barrier;
+  }
   if (fault.step == Fault::kInvalidate || fault.step == Fault::kPollScope)
     found.required_instruction = InvalidateText(target, fault.caches);
   // TensileLite ships gfx942 kernels that read partials with plain loads, and no failure is known.
@@ -163,6 +189,15 @@ std::string Handoffs::Explain(const Fault& fault, OperationId earlier, Operation
   const bool same_group = history_.SameGroup(earlier, later);
   const auto scope = [&](OperationId id) { return DeviceScopeText(target, history_.InstructionOf(id)); };
   const std::string invalidate = absl::StrReplaceAll(InvalidateText(target, fault.caches), {{"\n", " and "}});
+  if (same_group && fault.step >= Fault::kWait && history_[later].action == Access::kRead &&
+      UseTwoCaches(earlier, later)) {
+    return StrCat(
+        "Missing step: scalar and vector memory go through different caches, so the store must ",
+        fault.step == Fault::kWait
+            ? "complete first."
+            : StrCat("be followed by ",
+                     fault.step == Fault::kWriteBack ? WriteBackText(fault.caches) : invalidate, "."));
+  }
   switch (fault.step) {
     case Fault::kUnordered:
       return same_group ? "They are in different waves of one workgroup, and no barrier lies between them."
@@ -172,6 +207,8 @@ std::string Handoffs::Explain(const Fault& fault, OperationId earlier, Operation
              "that does.";
     case Fault::kBarrierBeforeFlag:
       return "Missing step: a barrier between this wave's access and the store of the flag by another wave.";
+    case Fault::kWaitForPoll:
+      return "Missing step: the read of the flag must complete first, or this access may overtake it.";
     case Fault::kWait:
       return same_group ? "Missing step: the earlier access must complete before the barrier, since the two "
                           "waves may be on different compute units."

@@ -16,6 +16,7 @@ struct Fault {
     kUnordered,
     kBarrierAfterPoll,
     kBarrierBeforeFlag,
+    kWaitForPoll,
     kWait,
     kWriteBack,
     kInvalidate,
@@ -25,7 +26,7 @@ struct Fault {
   };
 
   Step step;
-  OperationId flag = 0;  // The flag's store, if one was found.
+  OperationId flag = 0;  // The flag's store, if one was found. For kWaitForPoll, its read.
   uint8_t caches = 0;
 };
 
@@ -45,10 +46,14 @@ class Handoffs {
 
  private:
   std::optional<Fault> CheckWithinGroup(OperationId earlier, OperationId later) const;
+  std::optional<Fault> CheckBetweenCaches(OperationId store, OperationId read) const;
   std::optional<Fault> CheckRelease(OperationId data, OperationId flag) const;
   std::optional<Fault> CheckRoutes(OperationId earlier, const Acquisition& last) const;
   // Those of `caches` that no invalidate between the two operations clears.
   uint8_t LeftStale(uint8_t caches, OperationId after, OperationId before) const;
+
+  // Whether one is scalar and the other is not.
+  bool UseTwoCaches(OperationId a, OperationId b) const;
 
   const History& history_;
   bool units_differ_;

@@ -65,8 +65,9 @@ struct OpenOperations {
 
 class History {
  public:
-  explicit History(const isa::Program& program)
-      : program_(program), coherence_(program.size()), operations_(1), lists_(1) {}
+  // The `threads` that run a dispatch share one limit, so that it is reached at any number of them.
+  History(const isa::Program& program, int threads)
+      : program_(program), threads_(threads), coherence_(program.size()), operations_(1), lists_(1) {}
 
   uint32_t AddGroup(const std::array<uint32_t, 3>& id);
   OperationId Add(const emulator::Wave& wave, OpenOperations& open, const Progress& progress,
@@ -101,6 +102,7 @@ class History {
 
  private:
   const isa::Program& program_;
+  const size_t threads_;
   std::vector<std::optional<Coherence>> coherence_;
   std::deque<Operation> operations_;
   std::vector<ListNode> lists_;

@@ -44,18 +44,23 @@ struct LdsChecker::Current {
   uint32_t granules;  // Per lane.
 };
 
-LdsChecker::LdsChecker(const emulator::Workgroup& group, FindingLog& log, UnwrittenReads& unwritten)
+LdsChecker::LdsChecker(const emulator::Workgroup& group, FindingLog& log, UnwrittenReads& unwritten,
+                       std::span<const FlagRole> flag_roles, SwapFeeders& swap_feeders)
     : program_(group.machine->program()),
       rules_(isa::RulesFor(program_.target)),
       simd_(group.machine->simd()),
       log_(log),
       unwritten_(unwritten),
+      flag_roles_(flag_roles),
+      swap_feeders_(swap_feeders),
+      flags_(flag_roles.empty() ? 0 : group.waves.size()),
       writes_(group.lds.size() >> granule_bits_),
       waves_(group.waves.size()) {}
 
 void LdsChecker::Start() {
   std::ranges::fill(writes_, Touch{});
-  equal_writers_.clear();
+  equal_writes_.clear();
+  flags_.Start();
   for (WaveOrder& wave : waves_) {
     wave.first_unordered.assign(SourceOf(waves_.size(), 0), 1);
     wave.first_unordered[kZeroed] = kAllOrdered;
@@ -74,8 +79,10 @@ void LdsChecker::PassesBarrier(const Wave& wave) {
     // A wave that ended in place of signalling has drained its counters.
     const bool drained = other.barriers_signalled < wave.barriers_passed;
     const PerQueue& completed = waves_[other.index].signals[wave.barriers_passed % 2].progress.completed;
-    for (int queue = 0; queue < isa::kQueues; ++queue)
-      first_unordered[SourceOf(other.index, queue)] = drained ? kAllOrdered : completed[queue] + 1;
+    for (int queue = 0; queue < isa::kQueues; ++queue) {
+      Serial& bound = first_unordered[SourceOf(other.index, queue)];
+      bound = drained ? kAllOrdered : std::max(bound, completed[queue] + 1);
+    }
   }
 }
 
@@ -89,9 +96,9 @@ void LdsChecker::Refine(uint32_t alignment) {
   };
   refine(writes_);
   for (WaveOrder& wave : waves_) std::ranges::for_each(wave.shadows, refine);
-  for (const auto& [byte, writers] : absl::flat_hash_map<uint32_t, uint32_t>(equal_writers_)) {
+  for (const auto& [byte, writes] : decltype(equal_writes_)(equal_writes_)) {
     for (uint32_t step = 0; step < 1U << granule_bits_; step += 1U << bits)
-      equal_writers_[byte + step] = writers;
+      equal_writes_[byte + step] = writes;
   }
   granule_bits_ = bits;
 }
@@ -121,19 +128,60 @@ void LdsChecker::Check(Wave& wave, const isa::Instruction& instruction, const Pr
                         {SourceOf(wave.index, queue), 0, wave.pc, progress.issued[queue]},
                         access.size >> granule_bits_};
 
+  // A poll may race with the flag that it reads. Counting in orders only what comes after it.
+  const bool polls = !flag_roles_.empty() && flag_roles_[wave.pc] == FlagRole::kPolls;
+  if (polls) FollowFlags(current);
   own.first_unordered[kNobody] = access.action == Access::kWrite ? kAllOrdered : 0;
   Scan(current, writes_, Access::kWrite);
+  if (access.action != Access::kRead && !equal_writes_.empty()) ExamineEqualWrites(current);
   own.first_unordered[kNobody] = kAllOrdered;
   for (const Access::Action action : {Access::kRead, Access::kAtomic}) {
     for (uint32_t other = 0; other < waves_.size() && action != access.action; ++other) {
       if (HasUnordered(current, other, action)) Scan(current, waves_[other].shadows[action], action);
     }
   }
+  if (!flag_roles_.empty() && !polls && queue == isa::kLdsQueue) FollowFlags(current);
 
   if (access.action == Access::kWrite) return Record(current, writes_);
   own.shadows[access.action].resize(writes_.size());
   own.latest[access.action][queue] = current.touch.serial;
   Record(current, own.shadows[access.action]);
+}
+
+void LdsChecker::FollowFlags(const Current& current) {
+  const uint32_t self = current.wave.index;
+  LdsFlags::Bounds bounds = current.first_unordered;
+  const auto acquire = [&](Touch flag) {
+    if (flag.source < kFirstSource || QueueOf(flag.source) != isa::kLdsQueue) return;
+    flags_.Acquire(WaveOf(flag.source), flag.serial, bounds);
+    bounds[flag.source] = std::max(bounds[flag.source], flag.serial + 1);
+  };
+  if (const FlagRole role = flag_roles_[current.wave.pc]; role != FlagRole::kNone) {
+    ForEachLane(current.access.lanes, [&](int lane) {
+      const size_t granule = current.access.offsets[lane] >> granule_bits_;
+      if (role == FlagRole::kPolls) acquire(writes_[granule]);
+      for (const WaveOrder& other : waves_) {
+        if (!other.shadows[Access::kAtomic].empty()) acquire(other.shadows[Access::kAtomic][granule]);
+      }
+    });
+    current.first_unordered = bounds;
+  }
+  if (current.access.action == Access::kRead) return;
+  // Acquiring a flag supplies the bound of its own queue.
+  for (const isa::Queue queue : {isa::kVmemQueue, isa::kLdsQueue, isa::kFlatLdsQueue})
+    bounds[SourceOf(self, queue)] = queue == isa::kLdsQueue ? 0 : current.progress.completed[queue] + 1;
+  flags_.Release(self, current.touch.serial, bounds);
+}
+
+// Accesses that race by design: a flag's setting with the waiting for it, and a compare-and-swap with the
+// load that its loop starts from.
+bool LdsChecker::IsExcused(const Current& current, Touch earlier, Access::Action action) const {
+  const bool sets = current.access.action != Access::kRead && QueueOf(current.touch.source) == isa::kLdsQueue;
+  if (sets && !flag_roles_.empty() && flag_roles_[earlier.pc] == FlagRole::kPolls) return true;
+  if (action == Access::kRead)
+    return ComparesAndSwaps(program_[current.wave.pc]) && swap_feeders_.Feeds(earlier.pc);
+  return current.access.action == Access::kRead && ComparesAndSwaps(program_[earlier.pc]) &&
+         swap_feeders_.Feeds(current.wave.pc);
 }
 
 bool LdsChecker::HasUnordered(const Current& current, uint32_t other, Access::Action action) const {
@@ -171,7 +219,7 @@ void LdsChecker::Examine(const Current& current, Shadow& shadow, Access::Action 
       const Touch earlier = shadow[granule];
       if (earlier.serial < current.first_unordered[earlier.source]) continue;
       if (earlier.source != kNobody) {
-        Conflict(current, lane, granule, earlier, action);
+        if (!IsExcused(current, earlier, action)) Conflict(current, lane, granule, earlier, action);
       } else if (zeroes) {
         std::memset(&current.wave.group->lds[granule << granule_bits_], 0, size_t{1} << granule_bits_);
         shadow[granule].source = kZeroed;
@@ -214,14 +262,16 @@ void LdsChecker::Conflict(const Current& current, int lane, size_t granule, Touc
       std::memcmp(&wave.group->lds[byte], access.DataOf(lane) + (byte - access.offsets[lane]),
                   size_t{1} << granule_bits_) == 0;
   if (same_value && other != wave.index) {
-    uint32_t& writers = equal_writers_[byte];
-    writers = (earlier.value_repeated != 0 ? writers : 0) | 1U << other | 1U << wave.index;
+    if (writes_[granule].value_repeated == 0) equal_writes_[byte] = {earlier};
+    NoteEqualWrite(byte, current.touch);
     newly_repeated_.push_back(granule);
     race.severity = Severity::kWarning;
     explanation = "Both wrote the same value, which may be true only of this input.";
   } else if (is_repeated && other != wave.index &&
              (action == Access::kRead || access.action == Access::kRead)) {
-    if ((equal_writers_[byte] >> (action == Access::kRead ? other : wave.index) & 1) != 0) return;
+    const uint32_t reader = action == Access::kRead ? other : wave.index;
+    if (std::ranges::count(equal_writes_[byte], reader, [](Touch write) { return WaveOf(write.source); }) > 0)
+      return;
   }
 
   const Signal& signal = waves_[other].signals[wave.barriers_passed % 2];
@@ -247,6 +297,28 @@ void LdsChecker::Conflict(const Current& current, int lane, size_t granule, Touc
   if (!log_.Wants(race)) return;
   race.explanation = explanation;
   log_.Add(std::move(race));
+}
+
+void LdsChecker::NoteEqualWrite(uint32_t byte, Touch write) {
+  std::vector<Touch>& writes = equal_writes_[byte];
+  std::erase_if(writes, [&](Touch other) { return other.source == write.source; });
+  writes.push_back(write);
+}
+
+// The shadow has only the last of several waves' equal writes. Where that is ordered, the others may not be.
+void LdsChecker::ExamineEqualWrites(const Current& current) {
+  const auto is_unordered = [&](Touch write) {
+    return write.serial >= current.first_unordered[write.source];
+  };
+  ForEachLane(current.access.lanes, [&](int lane) {
+    const size_t first = current.access.offsets[lane] >> granule_bits_;
+    for (size_t granule = first; granule < first + current.granules; ++granule) {
+      if (writes_[granule].value_repeated == 0 || is_unordered(writes_[granule])) continue;
+      const std::vector<Touch>& writes = equal_writes_[granule << granule_bits_];
+      if (const auto write = std::ranges::find_if(writes, is_unordered); write != writes.end())
+        Conflict(current, lane, granule, *write, Access::kWrite);
+    }
+  });
 }
 
 void LdsChecker::Record(const Current& current, Shadow& shadow) {

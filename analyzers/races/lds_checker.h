@@ -3,7 +3,7 @@
 // One wave's access precedes another's only if it had completed when its wave signalled a barrier that the
 // other has since passed. So each piece of LDS remembers its last write, and each wave's last read and last
 // atomic, by queue and serial; and each wave has, for every queue of every wave, the first serial that is not
-// ordered before it.
+// ordered before it. Flags and locks raise those bounds too, as lds_flags.h says.
 #pragma once
 
 #include <span>
@@ -12,7 +12,10 @@
 #include "absl/container/flat_hash_map.h"
 #include "analyzers/emulator/listener.h"
 #include "analyzers/races/finding_log.h"
+#include "analyzers/races/lds_flags.h"
+#include "analyzers/races/polling.h"
 #include "analyzers/races/progress.h"
+#include "analyzers/races/swaps.h"
 
 namespace wavegate::races {
 
@@ -25,7 +28,8 @@ struct UnwrittenReads {
 
 class LdsChecker {
  public:
-  LdsChecker(const emulator::Workgroup& group, FindingLog& log, UnwrittenReads& unwritten);
+  LdsChecker(const emulator::Workgroup& group, FindingLog& log, UnwrittenReads& unwritten,
+             std::span<const FlagRole> flag_roles, SwapFeeders& swap_feeders);
 
   void Start();
   void Check(emulator::Wave& wave, const isa::Instruction& instruction, const Progress& progress,
@@ -48,8 +52,8 @@ class LdsChecker {
     isa::InstructionIndex pc;
   };
   struct WaveOrder {
-    std::vector<Serial> first_unordered;  // By source.
-    std::array<Signal, 2> signals;        // The last two, by parity.
+    LdsFlags::Bounds first_unordered;  // By source.
+    std::array<Signal, 2> signals;     // The last two, by parity.
     // By action: its reads and its atomics, and the serial of the latest in each queue.
     std::array<Shadow, 3> shadows;
     std::array<PerQueue, 3> latest;
@@ -57,12 +61,16 @@ class LdsChecker {
   struct Current;
 
   void Refine(uint32_t alignment);
+  void FollowFlags(const Current& current);
+  bool IsExcused(const Current& current, Touch earlier, emulator::Access::Action action) const;
   bool HasUnordered(const Current& current, uint32_t other, emulator::Access::Action action) const;
   void Scan(const Current& current, Shadow& shadow, emulator::Access::Action action);
   void Examine(const Current& current, Shadow& shadow, emulator::Access::Action action);
   void ReadsUnwritten(const Current& current, int lane, size_t granule);
   void Conflict(const Current& current, int lane, size_t granule, Touch earlier,
                 emulator::Access::Action action);
+  void NoteEqualWrite(uint32_t byte, Touch write);
+  void ExamineEqualWrites(const Current& current);
   void Record(const Current& current, Shadow& shadow);
   void CheckOwnLanes(const Current& current);
 
@@ -71,12 +79,15 @@ class LdsChecker {
   const emulator::Simd simd_;
   FindingLog& log_;
   UnwrittenReads& unwritten_;
+  const std::span<const FlagRole> flag_roles_;
+  SwapFeeders& swap_feeders_;
+  LdsFlags flags_;
   // Shadows start coarse, and are refined when an access is smaller or less aligned.
   int granule_bits_ = 4;
   Shadow writes_;
   std::vector<WaveOrder> waves_;
-  // By first byte, for granules whose value is repeated: a bit for each wave that wrote it.
-  absl::flat_hash_map<uint32_t, uint32_t> equal_writers_;
+  // By first byte, for granules whose value is repeated: the last write of it by each wave.
+  absl::flat_hash_map<uint32_t, std::vector<Touch>> equal_writes_;
   std::vector<size_t> newly_repeated_;
 };
 

@@ -12,10 +12,6 @@ using Placements = std::map<InstructionIndex, Placement>;
 
 constexpr InstructionIndex kLongestClause = 64;
 
-bool Joins(const isa::Instruction& instruction, isa::Queue queue) {
-  return std::ranges::count(instruction.tickets, queue, &isa::Ticket::queue) != 0;
-}
-
 // Whether a wait that is already placed completes the producer's place in `queue` along the finding's path.
 bool Completes(const isa::Program& program, const Placements& placed, const Finding& finding,
                isa::Queue queue) {
@@ -28,7 +24,7 @@ bool Completes(const isa::Program& program, const Placements& placed, const Find
         const uint8_t count = (next++)->second.wait.count[rules.queues[queue].counter];
         if (age >= 0 && count <= rules.WaitFor(queue, age)) return true;
       }
-      age += Joins(program[i], queue) ? 1 : 0;
+      age += program[i].Joins(queue) ? 1 : 0;
     }
   }
   return false;

@@ -5,11 +5,10 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "base/text.h"
 
 namespace wavegate::repair {
 namespace {
-
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
 // A line is these in order.
 struct Parts {
@@ -56,12 +55,6 @@ Parts Split(std::string_view line) {
   parts.statement = Take(body, code.find_last_not_of(" \t") + 1);
   parts.comment = body;
   return parts;
-}
-
-std::vector<std::string_view> SplitLines(std::string_view text) {
-  std::vector<std::string_view> lines;
-  while (!text.empty()) lines.push_back(Take(text, std::min(text.find('\n'), text.size()) + 1));
-  return lines;
 }
 
 void AppendLines(const std::string& text, std::vector<std::string>& lines) {

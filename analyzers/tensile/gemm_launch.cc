@@ -57,6 +57,7 @@ class LaunchBuilder {
   void SetGrid() {
     launch_.grid = {run_.TilesM(), run_.TilesN() * run_.split, run_.shape.batch};
     const bool gfx12 = run_.code.code_object->target.generation() >= isa::Generation::kGfx12;
+    const bool is_flat = solution_.argument_version >= (gfx12 ? 3 : 1);
     if (run_.stream_k_grid > 0) {
       launch_.grid = {run_.stream_k_grid, 1, 1};
     } else if (solution_.persistent != 0) {
@@ -65,7 +66,7 @@ class LaunchBuilder {
                                     ? solution_.persistent
                                     : std::max<uint64_t>(work / run_.compute_units * 5 / 8, 1);
       launch_.grid = {std::min(work, per_unit * run_.compute_units), 1, run_.shape.batch};
-    } else if ((solution_.argument_version >= 1 && !gfx12) || ReadsArgumentsFromTable()) {
+    } else if (is_flat || ReadsArgumentsFromTable()) {
       launch_.grid = {launch::SaturatingProduct(launch_.grid), 1, 1};
     }
   }
@@ -154,7 +155,7 @@ class LaunchBuilder {
     uint32_t first = run_.split;
     uint32_t second = mapping;
     if (version == 0) first |= std::min(mapping, 0xffU) << 8;
-    if (version == 2) {
+    if (version >= 2) {
       first |= (solution_.split_round_robin ? 1U << 14 : 0) | (solution_.split_coalesced ? 1U << 15 : 0);
       const uint32_t group = solution_.xcc_group < 0 ? run_.compute_units : solution_.xcc_group;
       second = (mapping & 0xffff) | static_cast<uint32_t>(solution_.xcc) << 16 | group << 22;

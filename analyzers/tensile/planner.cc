@@ -69,7 +69,7 @@ absl::Status ChooseScalars(const launch::Settings& settings, Run& run) {
 absl::Status ChooseSchedule(const launch::Settings& settings, Run& run) {
   const Solution& solution = *run.solution;
   const object::Kernel& kernel = *run.code.kernel;
-  if (run.shape.m == 0 || run.shape.n == 0) return Skipped("the output is empty");
+  if (run.shape.m == 0 || run.shape.n == 0 || run.shape.batch == 0) return Skipped("the output is empty");
   if (launch::SaturatingProduct(std::array{run.TilesM(), run.TilesN(), run.shape.batch}) > kMostTiles) {
     return Skipped(absl::StrFormat("WorkgroupNumberCheck: there must be at most %d tiles", kMostTiles));
   }
@@ -93,7 +93,9 @@ absl::Status ChooseSchedule(const launch::Settings& settings, Run& run) {
     return Skipped(absl::StrFormat("its split factor is fixed at %d", shipped));
   }
   if (run.problem.amax && run.split > 1) return Skipped("AmaxDCheck: the sum must not be split");
-  const uint32_t most = solution.argument_version == 0 && !solution.classic ? 0xff : 0x3fff;
+  // By argument version: what the factor's field holds.
+  constexpr auto kLargestSplit = std::to_array<uint32_t>({0xff, 0x3fff, 0x3fff, 0xfff});
+  const uint32_t most = solution.classic ? 0x3fff : kLargestSplit[solution.argument_version];
   if (run.split > most) return Skipped(absl::StrFormat("its split factor must be at most %d", most));
   return absl::OkStatus();
 }

@@ -99,7 +99,7 @@ class ProblemBuilder {
   // Passes a matrix under each name that some version of Tensile has for its parts.
   void Pass(const std::string& name, const View& stored) {
     std::string address = stored.buffer;
-    const bool workspace = name == "D" && run_.sums_on_host && !run_.Splits(Accumulation::kAtomicsInOutput);
+    const bool workspace = name == "D" && run_.LeavesParts();
     if (problem_.pointer_arrays && !workspace) {
       address = name + " pointers";
       const uint64_t bytes =
@@ -110,6 +110,7 @@ class ProblemBuilder {
     arguments_.Set(name, Field::Pointer(address));
     arguments_.Set("Address" + name, Field::Pointer(address));
     arguments_.SetWord("Offset" + name, 0);
+    arguments_.SetWord("batchOffset" + name, 0);
     arguments_.SetWord("stride" + name + "0", stored.column);
     // Some kernels add the batch stride to the end of an operand, even when they have its own pointer.
     const uint64_t batch = problem_.pointer_arrays && (name == "A" || name == "B") ? 0 : stored.batch;
@@ -146,7 +147,7 @@ class ProblemBuilder {
   }
 
   void AddOutput() {
-    const bool parts = run_.sums_on_host && !run_.Splits(Accumulation::kAtomicsInOutput);
+    const bool parts = run_.LeavesParts();
     const std::string name = parts ? "workspace" : "D";
     gemm_.d = AddMatrix(name, parts ? problem_.compute : problem_.d, shape_.m, shape_.n, Role::kOutput);
     Buffer& output = plan_.buffers.back();

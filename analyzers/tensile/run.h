@@ -34,6 +34,8 @@ struct Run {
   // In the workspace of a split sum, the parts of a bias gradient follow those of D.
   uint64_t BiasSums() const { return problem.gradient ? std::max(shape.m, shape.n) : 0; }
   bool Splits(Accumulation accumulation) const { return split > 1 && solution->accumulation == accumulation; }
+  // Whether the output to judge is the workspace.
+  bool LeavesParts() const { return sums_on_host && !Splits(Accumulation::kAtomicsInOutput); }
 };
 
 }  // namespace wavegate::tensile

@@ -103,7 +103,7 @@ void CheckParameters(Solution& solution) {
     solution.unsupported = "its macro tile is not known";
   } else if (solution.split < -1 || solution.split > kLargestSplit) {
     solution.unsupported = absl::StrFormat("its split factor is %d", solution.split);
-  } else if (solution.argument_version < 0 || solution.argument_version > 2) {
+  } else if (solution.argument_version < 0 || solution.argument_version > 3) {
     solution.unsupported = absl::StrFormat("its arguments are of version %d", solution.argument_version);
   } else if (solution.stagger_shift > 31) {
     solution.unsupported = "its stagger stride is out of range";

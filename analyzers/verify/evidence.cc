@@ -8,7 +8,7 @@
 #include "analyzers/verify/fingerprint.h"
 #include "analyzers/verify/locator.h"
 #include "analyzers/verify/message.h"
-#include "analyzers/verify/text.h"
+#include "base/fail_on.h"
 
 namespace wavegate::verify {
 namespace {
@@ -26,8 +26,8 @@ void WriteClaim(const Finding& finding, const Locator& locator, v1::Finding& out
   out.set_severity(ToProto(finding.severity));
   if (finding.producer) *out.mutable_producer() = locator.At(*finding.producer);
   *out.mutable_consumer() = locator.At(finding.consumer);
-  out.set_message(ValidUtf8(Message(finding, locator.program)));
-  out.set_resource(ValidUtf8(ResourceName(finding)));
+  out.set_message(Message(finding, locator.program));
+  out.set_resource(ResourceName(finding));
   const std::string remedy =
       RemedyText(locator.program.target, finding.required_wait, finding.required_instruction);
   out.set_required_wait(remedy);
@@ -47,6 +47,21 @@ void WriteExcerpt(const Excerpt& excerpt, const Locator& locator, v1::Finding& o
     } else if (locator.program[line.index].is_wait) {
       written.set_role(v1::ExcerptLine::WAIT);
     }
+  }
+}
+
+void WriteCounter(const Excerpt& excerpt, const isa::Program& program, v1::Finding& out) {
+  if (!excerpt.queue) return;
+  const isa::CounterRules& rules = isa::RulesFor(program.target);
+  const auto [counter, ordered] = rules.queues[*excerpt.queue];
+  out.mutable_counter()->set_name(std::string(rules.counters[counter].name));
+  out.mutable_counter()->set_ordered(ordered);
+  out.mutable_counter()->set_limit(rules.counters[counter].limit);
+  for (int i = 0; i < out.excerpt_size(); ++i) {
+    v1::ExcerptLine& line = *out.mutable_excerpt(i);
+    line.set_younger(excerpt.lines[i].younger);
+    const uint8_t allowed = program[excerpt.lines[i].index].wait.count[counter];
+    if (allowed != isa::kNoWait) line.set_allowed(allowed);
   }
 }
 
@@ -134,7 +149,6 @@ void Evidence::AddReplays(KernelReplays replays) {
       if (merged->rows.empty() || merged->rows.back() != rows_.size()) merged->rows.push_back(rows_.size());
     }
     for (finding::Gap& gap : replay.found.gaps) AddGap(std::move(gap));
-    replay.row.set_reason(ValidUtf8(replay.row.reason()));
     rows_.push_back(std::move(replay.row));
     executions_.Add(std::move(replay.executed));
   }
@@ -146,7 +160,7 @@ void Evidence::AddGap(finding::Gap gap) { gaps_.emplace(gap.at, std::move(gap.re
 
 void Evidence::WriteTo(v1::KernelReport& report) const {
   for (const v1::Replay& row : rows_) *report.add_replays() = row;
-  for (const std::string& note : notes_) report.add_notes(ValidUtf8(note));
+  for (const std::string& note : notes_) report.add_notes(note);
   if (executions_.AnyRan()) *report.mutable_coverage() = executions_.Coverage(program_);
   WriteGaps(report);
   if (!findings_.empty()) WriteFindings(report);
@@ -173,7 +187,10 @@ void Evidence::WriteFindings(v1::KernelReport& report) const {
     out.set_fingerprint(fingerprinter.Fingerprint(finding));
     const Excerpt excerpt = excerpter.Make(finding);
     if (excerpt.existing_wait) *out.mutable_existing_wait() = locator.At(*excerpt.existing_wait);
-    if (excerpted.Admit(finding.severity)) WriteExcerpt(excerpt, locator, out);
+    if (excerpted.Admit(finding.severity)) {
+      WriteExcerpt(excerpt, locator, out);
+      WriteCounter(excerpt, program_, out);
+    }
     if (merged.is_static) out.add_found_by(v1::STATIC);
     if (!merged.rows.empty()) WriteRows(merged, out, report);
     if (merged.is_static && executions_.AnyRan()) WriteConfirmation(merged, out);
@@ -220,9 +237,7 @@ void Evidence::WriteShapes(std::span<const size_t> rows, v1::Finding& out) const
 // Unlisted findings that would fail the check are a gap, so that suppressing the listed ones cannot pass it.
 void Evidence::NoteUnlisted(size_t count, Severity gravest, v1::KernelReport& report) const {
   const std::string text = absl::StrCat(count, " more findings are not listed");
-  const v1::Severity failing =
-      options_.fail_on() == v1::SEVERITY_UNSPECIFIED ? v1::ERROR : options_.fail_on();
-  if (ToProto(gravest) >= failing) {
+  if (ToProto(gravest) >= FailOn(options_)) {
     report.add_gaps()->set_reason(text);
   } else {
     report.add_notes(text);
@@ -236,7 +251,7 @@ void Evidence::WriteGaps(v1::KernelReport& report) const {
     v1::Gap& gap = *report.add_gaps();
     if (++written > kMostGaps)
       return gap.set_reason(absl::StrCat("and ", gaps_.size() - kMostGaps, " more places"));
-    gap.set_reason(ValidUtf8(reason));
+    gap.set_reason(reason);
     if (at) *gap.mutable_at() = locator.At(*at);
   }
 }

@@ -68,6 +68,7 @@ void AddEndsAndBranches(const Path& path, std::vector<Step>& out) {
 Excerpter::Excerpter(const isa::Program& program) : program_(program) {
   for (InstructionIndex index = 0; index < program.size(); ++index) {
     if (program[index].barrier != isa::Barrier::kNone) barriers_.push_back(index);
+    for (const isa::Ticket& ticket : program[index].tickets) operations_[ticket.queue].push_back(index);
     if (!program[index].is_wait) continue;
     for (size_t counter = 0; counter < isa::kCounters; ++counter) {
       if (program[index].wait.count[counter] != isa::kNoWait) waits_[counter].push_back(index);
@@ -88,6 +89,30 @@ std::vector<Step> Excerpter::LastWaits(const Finding& finding, const Path& path)
   }
   KeepLast(kWaits, waits);
   return waits;
+}
+
+std::optional<isa::Queue> Excerpter::QueueOf(const Finding& finding) const {
+  if (!finding.producer || (!finding.required_wait.Any() && !finding.required_instruction.empty()))
+    return std::nullopt;
+  for (const isa::Ticket& ticket : program_[*finding.producer].tickets) {
+    const isa::Counter counter = isa::RulesFor(program_.target).queues[ticket.queue].counter;
+    if (!finding.required_wait.Any() || finding.required_wait.count[counter] != isa::kNoWait)
+      return ticket.queue;
+  }
+  return std::nullopt;
+}
+
+// Of the path's first `end` instructions, without the producer.
+uint32_t Excerpter::CountYounger(const Path& path, isa::Queue queue, uint64_t end) const {
+  const std::vector<InstructionIndex>& operations = operations_[queue];
+  uint32_t count = 0;
+  for (auto run = path.begin(); run != path.end() && end > 0; ++run) {
+    const uint64_t length = std::min<uint64_t>(end, run->end - run->begin);
+    count += std::ranges::lower_bound(operations, run->begin + length) -
+             std::ranges::lower_bound(operations, run->begin + (run == path.begin() ? 1 : 0));
+    end -= length;
+  }
+  return count;
 }
 
 Excerpt Excerpter::WithoutPath(const Finding& finding) const {
@@ -114,10 +139,15 @@ Excerpt Excerpter::Make(const Finding& finding) const {
   if (finding.wait_before) AddLastSteps(finding.path, {&*finding.wait_before, 1}, 1, steps);
   AddEndsAndBranches(finding.path, steps);
   KeepLast(steps.size(), steps);
+  excerpt.queue = QueueOf(finding);
   uint64_t next = 0;
   for (const Step& step : steps) {
     excerpt.lines.push_back({step.index, static_cast<uint32_t>(step.position - next)});
     next = step.position + 1;
+    if (excerpt.queue) {
+      excerpt.lines.back().younger =
+          CountYounger(finding.path, *excerpt.queue, &step == &steps.back() ? step.position : next);
+    }
   }
   return excerpt;
 }

@@ -14,11 +14,15 @@ struct Excerpt {
   struct Line {
     isa::InstructionIndex index;
     uint32_t elided_before = 0;
+    // Operations that have joined `queue` after the producer, up to and with this line but for the consumer.
+    uint32_t younger = 0;
   };
   // In execution order: the producer if there is one, what matters of the path, and the consumer.
   std::vector<Line> lines;
   // The last wait on the producer's counters ahead of the place where one is required.
   std::optional<isa::InstructionIndex> existing_wait;
+  // The producer's queue that the finding is about, if the path is known and a counter bears on it.
+  std::optional<isa::Queue> queue;
 };
 
 // An excerpt has a bounded number of lines, and its cost does not grow with the length of a run.
@@ -39,10 +43,13 @@ class Excerpter {
  private:
   std::vector<Step> LastWaits(const finding::Finding& finding,
                               const std::vector<finding::Finding::Run>& path) const;
+  std::optional<isa::Queue> QueueOf(const finding::Finding& finding) const;
+  uint32_t CountYounger(const std::vector<finding::Finding::Run>& path, isa::Queue queue, uint64_t end) const;
   Excerpt WithoutPath(const finding::Finding& finding) const;
 
   const isa::Program& program_;
   std::array<std::vector<isa::InstructionIndex>, isa::kCounters> waits_;
+  std::array<std::vector<isa::InstructionIndex>, isa::kQueues> operations_;
   std::vector<isa::InstructionIndex> barriers_;
 };
 

@@ -11,14 +11,6 @@
 namespace wavegate::verify {
 namespace {
 
-bool ReadsProgramCounter(const isa::Instruction* instruction) {
-  return instruction->mnemonic == "s_getpc_b64" || instruction->mnemonic == "s_get_pc_i64";
-}
-
-bool IsDirectTransfer(isa::Flow flow) {
-  return flow == isa::Flow::kBranch || flow == isa::Flow::kConditionalBranch || flow == isa::Flow::kCall;
-}
-
 // Each with its length, so that no two lists give the same text.
 template <typename... Fields>
 void AddFields(std::string& text, const Fields&... fields) {
@@ -47,10 +39,10 @@ bool StandsAlone(const object::Kernel& kernel, const isa::Program& program) {
   if (!kernel.has_descriptor || program.size() == 0) return false;
   if (!is_inside(program.addresses.front()) || !is_inside(program.addresses.back())) return false;
   // An address that is made from the program counter in an unknown way may lead anywhere.
-  int64_t unexplained = std::ranges::count_if(program.instructions, ReadsProgramCounter);
+  int64_t unexplained = std::ranges::count_if(program.instructions, &isa::Instruction::ReadsProgramCounter);
   for (const object::CodeReference reference : object::CodeReferences(program)) {
     if (!is_inside(reference.address)) return false;
-    if (!IsDirectTransfer(program[reference.from].flow)) --unexplained;
+    if (!program[reference.from].HasBranchOffset()) --unexplained;
   }
   return unexplained == 0;
 }

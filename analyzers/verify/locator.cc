@@ -1,7 +1,6 @@
 #include "analyzers/verify/locator.h"
 
 #include "absl/strings/str_cat.h"
-#include "analyzers/verify/text.h"
 
 namespace wavegate::verify {
 
@@ -9,16 +8,16 @@ v1::Location Locator::At(isa::InstructionIndex index) const {
   const uint64_t address = program.addresses[index];
   v1::Location location;
   location.set_address(absl::StrCat("0x", absl::Hex(code_object.PrintedAddress(address))));
-  location.set_text(ValidUtf8(program[index].text));
+  location.set_text(program[index].text);
   if (code_object.source_map == nullptr) return location;
   const std::vector<object::SourceLine> lines = code_object.source_map->Find(address);
   if (lines.empty()) return location;
   location.set_line(lines.front().line);
-  location.set_file(ValidUtf8(lines.front().file));
+  location.set_file(lines.front().file);
   for (const object::SourceLine& line : std::span(lines).subspan(1)) {
     v1::MacroCall& call = *location.add_expanded_from();
     call.set_line(line.line);
-    call.set_file(ValidUtf8(line.file));
+    call.set_file(line.file);
   }
   return location;
 }

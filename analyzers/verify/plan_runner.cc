@@ -1,6 +1,7 @@
 #include "analyzers/verify/plan_runner.h"
 
 #include <algorithm>
+#include <future>
 #include <utility>
 
 #include "absl/strings/str_format.h"
@@ -47,25 +48,25 @@ void DescribePlan(const launch::Plan& plan, v1::LaunchPlan& out) {
   constexpr std::array kRoles = {v1::LaunchPlan::INPUT, v1::LaunchPlan::OUTPUT, v1::LaunchPlan::SCRATCH};
   for (const launch::Buffer& buffer : plan.buffers) {
     v1::LaunchPlan::Buffer& written = *out.add_buffers();
-    written.set_name(ValidUtf8(buffer.name));
+    written.set_name(buffer.name);
     written.set_type(std::string(launch::Info(buffer.type).name));
     if (buffer.slices > 1) written.add_extents(buffer.slices);
     written.mutable_extents()->Add(buffer.extents.begin(), buffer.extents.end());
     written.set_role(kRoles[static_cast<size_t>(buffer.role)]);
-    written.set_fill(ValidUtf8(launch::FillText(buffer.fill)));
+    written.set_fill(launch::FillText(buffer.fill));
   }
   for (const launch::Launch& launch : plan.launches) {
     v1::LaunchPlan::Launch& written = *out.add_launches();
-    written.set_kernel(ValidUtf8(launch.code.kernel->name));
+    written.set_kernel(launch.code.kernel->name);
     for (const uint32_t size : Narrowed(launch.grid)) written.add_grid(size);
     for (const uint32_t size : Narrowed(launch.block)) written.add_block(size);
     written.set_lds_bytes(launch.code.kernel->descriptor.lds_bytes + launch.dynamic_lds_bytes);
     for (const launch::Field& field : launch.arguments) {
       v1::LaunchPlan::Argument& argument = *written.add_arguments();
-      argument.set_name(ValidUtf8(field.name));
+      argument.set_name(field.name);
       argument.set_offset(field.offset);
       argument.set_size(field.bytes.size());
-      argument.set_value(ValidUtf8(field.text));
+      argument.set_value(field.text);
     }
   }
 }
@@ -127,7 +128,6 @@ void AddUnwritten(const launch::Unwritten& unwritten, const isa::Program& progra
 }
 
 void Judge(const launch::Outputs& outputs, v1::Replay& row) {
-  row.set_output_sha256(Sha256(outputs.bytes));
   row.set_outcome(v1::Replay::NO_REFERENCE);
   if (!outputs.comparison) return;
   const launch::Comparison& comparison = *outputs.comparison;
@@ -168,7 +168,7 @@ const Finding* PlanRunner::ReadThatReachesOutput(const launch::Plan& plan, const
       }
       if (!RunLaunch(launch, ProgramOf(launch.code, subject), device, options).completed) return false;
     }
-    return Sha256(device.ReadOutputs().bytes) == output_sha256;
+    return Sha256(device.OutputBytes()) == output_sha256;
   };
   if (reads.empty() || is_harmless_so_far(reads.back())) return nullptr;
   return std::partition_point(reads.data(), &reads.back(), is_harmless_so_far);
@@ -176,9 +176,8 @@ const Finding* PlanRunner::ReadThatReachesOutput(const launch::Plan& plan, const
 
 absl::StatusOr<ReplayRow> PlanRunner::Run(const launch::Plan& plan, const Subject& subject,
                                           std::vector<races::Traffic>& traffic) {
-  using Reference = launch::ProblemData::Reference;
-  const auto data =
-      problems_.Get(plan, subject.threads > 1 ? Reference::kInBackground : Reference::kOnDemand);
+  const std::launch when = subject.threads > 1 ? std::launch::async : std::launch::deferred;
+  const auto data = problems_.Get(plan, when);
   if (!data.ok()) return data.status();
   ReplayRow replay;
   for (const std::string& setting : plan.settings) replay.row.add_settings(setting);
@@ -207,7 +206,9 @@ absl::StatusOr<ReplayRow> PlanRunner::Run(const launch::Plan& plan, const Subjec
   }
   if (replay.row.outcome() == v1::Replay::INCOMPLETE) return replay;
 
+  std::future<std::string> output_sha256 = std::async(when, [&] { return Sha256(device.OutputBytes()); });
   const launch::Outputs outputs = device.ReadOutputs();
+  replay.row.set_output_sha256(output_sha256.get());
   Judge(outputs, replay.row);
   // A race explains such reads by itself, and a valid output shows that none of their NaNs reached it.
   if (replay.row.outcome() != v1::Replay::VALIDATED && std::ranges::none_of(replay.found.findings, IsError)) {

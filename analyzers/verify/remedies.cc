@@ -35,7 +35,7 @@ void AddEdits(const repair::Job& job, v1::RepairReply& reply) {
   if (!repair.ok()) return reply.add_notes(std::string(repair.status().message()));
   for (const std::string& note : repair->notes) reply.add_notes(note);
   for (const repair::Edit& edit : repair->edits) {
-    v1::RepairReply::Edit& out = *reply.add_edits();
+    v1::Fix::Edit& out = *reply.add_edits();
     out.set_file(edit.file);
     out.set_line(edit.line);
     out.set_text(edit.text);

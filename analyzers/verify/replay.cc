@@ -255,8 +255,8 @@ KernelReplays FileReplayer::Replay(const object::CodeObject& code_object, const 
   if (!has_plan) {
     ExplainNoReplay(launch_file_
                         ? "not replayed, because " + launch_file_->name() + " does not launch it"
-                        : "not replayed, because it is not a Tensile GEMM; say how to launch it with "
-                          "--launch FILE, or with --grid N --block N",
+                        : "it is not a Tensile GEMM, so no replay looked for races in LDS and global memory; "
+                          "say how to launch it with --launch FILE, or with --grid N --block N",
                     replays);
   }
   std::ranges::sort(replays.notes);
@@ -271,7 +271,7 @@ absl::StatusOr<std::unique_ptr<Replayer>> Replayer::Create(std::span<const objec
                                                            const v1::CheckOptions& options) {
   const absl::StatusOr<launch::Settings> settings = ToSettings(options.replay());
   if (!settings.ok()) return settings.status();
-  absl::StatusOr<TensileLibrary> library = TensileLibrary::Open(code_objects, siblings, options);
+  absl::StatusOr<TensileLibrary> library = TensileLibrary::Open(siblings, options);
   if (!library.ok()) return library.status();
   auto replayer = std::make_unique<FileReplayer>(options, *settings, *std::move(library));
   if (absl::Status status = replayer->Prepare(code_objects, siblings); !status.ok()) return status;

@@ -19,10 +19,8 @@ namespace wavegate::verify {
 
 class TensileLibrary {
  public:
-  // Keeps the solutions that the options select. If the file has none of those it is NotFound, so that a
-  // directory can be searched for one. The siblings' bytes must outlive it.
-  static absl::StatusOr<TensileLibrary> Open(std::span<const object::CodeObject> code_objects,
-                                             std::span<const object::InputFile> siblings,
+  // Keeps the solutions that the options select. The siblings' bytes must outlive it.
+  static absl::StatusOr<TensileLibrary> Open(std::span<const object::InputFile> siblings,
                                              const v1::CheckOptions& options);
 
   // Those that the .dat file lists for the kernel.
@@ -34,9 +32,6 @@ class TensileLibrary {
   std::optional<launch::KernelRef> FindHelper(const isa::Target& target, const std::string& name);
 
  private:
-  absl::Status Select(std::vector<tensile::Solution> solutions,
-                      std::span<const object::CodeObject> code_objects, const v1::CheckOptions& options,
-                      const std::string& file_name);
   void LoadHelpers();
 
   std::map<std::string, std::vector<tensile::Solution>, std::less<>> by_kernel_;

@@ -8,15 +8,10 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
-#include "llvm/Support/JSON.h"
 
 namespace wavegate::verify {
 
 std::string EngineVersion() { return "wavegate " WAVEGATE_VERSION ", LLVM " LLVM_VERSION_STRING; }
-
-std::string ValidUtf8(std::string_view text) {
-  return llvm::json::isUTF8(text) ? std::string(text) : llvm::json::fixUTF8(text);
-}
 
 std::string Sha256(std::string_view bytes) {
   return Sha256(std::array{std::span(reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size())});

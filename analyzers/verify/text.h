@@ -11,9 +11,6 @@ namespace wavegate::verify {
 // Names this engine and the LLVM that it was built with.
 std::string EngineVersion();
 
-// Protobuf refuses a string that is not UTF-8, and a name in a file can be anything. Bad bytes become U+FFFD.
-std::string ValidUtf8(std::string_view text);
-
 // In lower-case hexadecimal.
 std::string Sha256(std::string_view bytes);
 // Of the parts, one after another.

@@ -14,10 +14,12 @@
 #include "analyzers/verify/description.h"
 #include "analyzers/verify/evidence.h"
 #include "analyzers/verify/identity.h"
+#include "analyzers/verify/library_description.h"
 #include "analyzers/verify/remedies.h"
 #include "analyzers/verify/replay.h"
 #include "analyzers/waits/static_pass.h"
 #include "base/limits.h"
+#include "base/status_macros.h"
 
 namespace wavegate::verify {
 namespace {
@@ -83,9 +85,9 @@ class FileVerifier : public Verifier {
 
   v1::FileReport DescribeFile() const override {
     v1::FileReport report;
-    report.set_name(ValidUtf8(file_.name));
+    report.set_name(file_.name);
     report.set_sha256(FileSha256());
-    for (const std::string& note : input_.notes()) report.add_notes(ValidUtf8(note));
+    for (const std::string& note : input_.notes()) report.add_notes(note);
     return report;
   }
 
@@ -94,7 +96,7 @@ class FileVerifier : public Verifier {
   v1::KernelReport DescribeKernel(size_t index) const override {
     const CodeObject& code_object = input_.code_objects()[selected_[index].code_object];
     v1::KernelReport report;
-    report.set_name(ValidUtf8(code_object.kernels[selected_[index].kernel].name));
+    report.set_name(code_object.kernels[selected_[index].kernel].name);
     report.set_arch(code_object.target.Name());
     return report;
   }
@@ -105,7 +107,7 @@ class FileVerifier : public Verifier {
     const CodeObject& code_object = input_.code_objects()[selected_[index].code_object];
     if (status.ok())
       status = Analyze(code_object, code_object.kernels[selected_[index].kernel], threads, report);
-    if (!status.ok()) report.add_gaps()->set_reason(ValidUtf8(std::string(status.message())));
+    if (!status.ok()) report.add_gaps()->set_reason(std::string(status.message()));
     return report;
   }
 
@@ -180,7 +182,7 @@ absl::Status FileVerifier::Analyze(const CodeObject& code_object, const Kernel& 
   if (status = limit.Check(program.size(), "instructions in a kernel"); !status.ok()) return status;
   if (program.entries.empty()) return absl::InvalidArgumentError("the kernel has no instructions");
   DescribeCode(code_object, kernel, program, options_, report);
-  if (options_.has_inspect()) {
+  if (options_.has_inspect() || !options_.solutions().empty()) {
     for (const uint32_t solution : replayer_->Solutions(kernel))
       report.mutable_profile()->add_solutions(solution);
   }
@@ -206,13 +208,13 @@ absl::Status FileVerifier::Analyze(const CodeObject& code_object, const Kernel& 
 
 KernelReplays FileVerifier::Replay(const CodeObject& code_object, const Kernel& kernel,
                                    const isa::Program& program, int threads) {
-  KernelReplays replays = {
-      .notes = {"a snippet or listing has no kernel descriptor, so it cannot be replayed"}};
+  KernelReplays replays = {.notes = {"a snippet or listing has no kernel descriptor, so it cannot be "
+                                     "replayed; for that, give the code object or the whole source"}};
   if (kernel.has_descriptor) replays = replayer_->Replay(code_object, kernel, program, threads);
   // A replay that was asked for and did not run must not pass for a clean one.
   const bool is_missed = kernel.has_descriptor ? options_.only() == v1::REPLAY : AsksForReplay(options_);
   if (is_missed && replays.rows.empty() && replays.gaps.empty())
-    replays.gaps.push_back({.reason = "no replay ran"});
+    replays.gaps.push_back({.reason = "no replay ran; the notes say how to ask for one"});
   return replays;
 }
 
@@ -281,6 +283,8 @@ absl::StatusOr<std::unique_ptr<Verifier>> OpenFile(object::InputFile file,
   if (absl::Status status = inspect::CheckPatterns(options.inspect()); !status.ok()) return status;
   const absl::StatusOr<object::OpenOptions> open_options = ToOpenOptions(options);
   if (!open_options.ok()) return open_options.status();
+  // A search for a solution passes over most files, and need not unpack them.
+  if (!options.solutions().empty()) WAVEGATE_RETURN_IF_ERROR(SelectSolutions(siblings, options).status());
   absl::StatusOr<object::Input> input = object::Input::Open(file, siblings, *open_options);
   if (!input.ok()) return input.status();
   auto verifier =
@@ -297,7 +301,9 @@ absl::StatusOr<std::unique_ptr<Verifier>> Verifier::Open(object::InputFile file,
   absl::StatusOr<std::unique_ptr<Verifier>> verifier =
       OpenFile(std::move(file), std::move(siblings), options);
   if (verifier.ok()) return verifier;
-  return absl::Status(verifier.status().code(), ValidUtf8(std::string(verifier.status().message())));
+  const bool is_skipped = options.skip_other_targets() && absl::IsFailedPrecondition(verifier.status());
+  return absl::Status(is_skipped ? absl::StatusCode::kNotFound : verifier.status().code(),
+                      verifier.status().message());
 }
 
 }  // namespace wavegate::verify

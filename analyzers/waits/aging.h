@@ -31,8 +31,7 @@ inline bool BackPressureCompletes(const isa::CounterRules& rules, const isa::Ins
 inline uint8_t AgeAfter(const isa::CounterRules& rules, const isa::Instruction& instruction, isa::Queue queue,
                         uint8_t age) {
   const auto [counter, ordered] = rules.queues[queue];
-  const bool joins_queue = std::ranges::count(instruction.tickets, queue, &isa::Ticket::queue) != 0;
-  return ordered && joins_queue && age < rules.counters[counter].limit ? age + 1 : age;
+  return ordered && instruction.Joins(queue) && age < rules.counters[counter].limit ? age + 1 : age;
 }
 
 // Whether `instruction` waits for the barrier that `signal` signalled. That also delivers an isfirst result.

@@ -1,9 +1,9 @@
 // The checks of the static pass. Each adds what it finds to `out`, and does nothing on a target that lacks
-// its hazard. docs/hazards.md describes each.
+// its hazard. docs/hardware-rules.md describes each.
 #pragma once
 
 #include "analyzers/paths/search.h"
-#include "analyzers/waits/static_pass.h"
+#include "analyzers/waits/options.h"
 
 namespace wavegate::waits {
 

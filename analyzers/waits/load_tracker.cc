@@ -53,7 +53,9 @@ struct LoadTracker::Load {
 
   // A bit for each register, from `first` on, that nothing on this path has touched yet.
   uint32_t untouched;
-  isa::Register first;
+  isa::Register first : 15;
+  // The lanes of a later instruction may not be those that it fills.
+  isa::Register exec_changed : 1;
   // One for each of the producer's tickets.
   std::array<Progress, 2> tickets;
 
@@ -85,6 +87,7 @@ bool LoadTracker::Step(const Instruction& producer, uint64_t& state, const paths
   const RegisterRange destination{load.first, static_cast<uint16_t>(std::bit_width(load.untouched))};
   const bool is_indexed = (instruction.indexed_slots | place.mode.indexed_slots) != 0;
   for (const RegisterAccess& access : instruction.accesses) {
+    if (access.reg.Overlaps({isa::kExec, 2}) && access.mode != RegisterAccess::kRead) load.exec_changed = 1;
     if (is_indexed || place.mode.Registers(access).Overlaps(destination)) {
       settled |= Check(producer, load, place, access, seen);
     }
@@ -157,8 +160,9 @@ uint32_t LoadTracker::Check(const Instruction& producer, const Load& load, const
   }
   const bool is_worth_reporting =
       finding.required_wait.Any() && (finding.severity != Severity::kInfo || options_.include_info);
-  // A younger load that lands in order takes over only the halves that it writes.
-  const bool takes_over = (halves & ~access.halves) == 0;
+  // A younger load that lands in order takes over only the halves and lanes that it writes.
+  const bool takes_over = (halves & ~access.halves) == 0 &&
+                          (load.exec_changed == 0 || access.mode != RegisterAccess::kLateResult);
   const bool is_settled = !other_half && !other_lanes && (takes_over || finding.severity == Severity::kError);
   if (is_worth_reporting) seen.findings.push_back(std::move(finding));
   return is_settled ? hit : 0;

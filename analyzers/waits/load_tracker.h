@@ -3,8 +3,8 @@
 #pragma once
 
 #include "analyzers/paths/tracker.h"
+#include "analyzers/waits/options.h"
 #include "analyzers/waits/screen.h"
-#include "analyzers/waits/static_pass.h"
 
 namespace wavegate::waits {
 

@@ -100,9 +100,7 @@ class ForwardingTracker final : public paths::Tracker {
 
 void CheckPartialForwarding(paths::Search& search, finding::Findings& out) {
   const isa::Program& program = *search.graph().program;
-  const isa::Generation generation = program.target.generation();
-  const bool is_gfx11 = generation == isa::Generation::kGfx11 || generation == isa::Generation::kGfx115;
-  if (is_gfx11 && program.wave_size == 64) search.Run(ForwardingTracker(program.target), out);
+  if (program.target.IsGfx11() && program.wave_size == 64) search.Run(ForwardingTracker(program.target), out);
 }
 
 }  // namespace wavegate::waits

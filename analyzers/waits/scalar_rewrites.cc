@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "analyzers/cfg/dataflow.h"
 #include "analyzers/isa/wait_states.h"
 #include "analyzers/waits/checks.h"
 #include "analyzers/waits/shared_register.h"
@@ -155,7 +156,7 @@ class RewriteTracker final : public paths::Tracker {
 void CheckScalarRewrites(paths::Search& search, const StaticOptions& options, finding::Findings& out) {
   const isa::Program& program = *search.graph().program;
   const isa::Generation generation = program.target.generation();
-  const bool is_gfx11 = generation == isa::Generation::kGfx11 || generation == isa::Generation::kGfx115;
+  const bool is_gfx11 = program.target.IsGfx11();
   const bool is_gfx12 = generation == isa::Generation::kGfx12;
   if (!is_gfx12 && !(is_gfx11 && program.wave_size == 64)) return;
   // All of these warnings have one cause.

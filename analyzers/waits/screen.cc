@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "analyzers/cfg/dataflow.h"
 #include "analyzers/waits/aging.h"
 #include "analyzers/waits/register_set.h"
@@ -14,6 +15,22 @@ namespace {
 using isa::Instruction;
 using isa::RegisterAccess;
 using isa::RegisterRange;
+
+struct PendingResult {
+  isa::RegisterRange registers;
+  isa::Halves halves;
+  isa::Queue queue;
+  uint8_t age;
+  Stretch producers;
+
+  uint64_t Key() const {
+    return uint64_t{registers.first} << 32 | uint64_t{registers.count} << 16 | halves << 8 | queue;
+  }
+  bool operator==(const PendingResult&) const = default;
+};
+
+// Sorted by key, with no key twice.
+using PendingResults = absl::InlinedVector<PendingResult, 4>;
 
 RegisterRange MayTouch(const Instruction& instruction, const RegisterAccess& access, cfg::Mode mode) {
   const RegisterRange registers = mode.Registers(access);
@@ -43,7 +60,12 @@ class Screen {
         summaries_(graph.blocks) {}
 
   static State Start() { return {}; }
-  static bool Join(State& into, const State& from, bool /*closes_loop*/) { return JoinPending(into, from); }
+  static bool Join(State& into, const State& from, bool /*closes_loop*/) {
+    if (into == from) return false;
+    bool changed = false;
+    for (const PendingResult& result : from) changed |= Add(into, result);
+    return changed;
+  }
 
   void Transfer(cfg::NodeId id, State& pending) {
     const cfg::Node& node = graph_.nodes[id];
@@ -147,13 +169,6 @@ class Screen {
 };
 
 }  // namespace
-
-bool JoinPending(PendingResults& into, const PendingResults& from) {
-  if (into == from) return false;
-  bool changed = false;
-  for (const PendingResult& result : from) changed |= Add(into, result);
-  return changed;
-}
 
 SuspectLoads ScreenLoads(const cfg::Graph& graph, const StaticOptions& options) {
   Screen screen(graph, options);

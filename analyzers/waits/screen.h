@@ -9,9 +9,8 @@
 #include <cstdint>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/container/inlined_vector.h"
 #include "analyzers/cfg/graph.h"
-#include "analyzers/waits/static_pass.h"
+#include "analyzers/waits/options.h"
 
 namespace wavegate::waits {
 
@@ -23,25 +22,6 @@ struct Stretch {
   void Cover(Stretch other) { *this = {std::min(first, other.first), std::max(last, other.last)}; }
   bool operator==(const Stretch&) const = default;
 };
-
-struct PendingResult {
-  isa::RegisterRange registers;
-  isa::Halves halves;
-  isa::Queue queue;
-  uint8_t age;
-  Stretch producers;
-
-  uint64_t Key() const {
-    return uint64_t{registers.first} << 32 | uint64_t{registers.count} << 16 | halves << 8 | queue;
-  }
-  bool operator==(const PendingResult&) const = default;
-};
-
-// Sorted by key, with no key twice.
-using PendingResults = absl::InlinedVector<PendingResult, 4>;
-
-// Returns whether `into` changed.
-bool JoinPending(PendingResults& into, const PendingResults& from);
 
 // Where the loads lie whose destination may be touched while they are in flight, by its first register.
 using SuspectLoads = absl::flat_hash_map<isa::Register, Stretch>;

@@ -54,7 +54,7 @@ TEST(SandboxDeathTest, StartsThreadsThatAreConfinedToo) {
 TEST(SandboxDeathTest, LimitsMemory) {
   constexpr int kWritable = PROT_READ | PROT_WRITE;
   ExpectInSandbox([] { return CanMap(kMemoryBytes / 4, kWritable, MAP_PRIVATE); });
-  ExpectInSandbox([] { return !CanMap(kMemoryBytes * 2, kWritable, MAP_PRIVATE); });
+  if (kCanLimitMemory) ExpectInSandbox([] { return !CanMap(kMemoryBytes * 2, kWritable, MAP_PRIVATE); });
   ExpectInSandbox(
       [] { return !CanMap(4096, kWritable, MAP_SHARED) && !CanMap(4096, PROT_EXEC, MAP_PRIVATE); });
   ExpectInSandbox([] {

@@ -6,7 +6,6 @@
 #include <bitset>
 #include <map>
 #include <memory>
-#include <random>
 #include <set>
 #include <string>
 #include <vector>
@@ -19,6 +18,7 @@
 #include "llvm/MC/MCInst.h"
 #include "llvm/MC/MCInstPrinter.h"
 #include "llvm/Support/raw_ostream.h"
+#include "opcode_noise.h"
 
 namespace wavegate::isa {
 namespace {
@@ -37,18 +37,12 @@ class LlvmAgreement : public testing::TestWithParam<const char*> {
   std::map<std::string, llvm::MCInst> Instances() {
     const std::unique_ptr<llvm::MCDisassembler> disassembler(
         llvm_.backend.createMCDisassembler(*llvm_.subtarget, context_));
-    std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
+    OpcodeNoise noise;
     std::map<std::string, llvm::MCInst> instances;
     std::set<unsigned> seen;
     for (int attempt = 0; attempt < 1'000'000; ++attempt) {
-      // Most opcodes want their unused fields clear.
       std::array<uint32_t, 5> words{};
-      for (size_t i = 0; i < 3; ++i) {
-        words[i] = attempt % 3 == 0 ? 0 : ~0U;
-        for (int thinning = 0; thinning < 3; ++thinning) words[i] &= random();
-      }
-      words[0] |= random() & (attempt % 2 == 0 ? 0xffff0000 : 0xffffff00);
-      if (attempt % 5 > 1) words[0] |= 0xc0000000;
+      std::ranges::copy(noise.Next(), words.begin());
       llvm::MCInst decoded;
       uint64_t size = 0;
       const llvm::ArrayRef bytes(reinterpret_cast<const uint8_t*>(words.data()), sizeof(words));

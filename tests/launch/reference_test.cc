@@ -12,8 +12,6 @@
 namespace wavegate::launch {
 namespace {
 
-using Reference = ProblemData::Reference;
-
 std::vector<uint8_t> Bytes(Type type, const std::vector<double>& values) {
   return Field::Values(type, values).bytes;
 }
@@ -57,7 +55,7 @@ Plan SmallGemm() {
 
 TEST(Reference, AgreesWithPlainLoops) {
   const Plan plan = SmallGemm();
-  const auto data = *ProblemData::Make(plan, 1, Reference::kInBackground);
+  const auto data = *ProblemData::Make(plan, 1, std::launch::async);
   const auto input = [&](const std::string& name) {
     return InitialValues<double>(plan.Find(name), {{name, *data->Stored(name)}});
   };
@@ -83,11 +81,11 @@ TEST(Reference, AgreesWithPlainLoops) {
 TEST(ProblemCache, SharesAProblemBetweenPlansThatDifferOnlyInScratchSpace) {
   ProblemCache cache(0);
   Plan plan = SmallGemm();
-  const auto first = *cache.Get(plan, Reference::kOnDemand);
+  const auto first = *cache.Get(plan, std::launch::deferred);
   plan.buffers.push_back({"workspace", Type::kF32, {100}, Role::kScratch, Poison{}});
-  EXPECT_EQ(*cache.Get(plan, Reference::kOnDemand), first);
+  EXPECT_EQ(*cache.Get(plan, std::launch::deferred), first);
   plan.gemm->beta = 0;
-  EXPECT_NE(*cache.Get(plan, Reference::kOnDemand), first);
+  EXPECT_NE(*cache.Get(plan, std::launch::deferred), first);
 }
 
 TEST(Layout, ReordersAxesAndBack) {

@@ -7,9 +7,10 @@
 #include <set>
 #include <sstream>
 
+#include "../isa/opcode_noise.h"
+#include "analyzers/cfg/scalar_operation.h"
 #include "analyzers/mc/decoder.h"
 #include "bench.h"
-#include "llvm/Support/CrashRecoveryContext.h"
 
 namespace wavegate::emulator {
 namespace {
@@ -33,12 +34,9 @@ class EveryOpcode : public testing::TestWithParam<const char*> {
 
   std::vector<Words> Encodings() {
     std::vector<Words> encodings;
-    // Noise that starts like an instruction, with most other bits clear, since unused fields must be.
+    isa::OpcodeNoise noise;
     for (int attempt = 0; attempt < 250'000; ++attempt) {
-      Words& words = encodings.emplace_back();
-      for (uint32_t& word : words) word = attempt % 3 == 0 ? 0 : random_() & random_() & random_();
-      words[0] |= random_() & (attempt % 2 == 0 ? 0xffff0000 : 0xffffff00);
-      if (attempt % 5 > 1) words[0] |= 0xc0000000;
+      Words& words = encodings.emplace_back(noise.Next());
       if (attempt % 11 == 0) words[0] = (words[0] & 0x7ffffe00) | (0xf9 + attempt % 2);  // SDWA and DPP.
       if (attempt % 13 == 0) words[0] = 0xbe000000 | (words[0] & 0x01ffffff);
     }
@@ -58,14 +56,9 @@ class EveryOpcode : public testing::TestWithParam<const char*> {
   std::vector<const isa::Instruction*> Forms() {
     std::map<std::pair<std::string, isa::Encoding>, int> seen;
     std::vector<const isa::Instruction*> forms;
-    llvm::CrashRecoveryContext::Enable();
     for (const Words& words : Encodings()) {
       isa::Program program;
-      // LLVM crashes on a few encodings.
-      const auto decode = [&] {
-        decoder_.Append({reinterpret_cast<const uint8_t*>(words.data()), sizeof words}, 0, program);
-      };
-      if (!llvm::CrashRecoveryContext().RunSafely(decode)) continue;
+      decoder_.Append({reinterpret_cast<const uint8_t*>(words.data()), sizeof words}, 0, program);
       const isa::Instruction& first = program[0];
       if (first.family <= isa::Family::kUnsupported ||
           seen[{first.mnemonic, first.encoding}] >= kFormsPerOpcode || !Runs(first))
@@ -73,7 +66,6 @@ class EveryOpcode : public testing::TestWithParam<const char*> {
       ++seen[{first.mnemonic, first.encoding}];
       forms.push_back(&first);
     }
-    llvm::CrashRecoveryContext::Disable();
     return forms;
   }
 
@@ -117,6 +109,28 @@ std::string Outcome(Bench& bench, const isa::Instruction& instruction) {
   return bytes.append(reinterpret_cast<const char*>(bench.lds().data()), bench.lds().size());
 }
 
+// The static pass has its own description of the scalar instructions that decide control flow, because it
+// reasons about values that it does not know. Returns whether it describes this one.
+bool ExpectStaticPassToAgree(Bench& bench, const isa::Instruction& instruction) {
+  const std::optional<cfg::ScalarOperation> operation = cfg::DescribeScalar(instruction);
+  if (!operation || operation->expression.opcode == cfg::Opcode::kGetPc ||
+      instruction.mnemonic == "s_setvskip")
+    return false;
+  const auto read = [&](const cfg::Source& source) -> uint64_t {
+    if (!source.IsRegister()) return source.constant;
+    return source.reg.count == 2 ? bench.wave().Pair(source.reg.first) : bench.s(source.reg.first);
+  };
+  const cfg::Expression& expression = operation->expression;
+  const cfg::ScalarResult expected =
+      cfg::Evaluate(expression, read(expression.a), read(expression.b), bench.s(isa::kScc) != 0);
+  bench.Run({&instruction});
+  if (operation->destination.count > 0)
+    EXPECT_EQ(read({operation->destination}), expected.value ^ operation->negated) << instruction.text;
+  if (expected.scc)
+    EXPECT_EQ(bench.s(isa::kScc) != 0, *expected.scc != operation->negated) << instruction.text;
+  return true;
+}
+
 TEST_P(EveryOpcode, ShippedOnesAreImplementedAndEveryHostPathGivesTheSameBits) {
   const std::vector<const isa::Instruction*> forms = Forms();
   std::deque<Bench> benches;
@@ -126,6 +140,7 @@ TEST_P(EveryOpcode, ShippedOnesAreImplementedAndEveryHostPathGivesTheSameBits) {
   for (Vector& vector : vectors) std::ranges::generate(vector.lanes, [&] { return RandomValue(); });
 
   std::set<std::string> implemented;
+  int described = 0;
   for (const isa::Instruction* form : forms) {
     implemented.insert(form->mnemonic);
     if (form->second != nullptr) implemented.insert(form->second->mnemonic);
@@ -142,7 +157,10 @@ TEST_P(EveryOpcode, ShippedOnesAreImplementedAndEveryHostPathGivesTheSameBits) {
       outcomes.insert(Outcome(bench, *form));
     }
     EXPECT_EQ(outcomes.size(), 1) << form->text << " with MODE " << scalars[kMode];
+    benches.front().wave().scalars = scalars;
+    described += ExpectStaticPassToAgree(benches.front(), *form) ? 1 : 0;
   }
+  EXPECT_GT(described, 100);
   EXPECT_GT(implemented.size(), 500);
 
   std::ifstream list(MNEMONICS_FILE);

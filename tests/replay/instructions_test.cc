@@ -146,6 +146,32 @@ TEST(Mode, RoundingFollowsEachField) {
   ExpectValue("gfx1100", "s_round_mode 0x8\nv_cvt_f16_f32_e32 v1.l, 0xbf800001", 0xbc01);
 }
 
+TEST(NotANumber, EveryResultIsThePositiveQuietOneOnEveryHostPath) {
+  // v[2:3] is negative, v[4:5] is zero, v6 is infinite, and v[8:9] is a negative NaN with a payload.
+  const std::string start =
+      "v_mov_b32 v2, 0xbf80bc00\nv_mov_b32 v3, 0xbff00000\nv_mov_b32 v4, 0\nv_mov_b32 v5, 0\n"
+      "v_mov_b32 v6, 0x7f800000\nv_mov_b32 v8, 0xffc1fe01\nv_mov_b32 v9, 0xfff80001\n";
+  const std::vector<std::pair<uint32_t, std::vector<std::string>>> cases = {
+      {0x7e00, {"v_sqrt_f16 v1, v2", "v_rsq_f16 v1, v2", "v_log_f16 v1, v2", "v_add_f16 v1, v8, v2"}},
+      {0x7fc00000,
+       {"v_sqrt_f32 v1, v2", "v_sqrt_f32 v1, v8", "v_rsq_f32 v1, v2", "v_log_f32 v1, v2", "v_sin_f32 v1, v6",
+        "v_sub_f32 v1, v6, v6", "v_mul_f32 v1, v4, v6", "v_fma_f32 v1, v4, v6, v2", "v_fract_f32 v1, v6",
+        "v_rcp_f32 v1, v8", "v_trunc_f32 v1, v8", "v_max_f32 v1, v8, v8", "v_cvt_f32_f64 v1, v[8:9]"}},
+      {0x7ff80000,
+       {"v_sqrt_f64 v[0:1], v[2:3]", "v_rsq_f64 v[0:1], v[2:3]", "v_add_f64 v[0:1], v[8:9], v[4:5]",
+        "v_cvt_f64_f32 v[0:1], v8"}}};
+  for (int simd = 0; simd <= static_cast<int>(BestSimd()); ++simd) {
+    Bench bench("gfx90a", static_cast<Simd>(simd));
+    bench.Run(start);
+    for (const auto& [expected, lines] : cases) {
+      for (const std::string& line : lines) {
+        bench.Run("v_mov_b32 v1, 0\n" + line);
+        EXPECT_THAT(bench.v(1).lanes, testing::Each(expected)) << line << " on host path " << simd;
+      }
+    }
+  }
+}
+
 TEST(Shuffles, ReachTheRightLanes) {
   ExpectLanes("gfx90a", "v_lshlrev_b32 v2, 2, v0\nds_bpermute_b32 v1, v2, v0 offset:8",
               [](uint32_t l) { return (l + 2) % 64; });
@@ -204,6 +230,15 @@ TEST(Loads, TransposedOnesGiveEachLaneAColumn) {
                            ds_write_b64 v2, v[4:5]
                            ds_read_b64_tr_b16 v[0:1], v2)",
               [](uint32_t l) { return (l / 16 * 64 + l % 16 + 32) * 0x10001 + 0x100000; });
+}
+
+TEST(Global, ATransposingLoadTurnsEightRowsOfHalvesIntoColumns) {
+  Bench bench("gfx1201");
+  for (size_t half = 0; half < 256; ++half) bench.buffer().bytes[2 * half] = half;
+  for (uint32_t lane = 0; lane < 32; ++lane) bench.v(2)[lane] = 16 * lane;
+  bench.Run("global_load_tr_b128 v[4:7], v2, s[0:1]");
+  // Halves 2 and 3 of lane 13 are column 5 of rows 10 and 11.
+  EXPECT_EQ(bench.v(5)[13], (11U * 8 + 5) << 16 | (10 * 8 + 5));
 }
 
 TEST(Flat, EachLaneGoesToItsOwnMemory) {

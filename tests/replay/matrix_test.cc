@@ -195,5 +195,35 @@ TEST(Matrix, ASparseOperandPicksTwoOfEveryFour) {
   EXPECT_EQ(bench.v(6)[37], Bits(4 * (2 + 4 + 5 + 7)));
 }
 
+TEST(Matrix, SparseWmmaPicksTwoOfEveryFourAlongTheDepth) {
+  // A lane holds runs of 8 halves, or 16 bytes, along the depth.
+  for (const int bits : {16, 8}) {
+    Bench bench("gfx1201");
+    const Type type = bits == 16 ? kF16 : kSmall<kFp8>;
+    const auto set = [&](int first, int item, int lane, int value) {
+      bench.v(first + item * bits / 32)[lane] |= type.encode(value) << item * bits % 32;
+    };
+    const auto is_kept = [](int row, int k) { return k % 4 == (row + k / 4) % 3 || k % 4 == 3; };
+    for (int row = 0; row < 16; ++row) {
+      std::array<int, 2> stored{};
+      for (int k = 0; k < 32; ++k) {
+        const int side = k / (128 / bits) % 2;
+        set(kB, bits == 16 ? k % 8 + k / 16 * 8 : k % 16, row + 16 * side, Product::Value(2, row, k, 0));
+        if (!is_kept(row, k)) continue;
+        bench.v(kC)[row + 16 * side] |= static_cast<uint32_t>(k % 4) << (16 + 2 * stored[side]);
+        set(kA, stored[side]++, row + 16 * side, Product::Value(1, row, k, 0));
+      }
+    }
+    bench.Run(bits == 16 ? "v_swmmac_f32_16x16x32_f16 v[8:15], v[64:67], v[96:103], v128 index_key:1"
+                         : "v_swmmac_f32_16x16x32_fp8_fp8 v[8:15], v[64:65], v[96:99], v128 index_key:1");
+    for (int element = 0; element < 256; ++element) {
+      const int row = element / 16;
+      int sum = 0;
+      for (int k = 0; k < 32; ++k) sum += is_kept(row, k) ? Term(row, element % 16, 0, k) : 0;
+      EXPECT_EQ(FromBits(bench.v(8 + row % 8)[element % 16 + row / 8 * 16]), sum) << bits << " " << element;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace wavegate::emulator

@@ -1,14 +1,9 @@
-// The race detectors, on kernels of a few lines.
+// Races in registers and LDS, bounds and scheduling, on kernels of a few lines.
 #include <gmock/gmock.h>
 
-#include <cstring>
-
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
-#include "analyzers/object/input.h"
-#include "analyzers/object/program_builder.h"
-#include "analyzers/races/checked_run.h"
+#include "small_kernel.h"
 
 namespace wavegate::races {
 namespace {
@@ -17,97 +12,6 @@ using absl::StrCat;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
-
-struct Launch {
-  std::string target = "gfx90a";
-  uint32_t waves = 2;
-  uint32_t workgroups = 1;
-  RunOptions options;
-  std::string descriptor;
-};
-
-struct Replayed {
-  RunResult result;
-  // "error lds-race ds_write_b32 > ds_read_b32", then any wait that is required.
-  std::vector<std::string> findings;
-  std::vector<uint32_t> output;
-};
-
-// At the start of `body`: s[4:5] is a zeroed buffer of 64 KiB, s6 the workgroup, s7 the wave, v0 the
-// work-item, v1 four times that, v2 four times the same lane of the neighbouring wave, and v3 zero. "DRAIN"
-// waits for everything, and "BARRIER" is a whole barrier.
-Replayed Replay(const std::string& body, const Launch& launch = {}) {
-  const bool is_gfx12 = launch.target.starts_with("gfx12");
-  const bool is_gfx9 = launch.target.starts_with("gfx9");
-  const char* drain = is_gfx9 ? "s_waitcnt 0" : "s_waitcnt 0\ns_waitcnt_vscnt null, 0";
-  const std::string code =
-      StrCat("s_load_dwordx2 s[4:5], s[0:1], 0\ns_mov_b32 s6, ", is_gfx12 ? "ttmp9" : "s2", R"(
-    v_readfirstlane_b32 s7, v0
-    s_lshr_b32 s7, s7, 6
-    v_lshlrev_b32 v1, 2, v0
-    v_xor_b32 v2, 256, v1
-    DRAIN
-    )",
-             body, "\ns_endpgm\n");
-  const std::string source =
-      StrCat(".amdgcn_target \"amdgcn-amd-amdhsa--", launch.target,
-             "\"\n.text\n.globl k\n.p2align 8\n.type k,@function\nk:\n",
-             absl::StrReplaceAll(
-                 code, {{"DRAIN", is_gfx12 ? "s_wait_idle" : drain},
-                        {"BARRIER", is_gfx12 ? "s_barrier_signal -1\ns_barrier_wait -1" : "s_barrier"}}),
-             R"(.rodata
-         .p2align 6
-         .amdhsa_kernel k
-         .amdhsa_group_segment_fixed_size 2048
-         .amdhsa_user_sgpr_kernarg_segment_ptr 1
-         .amdhsa_next_free_vgpr 16
-         .amdhsa_next_free_sgpr 32
-      )",
-             is_gfx9 ? ".amdhsa_accum_offset 16\n" : ".amdhsa_wavefront_size32 0\n", launch.descriptor,
-             "\n.end_amdhsa_kernel\n");
-  const auto object = object::LoadCodeObject({"k.s", source});
-  if (!object.ok()) throw std::runtime_error(object.status().ToString());
-  object::ProgramBuilder builder;
-  const isa::Program program = builder.Build(*object, object->kernels[0]);
-  emulator::Memory memory;
-  const emulator::Buffer& buffer = memory.Allocate("out", 1 << 16);
-  Replayed replayed{RunChecked({.program = &program,
-                                .descriptor = object->kernels[0].descriptor,
-                                .grid = {launch.workgroups, 1, 1},
-                                .block = {64 * launch.waves, 1, 1},
-                                .arguments = {reinterpret_cast<const uint8_t*>(&buffer.address), 8}},
-                               memory, launch.options)};
-  replayed.output.resize(buffer.bytes.size() / 4);
-  std::memcpy(replayed.output.data(), buffer.bytes.data(), buffer.bytes.size());
-  for (const finding::Finding& found : replayed.result.found.findings) {
-    replayed.findings.push_back(StrCat(
-        std::array{"info ", "warning ", "error "}[static_cast<int>(found.severity)],
-        std::string(KindName(found.kind)), " ",
-        found.producer ? program[*found.producer].mnemonic + " > " : "", program[found.consumer].mnemonic,
-        found.required_wait.Any() ? ": " + isa::WaitText(program.target, found.required_wait) : ""));
-  }
-  for (const finding::Gap& gap : replayed.result.found.gaps)
-    replayed.findings.push_back("gap: " + gap.reason);
-  return replayed;
-}
-
-std::string Findings(const std::string& body, const Launch& launch = {}) {
-  return absl::StrJoin(Replay(body, launch).findings, "; ");
-}
-
-std::string Repeated(const std::string& line, int times) {
-  return StrCat(".rept ", times, "\n", line, "\n.endr\n");
-}
-
-// Runs `body` only where that scalar register has that value.
-std::string When(const char* reg, int value, const std::string& body) {
-  static int labels = 0;
-  const std::string label = StrCat(".Lskip", ++labels);
-  return StrCat("s_cmp_lg_u32 ", reg, ", ", value, "\ns_cbranch_scc1 ", label, "\n", body, "\n", label,
-                ":\n");
-}
-
-const std::string kLoad = "global_load_dword v4, v1, s[4:5]\n";
 
 TEST(Registers, AWaitCompletesAllButThatManyOfAnOrderedQueue) {
   const std::string loads = kLoad + "global_load_dword v5, v1, s[4:5]\nglobal_load_dword v6, v1, s[4:5]\n";
@@ -207,9 +111,129 @@ TEST(Lds, EqualValuesAreOnlyAWarning) {
   EXPECT_EQ(Findings("ds_write_b32 v3, v0", {.waves = 1}), "warning lds-race ds_write_b32 > ds_write_b32");
 }
 
+TEST(Lds, EqualValuesHideNoLaterOneWhicheverWaveWritesIt) {
+  const std::string zero = "ds_write_b32 v3, v3\n";
+  for (const char* later : {"v_mov_b32 v5, 1\nds_write_b8 v3, v5", "ds_add_u32 v3, v3"}) {
+    for (const int wave : {0, 1, 2}) {
+      const std::string change = When("s7", wave, later);
+      EXPECT_THAT(Findings(zero + change, {.waves = 3}), HasSubstr("error lds-race")) << change;
+      EXPECT_THAT(Findings(StrCat(zero, zero, change), {.waves = 3}), HasSubstr("error lds-race")) << change;
+      EXPECT_EQ(Findings(StrCat(zero, "DRAIN\nBARRIER\n", change), {.waves = 3}),
+                "warning lds-race ds_write_b32 > ds_write_b32");
+    }
+  }
+}
+
 TEST(Lds, AtomicsRaceOnlyWithPlainAccesses) {
   EXPECT_EQ(Findings("ds_add_u32 v3, v0"), "");
   EXPECT_EQ(Findings("ds_add_u32 v3, v0\nds_read_b32 v4, v3"), "error lds-race ds_add_u32 > ds_read_b32");
+}
+
+// The word at 2044, which starts as zero.
+const std::string kClearFlag =
+    "v_mov_b32 v8, 1\n" + When("s7", 0, "ds_write_b32 v3, v3 offset:2044") + "DRAIN\nBARRIER\n";
+const std::string kSetFlag = "ds_write_b32 v3, v8 offset:2044\n";
+
+std::string AwaitFlag(int value) {
+  return StrCat("1: ds_read_b32 v6, v3 offset:2044\nDRAIN\nv_cmp_ne_u32 vcc, ", value,
+                ", v6\ns_cbranch_vccnz 1b\n");
+}
+
+TEST(LdsFlags, AFlagOrdersWhatItsWaveDidBefore) {
+  for (const int writer : {0, 1}) {
+    const auto hand_over = [&](const std::string& produce) {
+      return Findings(kClearFlag + When("s7", writer, produce) +
+                      When("s7", 1 - writer, AwaitFlag(1) + kReadOther));
+    };
+    EXPECT_EQ(hand_over(kWrite + kSetFlag), "");
+    EXPECT_EQ(hand_over(kWrite + "s_mov_b64 exec, 1\nds_add_u32 v3, v8 offset:2044"), "");
+    EXPECT_EQ(hand_over(kSetFlag + kWrite), "error lds-race ds_write_b32 > ds_read_b32");
+  }
+}
+
+TEST(LdsFlags, OneLookAtAFlagOrdersNothing) {
+  EXPECT_THAT(Findings(kClearFlag + When("s7", 0, kWrite + kSetFlag) +
+                       When("s7", 1, "ds_read_b32 v6, v3 offset:2044\nDRAIN\n" + kReadOther)),
+              HasSubstr("error lds-race"));
+}
+
+TEST(LdsFlags, ACountedLoopIsNoPoll) {
+  const std::string write = "v_mov_b32 v8, 3\nv_mov_b32 v9, 0\n" + When("s7", 0, kSetFlag);
+  for (const char* use : {"v_cmp_eq_u32 vcc, 0, v6\nv_cndmask_b32 v7, v0, v1, vcc\nv_cmp_gt_u32 vcc, 3, v9",
+                          "v_cmp_gt_u32 vcc, v6, v9"}) {
+    const std::string loop = StrCat("1: ds_read_b32 v6, v3 offset:2044\nDRAIN\nv_add_u32 v9, 1, v9\n", use,
+                                    "\ns_cbranch_vccnz 1b");
+    EXPECT_EQ(Findings(write + loop), "error lds-race ds_write_b32 > ds_read_b32") << use;
+    EXPECT_EQ(Findings(StrCat(write, "DRAIN\nBARRIER\n", loop)), "") << use;
+  }
+}
+
+TEST(LdsFlags, ALoadIntoLdsMustCompleteBeforeTheFlag) {
+  const auto hand_over = [](const std::string& wait) {
+    const std::string load = "s_mov_b32 m0, 0\nglobal_load_lds_dword v1, s[4:5]\n";
+    return Findings(
+        kClearFlag + When("s7", 0, load + wait + kSetFlag) + When("s7", 1, AwaitFlag(1) + kReadOther),
+        {"gfx942"});
+  };
+  EXPECT_EQ(hand_over("s_waitcnt vmcnt(0)\n"), "");
+  EXPECT_EQ(hand_over(""), "error lds-race global_load_lds_dword > ds_read_b32");
+}
+
+TEST(LdsFlags, OrderPassesThroughAThirdWave) {
+  const auto relay = [](const std::string& middle) {
+    return Findings(kClearFlag + When("s7", 0, kWrite + kSetFlag) +
+                        When("s7", 1, middle + "v_mov_b32 v8, 2\n" + kSetFlag) +
+                        When("s7", 2, AwaitFlag(2) + "ds_read_b32 v4, v3"),
+                    {.waves = 3});
+  };
+  EXPECT_EQ(relay(AwaitFlag(1)), "");
+  EXPECT_THAT(relay(""), HasSubstr("error lds-race ds_write_b32 > ds_read_b32"));
+}
+
+TEST(LdsFlags, ALockGuardsOnlyWhatLiesWithinIt) {
+  const std::string lock = kClearFlag + R"(s_mov_b64 exec, 1
+                                        1: ds_cmpst_rtn_b32 v6, v3, v3, v8 offset:2044
+                                           DRAIN
+                                           v_cmp_ne_u32 vcc, 0, v6
+                                           s_cbranch_vccnz 1b
+                                           )";
+  const std::string update = "ds_read_b32 v4, v3\nDRAIN\nv_add_u32 v4, v4, v8\nds_write_b32 v3, v4\n";
+  const std::string unlock = "ds_write_b32 v3, v3 offset:2044\n";
+  EXPECT_EQ(Findings(lock + update + unlock, {.waves = 4}), "");
+  EXPECT_THAT(Findings(lock + unlock + update, {.waves = 4}), HasSubstr("error lds-race"));
+}
+
+TEST(LdsFlags, TheLastToCountInMayReadWhatTheOthersWrote) {
+  const auto count_in = [](const std::string& start, const char* test) {
+    return Findings(StrCat(start, kWrite, "s_mov_b64 exec, 1\nds_add_rtn_u32 v6, v3, v8 offset:2044\nDRAIN\n",
+                           test, " vcc, 1, v6\ns_cbranch_vccz 2f\n", kReadOther, "2:"));
+  };
+  EXPECT_EQ(count_in(kClearFlag, "v_cmp_eq_u32"), "");
+  // That is how a slot is claimed.
+  EXPECT_EQ(count_in(kClearFlag, "v_cmp_le_u32"), "error lds-race ds_write_b32 > ds_read_b32");
+  EXPECT_EQ(count_in(absl::StrReplaceAll(kClearFlag, {{"BARRIER", ""}}), "v_cmp_eq_u32"),
+            "error lds-race ds_write_b32 > ds_add_rtn_u32");
+}
+
+TEST(LdsFlags, ARetriedSwapMayStartFromAPlainLoadAndOrdersNothing) {
+  const std::string add = R"(s_mov_b64 exec, 1
+                             ds_read_b32 v6, v3 offset:2044
+                             DRAIN
+                          1: v_mov_b32 v5, v6
+                             v_add_u32 v7, 1, v5
+                             ds_cmpst_rtn_b32 v6, v3, v5, v7 offset:2044
+                             DRAIN
+                             v_cmp_ne_u32 vcc, v5, v6
+                             s_cbranch_vccnz 1b
+                             )";
+  EXPECT_EQ(Findings(kClearFlag + add), "");
+  for (const int wave : {0, 1}) {
+    const std::string read_total = When("s7", wave, "ds_read_b32 v9, v3 offset:2044");
+    EXPECT_EQ(Findings(StrCat(kClearFlag, add, read_total)), "error lds-race ds_cmpst_rtn_b32 > ds_read_b32");
+    EXPECT_EQ(Findings(StrCat(kClearFlag, add, "BARRIER\n", read_total)), "");
+  }
+  EXPECT_EQ(Findings(kClearFlag + kWrite + add + When("s7", 1, kReadOther)),
+            "error lds-race ds_write_b32 > ds_read_b32");
 }
 
 TEST(Lds, UnwrittenBytesArePoisonUnlessZeroed) {
@@ -244,107 +268,14 @@ TEST(Bounds, TensileLiteParksIdleLanesPastLds) {
   EXPECT_EQ(write_at("-4"), "error out-of-bounds ds_write_b32");
 }
 
-const std::string kStore = "global_store_dword v1, v0, s[4:5]\n";
-const std::string kLoadOther = "global_load_dword v4, v2, s[4:5]\n";
-
-TEST(Global, WavesOfOneWorkgroupNeedABarrier) {
-  EXPECT_EQ(Findings(kStore + kLoadOther), "error global-race global_store_dword > global_load_dword");
-  EXPECT_EQ(Findings(kStore + "BARRIER\n" + kLoadOther), "");
-}
-
-TEST(Global, WavesOnTwoComputeUnitsAlsoNeedTheWaitAndAnInvalidate) {
-  const Launch wgp{.target = "gfx1100", .descriptor = ".amdhsa_workgroup_processor_mode 1"};
-  EXPECT_THAT(Findings(kStore + "BARRIER\nbuffer_gl0_inv\n" + kLoadOther, wgp), HasSubstr("s_waitcnt_vscnt"));
-  EXPECT_THAT(Findings(kStore + "DRAIN\nBARRIER\n" + kLoadOther, wgp), HasSubstr("error stale-handoff"));
-  EXPECT_EQ(Findings(kStore + "DRAIN\nBARRIER\nbuffer_gl0_inv\n" + kLoadOther, wgp), "");
-  EXPECT_EQ(Findings(kStore + "BARRIER\n" + kLoadOther,
-                     {.target = "gfx1100", .descriptor = ".amdhsa_workgroup_processor_mode 0"}),
-            "");
-}
-
-TEST(Global, WorkgroupsMayShareOnlyReadsAndAtomics) {
-  const Launch two{.workgroups = 2};
-  EXPECT_EQ(Findings(kLoad, two), "");
-  EXPECT_EQ(Findings("global_atomic_add v1, v0, s[4:5]", two), "");
-  EXPECT_THAT(Findings(kStore, two), HasSubstr("warning global-race"));
-  EXPECT_THAT(Findings("v_mov_b32 v0, s6\n" + kStore, two), HasSubstr("error global-race"));
-  EXPECT_THAT(Findings(When("s6", 0, kLoad) + When("s6", 1, "global_atomic_add v1, v0, s[4:5]"), two),
-              HasSubstr("error global-race"));
-}
-
-TEST(Global, ACompareAndSwapLoopMayStartFromAPlainLoad) {
-  const Replayed replayed = Replay(R"(global_load_dword v5, v1, s[4:5]
-                                      DRAIN
-                                      v_add_u32 v4, 1, v5
-                                      global_atomic_cmpswap v6, v1, v[4:5], s[4:5] glc)",
-                                   {.workgroups = 3});
-  EXPECT_THAT(replayed.findings, IsEmpty());
-  EXPECT_EQ(replayed.output[100], 3);
-}
-
-TEST(Global, APlainLoadStillRacesWithAnAddAmongSwaps) {
-  const std::string swap = "global_atomic_cmpswap v6, v1, v[4:5], s[4:5] glc";
-  EXPECT_THAT(
-      Findings(When("s6", 0, "global_atomic_add v1, v0, s[4:5]") + When("s6", 1, swap) + When("s6", 2, kLoad),
-               {.workgroups = 3}),
-      HasSubstr("error global-race global_atomic_add > global_load_dword"));
-}
-
-std::string SetFlag(int offset) {
-  return StrCat("v_mov_b32 v6, 1\nglobal_store_dword v3, v6, s[4:5] offset:", offset, " sc1\n");
-}
-std::string Poll(int offset) {
-  return StrCat("1: global_load_dword v6, v3, s[4:5] offset:", offset,
-                " sc1\nDRAIN\nv_cmp_eq_u32 vcc, 0, v6\ns_cbranch_vccnz 1b\n");
-}
-
-TEST(Handoff, OrderPassesThroughAThirdWorkgroup) {
-  const auto relay = [](const std::string& middle) {
-    return When("s6", 2, kStore + "buffer_wbl2 sc1\nDRAIN\n" + SetFlag(2048)) + When("s6", 1, middle) +
-           When("s6", 0, Poll(2052) + "buffer_inv sc1\n" + kLoad);
+TEST(Bounds, TheSwizzleBitMattersOnlyWithAStride) {
+  const auto store = [](const char* high_bits) {
+    return Replay(
+        StrCat("s_or_b32 s5, s5, ", high_bits,
+               "\ns_mov_b32 s6, 1024\ns_mov_b32 s7, 0x20000\nbuffer_store_dword v0, v1, s[4:7], 0 offen"));
   };
-  const Launch three{"gfx950", 1, 3};
-  EXPECT_EQ(Findings(relay(Poll(2048) + SetFlag(2052)), three), "");
-  EXPECT_THAT(Findings(relay(SetFlag(2052) + Poll(2048)), three), HasSubstr("error global-race"));
-}
-
-TEST(Handoff, ALoopThatOnlyRereadsDataIsNoPoll) {
-  const std::string reread =
-      "s_mov_b32 s8, 3\n2: " + kLoad + "DRAIN\ns_sub_u32 s8, s8, 1\ns_cbranch_scc0 2b\n";
-  const std::string produce = When("s6", 1, kStore + "buffer_wbl2 sc1\nDRAIN\n" + SetFlag(2048));
-  const Launch two{"gfx950", 1, 2};
-  EXPECT_EQ(Findings(produce + When("s6", 0, Poll(2048) + "buffer_inv sc1\n" + reread), two), "");
-  EXPECT_THAT(Findings(produce + When("s6", 0, reread), two), HasSubstr("error global-race"));
-}
-
-TEST(Handoff, TheLastToCountInMayReadWhatTheOthersWrote) {
-  const auto count_in = [](const char* release) {
-    return StrCat(
-        "v_lshl_add_u32 v5, s6, 8, v1\nglobal_store_dword v5, v0, s[4:5] sc1\n", release, R"(
-      s_mov_b32 s8, 3
-      s_atomic_inc s8, s[4:5], 0x2000 glc
-      s_waitcnt lgkmcnt(0)
-      )",
-        When("s8", 3,
-             "global_load_dword v4, v1, s[4:5] sc1\nglobal_load_dword v5, v1, s[4:5] offset:512 sc1"));
-  };
-  const Launch four{"gfx942", 1, 4};
-  EXPECT_EQ(Findings(count_in("DRAIN"), four), "warning stale-handoff s_atomic_inc > s_atomic_inc");
-  EXPECT_THAT(Findings(count_in(""), four),
-              HasSubstr("error global-race global_store_dword > global_load_dword: s_waitcnt vmcnt(0)"));
-}
-
-TEST(Handoff, ManyWorkgroupsCanWaitForEachOther) {
-  const Replayed replayed = Replay(R"(s_mov_b64 exec, 1
-                                      v_mov_b32 v6, 1
-                                      global_atomic_add v3, v6, s[4:5]
-                                   1: global_load_dword v6, v3, s[4:5] glc
-                                      DRAIN
-                                      v_cmp_ne_u32 vcc, 300, v6
-                                      s_cbranch_vccnz 1b)",
-                                   {.waves = 1, .workgroups = 300});
-  EXPECT_THAT(replayed.findings, IsEmpty());
-  EXPECT_TRUE(replayed.result.completed);
+  EXPECT_EQ(store("0xc0000000").output[70], 70);
+  EXPECT_THAT(store("0x80100000").findings, ElementsAre(HasSubstr("swizzled")));
 }
 
 TEST(Progress, WhatCanNeverEndIsADeadlock) {

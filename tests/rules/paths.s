@@ -130,6 +130,25 @@ s_load_dwordx2 s[2:3], s[0:1], 0
 s_waitcnt lgkmcnt(0)
 s_setpc_b64 s[2:3]  // gap: the target of the jump is unresolved
 
+//== gfx90a | So is a return past the caller
+s_call_b64 s[0:1], outer
+s_endpgm
+outer:
+s_call_b64 s[2:3], inner
+s_endpgm
+inner:
+s_setpc_b64 s[0:1]  // gap: the target of the jump is unresolved
+
+//== gfx90a | So is a register that may turn on indexing or skipping
+s_setreg_b32 hwreg(1, 0, 8), s0
+s_nop 1
+s_setreg_b32 hwreg(1, 24, 8), s0  // gap: unsupported instruction
+s_endpgm
+
+//== gfx1201 | Or expert scheduling
+s_setreg_b32 hwreg(26, 0, 2), s0  // gap: unsupported instruction
+s_endpgm
+
 //== gfx942 | A load that s_setvskip may skip adds no age
 global_load_dword v1, v[2:3], off  // PRODUCER
 s_setvskip s2, 0

@@ -82,6 +82,18 @@ ds_read_b32 v1, v0  // PRODUCER
 s_or_b64 exec, exec, s[2:3]
 v_mov_b32 v1, 0  // error write-before-wait: s_waitcnt lgkmcnt(0)
 
+//== gfx90a gfx942 | A younger load under another EXEC leaves the other lanes to the older one
+global_load_dword v1, v[2:3], off  // PRODUCER
+v_cmp_gt_u32 vcc, 4, v0
+s_and_saveexec_b64 s[2:3], vcc
+global_load_dword v1, v[4:5], off
+s_xor_b64 exec, exec, s[2:3]
+v_mov_b32 v6, v1  // error read-before-wait: s_waitcnt vmcnt(1)
+
+//== gfx1030 gfx1100 | Two indices in M0 are a gap
+v_movrelsd_2_b32 v8, v4  // gap: unsupported instruction
+s_endpgm
+
 //== gfx90a | A cross-lane read reaches lanes that are off
 s_mov_b64 exec, 1
 ds_read_b32 v1, v0  // PRODUCER

@@ -67,6 +67,11 @@ TEST_F(PlannerTest, StreamKWithMagicNumbers) {
   EXPECT_THAT(Plan(stream_k_)->launches[0].grid, ElementsAre(5, 1, 1));
 }
 
+TEST_F(PlannerTest, AnEmptyBatchIsSkipped) {
+  Declare({"beta"});
+  EXPECT_TRUE(launch::IsSkipped(Plan({.shape = {128, 192, 300, 0}}).status()));
+}
+
 TEST_F(PlannerTest, StreamKWithGridAndTilesInOneWord) {
   Declare({"beta", "AddressFlags", "ItersPerTile", "SKItersPerWG", "skGridAndTiles", "skExtraIters"});
   EXPECT_THAT(WordsOf(stream_k_),
@@ -94,6 +99,17 @@ TEST_F(PlannerTest, VersionZeroPacksTheMappingBesideTheSplitAndHasAGridOfTiles) 
   Declare({"beta", "Gemm info", "kernel info"});
   EXPECT_EQ(WordsOf({.shape = {128, 192, 64, 2}})["kernel info"] & 0xffff, 0x0801);
   EXPECT_THAT(Plan({.shape = {128, 192, 64, 2}})->launches[0].grid, ElementsAre(2, 3, 2));
+}
+
+TEST_F(PlannerTest, VersionThreeHasBatchOffsetsANarrowerSplitAndAFlatGridOnGfx12) {
+  code_object_.target = isa::ParseTarget("gfx1201").value();
+  kernel_.custom_config = {{"InternalSupportParams.KernArgsVersion", "3"}, {"WorkGroupMapping", "8"}};
+  Declare({"Gemm info", "kernel info0", "kernel info1", "numWG", "beta", "batchOffsetA"});
+  EXPECT_THAT(WordsOf({.shape = {128, 192, 64, 2}}),
+              IsSupersetOf(Words{{"kernel info1", 0x10008}, {"numWG", 12}, {"batchOffsetA", 0}}));
+  EXPECT_THAT(Plan({.shape = {128, 192, 64, 2}})->launches[0].grid, ElementsAre(12, 1, 1));
+  EXPECT_THAT(Plan({.shape = {64, 64, 64}, .settings = {.split_k = 4096}}).status().ToString(),
+              HasSubstr("at most 4095"));
 }
 
 TEST_F(PlannerTest, PutsTheHeaderFirstWhereverTheMetadataListsIt) {

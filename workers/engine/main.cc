@@ -12,10 +12,10 @@
 #include <vector>
 
 #include "analyzers/verify/verifier.h"
+#include "base/utf8.h"
 #include "wavegate/v1/engine.pb.h"
 #include "workers/engine/sandbox.h"
 #include "workers/protocol/channel.h"
-#include "workers/protocol/utf8.h"
 
 namespace wavegate::engine {
 namespace {
@@ -33,7 +33,7 @@ bool Receive(google::protobuf::Message& message) {
 }
 
 void Send(google::protobuf::Message&& message) {
-  protocol::DropInvalidUtf8(message);
+  DropInvalidUtf8(message);
   if (!protocol::Send(kChannelDescriptor, message).ok()) Fail("the runner has gone");
 }
 

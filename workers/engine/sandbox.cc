@@ -19,13 +19,7 @@ namespace wavegate::engine {
 namespace {
 
 constexpr uint64_t kErrorOutputBytes = 4096;
-
-// The sanitizers map terabytes of shadow memory.
-#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
-constexpr bool kCanLimitMemory = false;
-#else
-constexpr bool kCanLimitMemory = true;
-#endif
+constexpr size_t kFilterBytes = 1 << 20;
 
 struct Rule {
   int call;
@@ -107,6 +101,8 @@ absl::Status EnterSandbox(int channel, uint64_t memory_bytes) {
                        Lower(RLIMIT_CORE, 0) && Lower(RLIMIT_FSIZE, kErrorOutputBytes) &&
                        (!kCanLimitMemory || Lower(RLIMIT_DATA, memory_bytes));
   if (!limited) return absl::ErrnoToStatus(errno, "cannot set resource limits");
+  // The libraries alone may be past the limit. The new-handler reports that, where libseccomp would crash.
+  ::operator delete(::operator new(kFilterBytes));
   return FilterSystemCalls(channel);
 }
 

@@ -1,2 +1,2 @@
 wavegate_service_only()
-wavegate_library(PUBLIC wavegate_client PRIVATE wavegate_workers_protocol)
+wavegate_library(PUBLIC wavegate_client PRIVATE wavegate_report)

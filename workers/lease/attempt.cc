@@ -5,9 +5,12 @@
 #include <thread>
 
 #include "absl/strings/str_cat.h"
+#include "base/fail_on.h"
 #include "base/sleep.h"
 #include "base/status_macros.h"
+#include "report/assemble.h"
 #include "workers/lease/cache.h"
+#include "workers/runner/repair.h"
 
 namespace wavegate::lease {
 namespace {
@@ -103,6 +106,7 @@ class Attempt {
 
     v1::TaskResult result;
     *result.mutable_report() = std::move(checked.report);
+    if (task_.input().options().include_fix()) AddFix(input, *result.mutable_report());
     result.set_kernel_count(checked.kernel_count);
     result.set_engine_version(checked.engine_version);
     result.set_kernels_cached(checked.recalled);
@@ -111,6 +115,16 @@ class Attempt {
     result.set_open_milliseconds(Milliseconds(opened.value_or(start) - start));
     result.set_check_milliseconds(Milliseconds(Clock::now() - opened.value_or(start)));
     return result;
+  }
+
+  // The findings stand without a fix, so a failure here is only noted.
+  void AddFix(const runner::Input& input, v1::FileReport& file) {
+    const v1::CheckOptions& options = task_.input().options();
+    const v1::Report judged = report::Assemble({file}, options, "");
+    const absl::StatusOr<v1::RepairReply> reply = runner::ProposeRepair(
+        input, options, judged.files(0), FailOn(options), task_.kernel_begin(), abandon_.get_token());
+    if (!reply.ok()) return file.add_notes(absl::StrCat("cannot work out a fix: ", reply.status().message()));
+    if (!reply->edits().empty()) *file.mutable_fix()->mutable_edits() = reply->edits();
   }
 
   absl::Status Report(std::string_view bytes) {

@@ -1,27 +1,12 @@
 #include "workers/lease/downloads.h"
 
-#include <fcntl.h>
-
-#include <cstdlib>
 #include <fstream>
 #include <set>
 
 #include "base/status_macros.h"
+#include "base/unnamed_file.h"
 
 namespace wavegate::lease {
-namespace {
-
-absl::StatusOr<Descriptor> MakeUnnamedFile() {
-  std::error_code error;
-  std::string path = std::filesystem::temp_directory_path(error) / "wavegate-XXXXXX";
-  Descriptor file(error ? -1 : mkostemp(path.data(), O_CLOEXEC));
-  if (!file.valid())
-    return absl::ErrnoToStatus(error ? error.value() : errno, "cannot make a file in $TMPDIR");
-  unlink(path.c_str());
-  return file;
-}
-
-}  // namespace
 
 absl::StatusOr<runner::Input> Downloads::Fetch(const v1::Input& input, const std::stop_token& stop) {
   std::set<std::string> needed = {input.file().sha256()};

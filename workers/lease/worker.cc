@@ -8,8 +8,8 @@
 #include "absl/strings/str_cat.h"
 #include "base/log.h"
 #include "base/sleep.h"
+#include "base/utf8.h"
 #include "workers/lease/attempt.h"
-#include "workers/protocol/utf8.h"
 
 namespace wavegate::lease {
 namespace {
@@ -58,8 +58,7 @@ class Worker {
     if (absl::IsAborted(status)) return;
     v1::ReleaseTaskRequest request;
     *request.mutable_lease() = task.lease();
-    if (!stop.stop_requested())
-      request.set_error(protocol::WithoutInvalidUtf8(std::string(status.message())));
+    if (!stop.stop_requested()) request.set_error(WithoutInvalidUtf8(std::string(status.message())));
     // If this is lost, the lease runs out instead.
     server_.Ask<google::protobuf::Empty>(request, {.timeout = kAnswerTime}).IgnoreError();
     SleepUnlessStopped(kPause, stop);
@@ -88,7 +87,7 @@ absl::Status RunWorkers(const client::Endpoint& server, Crew crew, const std::st
 std::string HostName() {
   utsname system = {};
   uname(&system);
-  return protocol::WithoutInvalidUtf8(system.nodename);
+  return WithoutInvalidUtf8(system.nodename);
 }
 
 }  // namespace wavegate::lease

@@ -52,7 +52,9 @@ absl::StatusOr<std::unique_ptr<ChildProcess>> ChildProcess::Start(const std::fil
   std::array<char*, 2> arguments = {path.data(), nullptr};
   // Huge pages spare a replay most of its page faults.
   std::string tunables = "GLIBC_TUNABLES=glibc.malloc.hugetlb=1";
-  std::array<char*, 2> environment = {tunables.data(), nullptr};
+  // --jobs decides how many cores are used, also where OpenBLAS was built with threads.
+  std::string blas = "OPENBLAS_NUM_THREADS=1";
+  std::array<char*, 3> environment = {tunables.data(), blas.data(), nullptr};
   pid_t id = 0;
   if (int error =
           posix_spawn(&id, path.c_str(), &actions, &attributes, arguments.data(), environment.data())) {

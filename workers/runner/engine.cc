@@ -18,8 +18,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "base/limits.h"
+#include "base/utf8.h"
 #include "workers/protocol/channel.h"
-#include "workers/protocol/utf8.h"
 
 namespace wavegate::runner {
 namespace {
@@ -47,7 +47,7 @@ std::vector<const File*> FilesOf(const Input& input) {
 std::string FirstLine(const Descriptor& file) {
   std::string text(300, '\0');
   text.resize(std::max<ssize_t>(0, pread(file.number(), text.data(), text.size(), 0)));
-  return protocol::WithoutInvalidUtf8(text.substr(0, text.find('\n')));
+  return WithoutInvalidUtf8(text.substr(0, text.find('\n')));
 }
 
 absl::Status AsInternal(const absl::Status& status) { return absl::InternalError(status.message()); }
@@ -158,7 +158,7 @@ absl::Status Engine::Greet(const Input& input, const v1::CheckOptions& options, 
   *request.mutable_options() = options;
   *request.mutable_options()->mutable_limits() = limits_;
   request.set_is_helper(role == Role::kHelper);
-  protocol::DropInvalidUtf8(request);
+  DropInvalidUtf8(request);
 
   v1::EngineReady ready;
   absl::Status status = protocol::Send(channel_.number(), request).ok()

@@ -15,7 +15,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "workers/protocol/utf8.h"
+#include "base/utf8.h"
 #include "workers/runner/engine.h"
 
 namespace wavegate::runner {
@@ -134,7 +134,7 @@ class Scheduler {
       file.result.report.set_error(absl::StrCat(prefix, engine.status().message()));
     }
     file.result.report.set_name(file.input->file.name);
-    protocol::DropInvalidUtf8(file.result.report);
+    DropInvalidUtf8(file.result.report);
 
     const std::lock_guard lock(mutex_);
     file.unclaimed.end = std::min(range_.end, file.result.kernel_count);

@@ -1,0 +1,56 @@
+#include "analyzers/mc/decoder.h"
+
+#include <gmock/gmock.h>
+
+#include <string>
+#include <vector>
+
+namespace wavegate::mc {
+namespace {
+
+using testing::ElementsAre;
+using testing::StartsWith;
+
+constexpr uint32_t kEndProgram = 0xbf810000;
+
+std::vector<std::string> Decode(const char* processor, const std::vector<uint32_t>& words) {
+  Decoder decoder(*isa::ParseTarget(processor), 64);
+  isa::Program program;
+  decoder.Append({reinterpret_cast<const uint8_t*>(words.data()), words.size() * 4}, 0, program);
+  std::vector<std::string> texts;
+  texts.reserve(program.instructions.size());
+  for (const isa::Instruction* instruction : program.instructions) texts.push_back(instruction->text);
+  return texts;
+}
+
+TEST(Decoder, LiteralPastTheEndOfTheCodeIsUndecodable) {
+  for (const char* processor : {"gfx900", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1201"}) {
+    EXPECT_THAT(Decode(processor, {0x7e0002ff, 0x1234}), ElementsAre("v_mov_b32_e32 v0, 0x1234"));
+    EXPECT_THAT(Decode(processor, {0x7e0002ff}), ElementsAre(".long 0x7e0002ff")) << processor;
+  }
+}
+
+TEST(Decoder, LiteralInAnEncodingThatCannotHaveOneIsUndecodable) {
+  // v_mov_b32_e64 v0, from a literal. VOP3 has those from gfx10 on.
+  for (const char* processor : {"gfx900", "gfx90a", "gfx942"}) {
+    const std::vector<std::string> texts = Decode(processor, {0xd1410000, 0x000000ff, kEndProgram});
+    EXPECT_EQ(texts.front(), ".long 0xd1410000") << processor;
+  }
+  EXPECT_THAT(Decode("gfx1030", {0xd5810000, 0x000000ff, 0x1234, kEndProgram}),
+              ElementsAre("v_mov_b32_e64 v0, 0x1234", "s_endpgm"));
+}
+
+TEST(Decoder, ReservedSdwaFieldIsUndecodable) {
+  constexpr uint32_t kAdd = 0x020002f9;
+  EXPECT_THAT(Decode("gfx942", {kAdd, 0x06060601}), ElementsAre(StartsWith("v_add_f32_sdwa v0, v1, v1")));
+  for (const uint32_t fields : {0x06060701, 0x06061e01, 0x06070601, 0x07060601})
+    EXPECT_EQ(Decode("gfx942", {kAdd, fields}).front(), ".long 0x020002f9") << fields;
+}
+
+TEST(Decoder, SdwaComparisonMayWriteAnyScalar) {
+  EXPECT_THAT(Decode("gfx1030", {0x7c0402f9, 0x06069e01}),
+              ElementsAre(StartsWith("v_cmp_eq_f32_sdwa s[30:31]")));
+}
+
+}  // namespace
+}  // namespace wavegate::mc
