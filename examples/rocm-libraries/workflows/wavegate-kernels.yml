@@ -1,0 +1,68 @@
+# Hands the generated kernels to the wavegate bot as artifacts. It needs no secret, so it serves forks too.
+#
+# Supply .github/build-kernels SOURCE TARGET OUTPUT, which builds the checkout SOURCE for TARGET and leaves the code
+# objects and their .dat files in OUTPUT, and set the variable ROCM_IMAGE to an image that has its tools.
+name: wavegate kernels
+
+on:
+  pull_request:
+    # The same as artifacts.paths in .wavegate.yaml, or the check waits for a run that never starts.
+    paths: &generator
+      - projects/hipblaslt/tensilelite/**
+      - projects/hipblaslt/library/**/Logic/**
+      - "!projects/hipblaslt/tensilelite/*/CustomKernels/**"
+      - "!projects/hipblaslt/tensilelite/**/*.md"
+  push:
+    branches: [develop]
+    paths: *generator
+
+permissions:
+  contents: read
+
+concurrency:
+  group: wavegate-kernels-${{ github.event.pull_request.number || github.sha }}
+  cancel-in-progress: true
+
+jobs:
+  commits:
+    runs-on: ubuntu-latest
+    outputs:
+      list: ${{ steps.find.outputs.list }}
+    steps:
+      # For a pull request, github.sha is a trial merge and base.sha may be ahead of the merge base.
+      - id: find
+        env:
+          GH_TOKEN: ${{ github.token }}
+          BASE: ${{ github.event.pull_request.base.sha || github.sha }}
+          HEAD: ${{ github.event.pull_request.head.sha || github.sha }}
+        run: |
+          list=$(gh api "repos/$GITHUB_REPOSITORY/compare/$BASE...$HEAD" \
+            --jq '[.merge_base_commit.sha, env.HEAD] | unique | tojson')
+          echo "list=$list" >>"$GITHUB_OUTPUT"
+
+  build:
+    needs: commits
+    runs-on: ubuntu-latest
+    container: ${{ vars.ROCM_IMAGE }}
+    strategy:
+      matrix:
+        commit: ${{ fromJSON(needs.commits.outputs.list) }}
+        target: [gfx942, gfx950]
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          sparse-checkout: .github
+          persist-credentials: false
+      - uses: actions/checkout@v4
+        with:
+          ref: ${{ matrix.commit }}
+          path: source
+          persist-credentials: false
+      - run: .github/build-kernels source ${{ matrix.target }} kernels
+      - uses: actions/upload-artifact@v4
+        with:
+          name: wavegate-${{ matrix.commit }}-${{ matrix.target }}
+          path: kernels
+          if-no-files-found: error
+          overwrite: true
+          retention-days: 7

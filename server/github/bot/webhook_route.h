@@ -1,0 +1,13 @@
+#pragma once
+
+#include "server/github/bot/context.h"
+#include "server/http/listener.h"
+
+namespace wavegate::github {
+
+inline constexpr char kWebhookPath[] = "/github/webhook";
+
+// Verifies and stores a delivery, and does nothing else, since GitHub waits only ten seconds for the answer.
+http::Response ReceiveDelivery(const Context& context, http::Request& request);
+
+}  // namespace wavegate::github

@@ -1,0 +1,2 @@
+wavegate_service_only()
+wavegate_test(wavegate_server_github_parse)
