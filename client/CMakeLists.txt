@@ -1,4 +1,4 @@
 wavegate_service_only()
 wavegate_library(
   PUBLIC wavegate_base wavegate_proto_service wavegate_workers_runner absl::function_ref
-  PRIVATE wavegate_workers_protocol gRPC::grpc++)
+  PRIVATE gRPC::grpc++)

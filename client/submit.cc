@@ -6,7 +6,7 @@
 #include "base/crypto.h"
 #include "base/limits.h"
 #include "base/status_macros.h"
-#include "workers/protocol/utf8.h"
+#include "base/utf8.h"
 
 namespace wavegate::client {
 namespace {
@@ -32,13 +32,6 @@ absl::Status Blame(const runner::File& file, const absl::Status& status) {
 // A wrong address is reported at once, so only a server that has answered is waited for.
 absl::Status Submitter::Retry(absl::FunctionRef<absl::Status()> call) {
   return Persist(std::exchange(answered_, true) ? kPatience : std::chrono::seconds(0), {}, call);
-}
-
-template <typename Response>
-absl::StatusOr<Response> Submitter::Ask(const google::protobuf::Message& request) {
-  absl::StatusOr<Response> response;
-  WAVEGATE_RETURN_IF_ERROR(Retry([&] { return (response = server_.Ask<Response>(request)).status(); }));
-  return response;
 }
 
 absl::StatusOr<v1::Blob> Submitter::SendFile(const fs::path& path, uint64_t size) {
@@ -87,7 +80,7 @@ absl::StatusOr<v1::Job> Submitter::Create(std::span<const runner::Input> inputs,
     }
   }
   if (request.request_id().empty()) request.set_request_id(RandomHex());
-  protocol::DropInvalidUtf8(request);
+  DropInvalidUtf8(request);
   return Ask<v1::Job>(request);
 }
 

@@ -32,10 +32,16 @@ class Submitter {
   absl::StatusOr<v1::Job> Await(const std::string& job_id, OnChange on_change);
   absl::StatusOr<v1::Report> AwaitReport(const std::string& job_id, OnChange on_change);
 
+  // For a call that is safe to repeat.
+  template <typename Response>
+  absl::StatusOr<Response> Ask(const google::protobuf::Message& request) {
+    absl::StatusOr<Response> response;
+    const absl::Status status = Retry([&] { return (response = server_.Ask<Response>(request)).status(); });
+    return status.ok() ? response : status;
+  }
+
  private:
   absl::Status Retry(absl::FunctionRef<absl::Status()> call);
-  template <typename Response>
-  absl::StatusOr<Response> Ask(const google::protobuf::Message& request);
   absl::StatusOr<v1::File> Upload(const runner::File& file);
   absl::StatusOr<v1::Blob> FindOrUpload(const std::filesystem::path& path);
   absl::StatusOr<v1::Blob> SendFile(const std::filesystem::path& path, uint64_t size);

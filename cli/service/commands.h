@@ -11,7 +11,7 @@ namespace wavegate::cli {
 void AddDaemonCommands(CLI::App& app, std::vector<Command>& commands);
 // submit, and those under job that wait for a report.
 void AddSubmitCommands(CLI::App& app, CLI::App& job, std::vector<Command>& commands);
-// The rest of job, history and token.
+// The rest of job, history, dashboard and token.
 void AddQueryCommands(CLI::App& app, CLI::App& job, std::vector<Command>& commands);
 
 void AddServiceCommands(CLI::App& app, std::vector<Command>& commands);

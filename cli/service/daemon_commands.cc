@@ -12,6 +12,7 @@
 #include "cli/check_flags.h"
 #include "cli/service/commands.h"
 #include "cli/service/flags.h"
+#include "cli/service/github.h"
 #include "server/daemon/serve.h"
 
 namespace wavegate::cli {
@@ -73,6 +74,7 @@ struct ServeFlags {
   std::string key;
   CrewFlags crew;
   server::Settings settings;
+  std::function<absl::StatusOr<github::Settings>()> read_bot_settings;
 };
 
 void AddPolicyFlags(CLI::App& parser, service::Policy& policy) {
@@ -121,6 +123,7 @@ void AddServeFlags(CLI::App& parser, ServeFlags& flags) {
       .add_flag("--anonymous-read", settings.policy.anonymous_read,
                 "Let anyone read jobs, reports and uploaded files")
       ->group("Access");
+  flags.read_bot_settings = AddBotFlags(parser);
   AddPolicyFlags(parser, settings.policy);
 }
 
@@ -133,6 +136,7 @@ absl::StatusOr<int> Serve(const ServeFlags& flags) {
     WAVEGATE_ASSIGN_OR_RETURN(settings.tls.certificate_chain, ReadPem(flags.certificate));
     WAVEGATE_ASSIGN_OR_RETURN(settings.tls.private_key, ReadPem(flags.key));
   }
+  WAVEGATE_ASSIGN_OR_RETURN(settings.github, flags.read_bot_settings());
   WAVEGATE_ASSIGN_OR_RETURN(const auto data, server::DataDirectory::Locate(flags.data));
   WAVEGATE_RETURN_IF_ERROR(server::Serve(data, settings, PrepareDaemon()));
   return 0;
@@ -167,6 +171,7 @@ void AddServiceCommands(CLI::App& app, std::vector<Command>& commands) {
   CLI::App* job = app.add_subcommand("job", "Follow and manage a server's jobs")->require_subcommand(1);
   AddSubmitCommands(app, *job, commands);
   AddQueryCommands(app, *job, commands);
+  commands.push_back(AddPublishCommand(app));
 }
 
 }  // namespace wavegate::cli

@@ -69,11 +69,19 @@ inline void AddLabelFlags(CLI::App& parser, google::protobuf::Map<std::string, s
       ->type_name("KEY=VALUE")
       ->take_all()
       ->group("Labels");
-  for (const std::string key : {"repository", "commit", "branch", "pull_request"}) {
+  const std::initializer_list<std::pair<std::string, const char*>> origin = {
+      {"repository", "Where the files came from, such as ROCm/rocm-libraries"},
+      {"repository_url", "Its web page, if it is not on github.com"},
+      {"branch", "The branch whose history gets the results"},
+      {"commit", "The commit's hash"},
+      {"commit_time", "Its time, as git prints %ct or %cI"},
+      {"commit_order", "A number that rises along the branch"},
+      {"author", "The commit's author"},
+      {"pull_request", "An open pull request, which keeps the results out of the history"},
+      {"merged_pull_request", "The pull request that brought the commit in"}};
+  for (const auto& [key, help] : origin) {
     const auto take = [key, &labels](const std::string& value) { labels[key] = value; };
-    parser
-        .add_option_function<std::string>("--" + absl::StrReplaceAll(key, {{"_", "-"}}), take,
-                                          "The label " + key)
+    parser.add_option_function<std::string>("--" + absl::StrReplaceAll(key, {{"_", "-"}}), take, help)
         ->group("Labels");
   }
 }

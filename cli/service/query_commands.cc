@@ -5,12 +5,13 @@
 #include <memory>
 
 #include "base/status_macros.h"
+#include "base/utf8.h"
 #include "cli/service/commands.h"
+#include "cli/service/dashboard_link.h"
 #include "cli/service/flags.h"
 #include "cli/service/tables.h"
 #include "client/submit.h"
 #include "report/render.h"
-#include "workers/protocol/utf8.h"
 
 namespace wavegate::cli {
 namespace {
@@ -93,7 +94,7 @@ class Family {
     commands_.push_back({&parser, [query, action]() -> absl::StatusOr<int> {
                            WAVEGATE_ASSIGN_OR_RETURN(client::Endpoint endpoint, Resolve(query->remote));
                            client::Connection server(std::move(endpoint));
-                           protocol::DropInvalidUtf8(query->request);
+                           DropInvalidUtf8(query->request);
                            WAVEGATE_RETURN_IF_ERROR(action(server, *query));
                            if (std::cout.flush()) return 0;
                            return absl::DataLossError("cannot write to standard output");
@@ -164,6 +165,27 @@ void AddHistoryQuery(Family top) {
   AddLabelFlags(history.parser, *history.request.mutable_labels());
 }
 
+void AddDashboardCommand(CLI::App& app, std::vector<Command>& commands) {
+  struct Flags {
+    Remote remote;
+    std::string url, job_id;
+  };
+  auto flags = std::make_shared<Flags>();
+  CLI::App& parser =
+      *app.add_subcommand("dashboard", "Print a link that signs one browser in to the dashboard");
+  parser.add_option("JOB", flags->job_id, "Open this job's page")->type_name("");
+  parser.add_option("--url", flags->url, "The server's address in a browser (default: the local server's)")
+      ->type_name("URL");
+  AddRemoteFlags(parser, flags->remote);
+  commands.push_back({&parser, [flags]() -> absl::StatusOr<int> {
+                        WAVEGATE_ASSIGN_OR_RETURN(
+                            const std::string link,
+                            MakeDashboardLink(flags->remote, flags->url, flags->job_id));
+                        std::cout << link << '\n';
+                        return 0;
+                      }});
+}
+
 void AddTokenQueries(Family token) {
   auto& create =
       token.Add("create", "Make a token and print it, this once", AskOnce<v1::Token, v1::CreateTokenRequest>);
@@ -182,6 +204,7 @@ void AddTokenQueries(Family token) {
 void AddQueryCommands(CLI::App& app, CLI::App& job, std::vector<Command>& commands) {
   AddJobQueries({job, commands});
   AddHistoryQuery({app, commands});
+  AddDashboardCommand(app, commands);
   AddTokenQueries(
       {*app.add_subcommand("token", "Manage a server's access tokens")->require_subcommand(1), commands});
 }

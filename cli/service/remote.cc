@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "absl/strings/ascii.h"
+#include "base/environment.h"
 #include "base/status_macros.h"
 #include "base/tls.h"
 #include "server/daemon/address.h"
@@ -23,7 +24,7 @@ absl::StatusOr<std::string> FindLocalServer(const Remote& remote) {
 // Empty if there is none, which a server that allows anonymous reading accepts.
 absl::StatusOr<std::string> FindToken(const Remote& remote, bool is_local, LocalToken local_token) {
   if (!remote.token_file.empty()) return server::ReadWord(remote.token_file);
-  if (const char* token = std::getenv("WAVEGATE_TOKEN"); token != nullptr && *token != '\0') {
+  if (const std::string token = Environment("WAVEGATE_TOKEN"); !token.empty()) {
     return std::string(absl::StripAsciiWhitespace(token));
   }
   const auto data = server::DataDirectory::Locate(remote.data);

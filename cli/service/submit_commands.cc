@@ -7,8 +7,10 @@
 #include "cli/check_flags.h"
 #include "cli/console.h"
 #include "cli/diff.h"
+#include "cli/not_empty.h"
 #include "cli/service/commands.h"
 #include "cli/service/flags.h"
+#include "cli/service/github.h"
 #include "cli/service/job_diff.h"
 #include "client/submit.h"
 
@@ -23,6 +25,7 @@ struct SubmitFlags {
   std::string job_id;
   std::string baseline;
   std::string baseline_job_id;
+  PullRequestFlags pull_request;
   bool no_wait = false;
 };
 
@@ -69,6 +72,9 @@ absl::StatusOr<v1::Report> CheckBothSides(client::Submitter& submitter, const Su
   *request.mutable_options() = options;
   v1::CreateJobRequest unlabelled = request;
   unlabelled.clear_labels();
+  // This one says whether its code may go to a gist.
+  if (flags.pull_request.given())
+    (*unlabelled.mutable_labels())["repository"] = request.labels().at("repository");
   if (!request.request_id().empty())
     unlabelled.set_request_id(Sha256::Of("baseline of " + request.request_id()));
 
@@ -78,12 +84,21 @@ absl::StatusOr<v1::Report> CheckBothSides(client::Submitter& submitter, const Su
   WAVEGATE_ASSIGN_OR_RETURN(v1::Report both, AwaitReport(submitter, baseline.id()));
   WAVEGATE_ASSIGN_OR_RETURN(const v1::Job job, submitter.Create(inputs.subspan(earlier.size()), request));
   std::cerr << "job " << job.id() << '\n';
+  if (flags.pull_request.given())
+    WAVEGATE_RETURN_IF_ERROR(AttachJob(submitter, flags.pull_request, baseline.id(), job));
   WAVEGATE_ASSIGN_OR_RETURN(const v1::Report later, AwaitReport(submitter, job.id()));
   both.mutable_files()->MergeFrom(later.files());
   return both;
 }
 
-absl::StatusOr<int> Submit(client::Submitter& submitter, const SubmitFlags& flags) {
+absl::StatusOr<int> Submit(client::Submitter& submitter, const SubmitFlags& given) {
+  SubmitFlags flags = given;
+  if (flags.pull_request.given()) {
+    if (flags.baseline.empty() && flags.baseline_job_id.empty())
+      return absl::InvalidArgumentError(
+          "--pr needs the merge base's kernels, as --baseline or --baseline-job");
+    WAVEGATE_RETURN_IF_ERROR(LabelPullRequest(flags.pull_request, flags.request));
+  }
   if (!flags.baseline.empty()) {
     return Diff({flags.check, flags.baseline},
                 [&](std::span<const runner::Input> inputs, const v1::CheckOptions& options) {
@@ -94,6 +109,8 @@ absl::StatusOr<int> Submit(client::Submitter& submitter, const SubmitFlags& flag
   v1::CreateJobRequest request = flags.request;
   *request.mutable_options() = check.options;
   WAVEGATE_ASSIGN_OR_RETURN(const v1::Job job, submitter.Create(check.inputs, std::move(request)));
+  if (flags.pull_request.given())
+    WAVEGATE_RETURN_IF_ERROR(AttachJob(submitter, flags.pull_request, flags.baseline_job_id, job));
   return FollowNew(submitter, job, flags);
 }
 
@@ -120,12 +137,9 @@ SubmitFlags& AddCommand(CLI::App& parser, Action action, std::vector<Command>& c
   return *flags;
 }
 
-// An empty baseline is usually a shell variable that was never set.
 CLI::Option* AddBaselineFlag(CLI::App& parser, const char* name, const char* type, std::string& value,
                              const char* help) {
-  const CLI::Validator not_empty(
-      [](const std::string& text) { return text.empty() ? "the value is empty" : ""; }, "");
-  return parser.add_option(name, value, help)->type_name(type)->check(not_empty);
+  return parser.add_option(name, value, help)->type_name(type)->check(NotEmpty);
 }
 
 CLI::Option* AddNoWaitFlag(CLI::App& parser, SubmitFlags& flags) {
@@ -146,6 +160,7 @@ void AddSubmitFlags(CLI::App& parser, SubmitFlags& flags) {
               &v1::CreateJobRequest::set_priority);
   parser.add_option("--request-id", *request.mutable_request_id(),
                     "Repeating the command with this id finds the same job");
+  AddPullRequestFlags(parser, flags.pull_request);
   AddLabelFlags(parser, *request.mutable_labels());
   AddCheckFlags(parser, flags.check);
   parser.get_option("--jobs")->description("Ignored: the workers choose");

@@ -1,6 +1,5 @@
 #include "cli/service/tables.h"
 
-#include <algorithm>
 #include <map>
 #include <vector>
 
@@ -8,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/time/time.h"
+#include "report/page.h"
 #include "report/wording.h"
 
 namespace wavegate::cli {
@@ -17,20 +17,13 @@ using Table = std::vector<std::vector<std::string>>;
 
 constexpr size_t kHashDigits = 12;
 
-std::string Align(Table table) {
-  std::vector<size_t> widths(table.front().size());
-  for (auto& row : table) {
-    for (size_t i = 0; i < row.size(); ++i)
-      widths[i] = std::max(widths[i], (row[i] = report::Printable(row[i])).size());
+std::string Align(const Table& table) {
+  std::vector<report::Row> rows;
+  for (const std::vector<std::string>& cells : table) {
+    report::Row& row = rows.emplace_back();
+    for (const std::string& cell : cells) row.push_back({cell});
   }
-  std::string text;
-  for (const auto& row : table) {
-    std::string line;
-    for (size_t i = 0; i < row.size(); ++i)
-      absl::StrAppend(&line, row[i], std::string(widths[i] - row[i].size() + 2, ' '));
-    absl::StrAppend(&text, absl::StripTrailingAsciiWhitespace(line), "\n");
-  }
-  return text;
+  return absl::StrJoin(report::AlignColumns(rows, /*color=*/false), "\n") + "\n";
 }
 
 template <typename Enum>
@@ -71,7 +64,7 @@ std::string ToText(const v1::Job& job) {
   if (!job.labels().empty()) table.push_back({"labels", Labels(job.labels())});
   if (!job.error().empty()) table.push_back({"error", job.error()});
   if (job.expired()) table.push_back({"expired", "its files and log have been removed"});
-  return Align(std::move(table));
+  return Align(table);
 }
 
 std::string ToText(const v1::ListJobsResponse& list) {
@@ -80,7 +73,7 @@ std::string ToText(const v1::ListJobsResponse& list) {
     table.push_back({job.id(), Time(job.create_time()), Word(job.state()), Word(job.verdict()), job.owner(),
                      job.title()});
   }
-  return Align(std::move(table));
+  return Align(table);
 }
 
 std::string ToText(const v1::ListKernelsResponse& list) {
@@ -90,7 +83,7 @@ std::string ToText(const v1::ListKernelsResponse& list) {
     table.push_back(
         {Word(kernel.verdict()), absl::StrCat(kernel.findings_size()), kernel.arch(), kernel.name()});
   }
-  return Align(std::move(table));
+  return Align(table);
 }
 
 std::string ToText(const v1::ListFindingsResponse& list) {
@@ -101,7 +94,7 @@ std::string ToText(const v1::ListFindingsResponse& list) {
                      finding.suppression_reason().empty() ? Word(finding.severity()) : "suppressed",
                      finding.kind(), finding.consumer().address(), result.kernel()});
   }
-  return Align(std::move(table));
+  return Align(table);
 }
 
 std::string ToText(const v1::ListArtifactsResponse& list) {
@@ -110,7 +103,7 @@ std::string ToText(const v1::ListArtifactsResponse& list) {
     table.push_back(
         {artifact.name(), artifact.file_name().empty() ? artifact.content_type() : artifact.file_name()});
   }
-  return Align(std::move(table));
+  return Align(table);
 }
 
 std::string ToText(const v1::ListKernelHistoryResponse& list) {
@@ -120,7 +113,7 @@ std::string ToText(const v1::ListKernelHistoryResponse& list) {
                      absl::StrCat(entry.fingerprints_size()), entry.arch(),
                      entry.code_sha256().substr(0, kHashDigits), entry.kernel(), Labels(entry.labels())});
   }
-  return Align(std::move(table));
+  return Align(table);
 }
 
 std::string ToText(const v1::ListTokensResponse& list) {
@@ -129,7 +122,7 @@ std::string ToText(const v1::ListTokensResponse& list) {
     table.push_back({token.name(), Word(token.role()), Time(token.create_time()),
                      token.from_file() ? "file" : "created"});
   }
-  return Align(std::move(table));
+  return Align(table);
 }
 
 std::string ToText(const v1::Token& token) {

@@ -29,6 +29,12 @@ groups:
         labels: {severity: warning}
         annotations: {summary: A task has waited for over an hour. Add workers.}
 
+      # A rate limit can hold a post for an hour.
+      - alert: WavegateBotCannotPost
+        expr: max(wavegate_github_post_age_seconds) > 7200
+        labels: {severity: warning}
+        annotations: {summary: A post to GitHub has waited for over two hours. Search the log for "github post".}
+
       - alert: WavegateWorkersAreFailing
         expr: sum(increase(wavegate_task_failures_total[15m])) > 5
         labels: {severity: warning}

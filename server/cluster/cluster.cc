@@ -48,7 +48,8 @@ absl::StatusOr<std::optional<Account>> ChooseAccount(const Descriptor& folder) {
   const passwd* user = getpwnam("postgres");
   if (user == nullptr) {
     return absl::FailedPreconditionError(
-        "PostgreSQL does not run as root, and there is no user named postgres: serve as another user");
+        "PostgreSQL does not run as root, and there is no user named postgres: install the package "
+        "postgresql, serve as another user, or give --database URL");
   }
   if (fchown(folder.number(), user->pw_uid, user->pw_gid) != 0) {
     return absl::ErrnoToStatus(errno, "cannot give the database's folder to the user postgres");

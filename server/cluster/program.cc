@@ -14,6 +14,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "base/environment.h"
 
 namespace wavegate::cluster {
 namespace {
@@ -62,8 +63,8 @@ absl::StatusOr<fs::path> FindPrograms(const std::string& major) {
   }
   if (!versions.empty()) return versions.rbegin()->second;
 
-  const char* path = std::getenv("PATH");
-  for (const absl::string_view folder : absl::StrSplit(path == nullptr ? "" : path, ':', absl::SkipEmpty())) {
+  const std::string folders = absl::StrCat(WAVEGATE_POSTGRES_FOLDER ":", Environment("PATH"));
+  for (const absl::string_view folder : absl::StrSplit(folders, ':', absl::SkipEmpty())) {
     if (HasPrograms(std::string(folder))) return fs::absolute(std::string(folder));
   }
   return absl::FailedPreconditionError(absl::StrCat("PostgreSQL", major.empty() ? "" : " ", major,

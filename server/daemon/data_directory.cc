@@ -9,7 +9,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/crypto.h"
+#include "base/environment.h"
 #include "base/status_macros.h"
+#include "base/text.h"
 
 namespace wavegate::server {
 namespace {
@@ -17,11 +19,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr char kLockFile[] = "lock";
-
-std::string Environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
 
 absl::StatusOr<fs::path> DefaultPath() {
   if (fs::path data = Environment("WAVEGATE_DATA"); !data.empty()) return data;
@@ -39,8 +36,7 @@ absl::StatusOr<std::string> ReadWord(const fs::path& path) {
   if (!file) return absl::ErrnoToStatus(errno, "cannot read " + path.string());
   std::string word;
   file >> word;
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (word.starts_with(kByteOrderMark)) word.erase(0, kByteOrderMark.size());
+  word = WithoutByteOrderMark(word);
   if (std::string more; word.empty() || file >> more) {
     return absl::InvalidArgumentError(path.string() + " must hold one word and nothing else");
   }

@@ -10,8 +10,11 @@
 #include "base/sleep.h"
 #include "base/status_macros.h"
 #include "server/cluster/cluster.h"
+#include "server/dashboard/handler.h"
+#include "server/github/bot/bot.h"
 #include "server/grpc/listener.h"
 #include "server/rest/handler.h"
+#include "server/service/validation.h"
 #include "server/store/migrations.h"
 #include "server/store/tokens.h"
 
@@ -43,6 +46,12 @@ absl::StatusOr<std::string> EnableToken(const DataDirectory& data, const Setting
   }
   WAVEGATE_RETURN_IF_ERROR(store::RegisterToken(database, {name, role}, token));
   return token;
+}
+
+github::Quotas QuotasOf(const service::Policy& policy) {
+  const v1::Limits ceilings = service::Ceilings(policy.limits);
+  return {policy.lease_seconds, policy.retention_days, policy.queued_jobs, ceilings.file_bytes(),
+          ceilings.unpacked_bytes()};
 }
 
 void WatchHealth(service::Service& service, grpc_server::Listener& grpc, const std::stop_token& stop) {
@@ -81,10 +90,18 @@ absl::Status ServeDatabase(const std::string& url, const DataDirectory& data, co
   if (admin_token == worker_token)
     return absl::InvalidArgumentError("the admin and worker tokens must differ");
 
-  const auto service = service::Service::Start(database, settings.policy);
-  const auto handle = [&](http::Request& request) { return rest::Handle(*service, request); };
+  WAVEGATE_ASSIGN_OR_RETURN(const auto bot,
+                            github::Bot::Create(database, settings.github, QuotasOf(settings.policy)));
+  const auto service = service::Service::Start(database, *bot, settings.policy);
+  const http::Handler api = [&](http::Request& request) { return rest::Handle(*service, request); };
+  const auto handle = [&](http::Request& request) {
+    std::optional<http::Response> answer = bot->HandleWebhook(request);
+    return answer ? *std::move(answer) : dashboard::Handle(database, request, api);
+  };
   WAVEGATE_ASSIGN_OR_RETURN(
       const auto http, http::Listener::Start(settings.http.host, settings.http.port, settings.tls, handle));
+  bot->Start((settings.tls.enabled() ? "https://" : "http://") +
+             Address{settings.http.host, http->port()}.Reachable().ToString());
   // For its own workers and, under TLS, other local clients, since a certificate need not name this machine.
   const std::string socket = "unix-abstract:wavegate-" + RandomHex();
   WAVEGATE_ASSIGN_OR_RETURN(const auto grpc, grpc_server::Listener::Start(

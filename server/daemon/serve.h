@@ -7,6 +7,7 @@
 #include "base/tls.h"
 #include "server/daemon/address.h"
 #include "server/daemon/data_directory.h"
+#include "server/github/bot/settings.h"
 #include "server/service/policy.h"
 #include "workers/lease/worker.h"
 
@@ -23,6 +24,7 @@ struct Settings {
   std::string worker_token_file;
   lease::Crew crew;
   service::Policy policy;
+  github::Settings github;
 };
 
 // Returns after a stop, once the calls and tasks in hand are finished or handed back.

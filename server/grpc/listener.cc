@@ -11,7 +11,6 @@
 #include <list>
 
 #include "absl/strings/str_cat.h"
-#include "grpc/health/v1/health.pb.h"
 
 namespace wavegate::grpc_server {
 namespace {
@@ -91,7 +90,6 @@ class GrpcListener final : public Listener {
  public:
   GrpcListener(const Options& options, server::Dispatcher& dispatcher) {
     grpc::EnableDefaultHealthCheckService(true);
-    google::protobuf::LinkMessageReflection<grpc::health::v1::HealthCheckRequest>();
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     grpc::ServerBuilder builder;
     // By default a second server would share the port without a word.

@@ -9,11 +9,12 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "base/status_macros.h"
+#include "base/text.h"
 #include "report/render.h"
+#include "server/rest/failure.h"
 #include "server/rest/openapi.h"
 #include "server/rest/route.h"
 #include "wavegate/v1/service.pb.h"
-#include "workers/protocol/utf8.h"
 
 namespace wavegate::rest {
 namespace {
@@ -23,46 +24,6 @@ using http::Response;
 
 constexpr char kJson[] = "application/json";
 constexpr char kText[] = "text/plain; charset=utf-8";
-constexpr char kRetrySeconds[] = "5";
-
-unsigned HttpStatus(absl::StatusCode code) {
-  switch (code) {
-    case absl::StatusCode::kInvalidArgument:
-      return 400;
-    case absl::StatusCode::kUnauthenticated:
-      return 401;
-    case absl::StatusCode::kPermissionDenied:
-      return 403;
-    case absl::StatusCode::kNotFound:
-      return 404;
-    case absl::StatusCode::kUnimplemented:
-      return 405;
-    case absl::StatusCode::kAlreadyExists:
-    case absl::StatusCode::kFailedPrecondition:
-      return 409;
-    case absl::StatusCode::kOutOfRange:
-      return 413;
-    case absl::StatusCode::kResourceExhausted:
-      return 429;
-    case absl::StatusCode::kUnavailable:
-      return 503;
-    default:
-      return 500;
-  }
-}
-
-Response Failure(const absl::Status& status) {
-  v1::ErrorResponse body;
-  body.mutable_error()->set_code(HttpStatus(status.code()));
-  body.mutable_error()->set_status(absl::StatusCodeToString(status.code()));
-  body.mutable_error()->set_message(protocol::WithoutInvalidUtf8(std::string(status.message())));
-  Response response = {body.error().code(), kJson, report::ToJson(body)};
-  if (absl::IsUnauthenticated(status)) response.headers.emplace_back("WWW-Authenticate", "Bearer");
-  if (absl::IsResourceExhausted(status) || absl::IsUnavailable(status)) {
-    response.headers.emplace_back("Retry-After", kRetrySeconds);
-  }
-  return response;
-}
 
 class RestCall final : public server::Call {
  public:
@@ -126,8 +87,7 @@ class RestCall final : public server::Call {
       if (!piece) break;
       body += *piece;
     }
-    constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-    if (body.starts_with(kByteOrderMark)) body.erase(0, kByteOrderMark.size());
+    body = WithoutByteOrderMark(body);
     if (body.empty()) return absl::OkStatus();
     const auto status = google::protobuf::util::JsonStringToMessage(body, &message);
     if (status.ok()) return absl::OkStatus();

@@ -116,7 +116,7 @@ class Describer {
         return Typed("integer");
       case FieldDescriptor::CPPTYPE_INT64:
       case FieldDescriptor::CPPTYPE_UINT64:
-        return Typed("string", field->cpp_type_name());
+        return Typed("string", std::string(field->cpp_type_name()).c_str());
       case FieldDescriptor::CPPTYPE_FLOAT:
       case FieldDescriptor::CPPTYPE_DOUBLE:  // "Infinity" and "NaN" are strings.
         return {{"type", Json::array({"number", "string"})}};

@@ -1,6 +1,7 @@
 #include "server/rest/route.h"
 
 #include "absl/strings/str_split.h"
+#include "server/service/service.h"
 #include "wavegate/v1/service.pb.h"
 
 namespace wavegate::rest {
@@ -16,12 +17,13 @@ std::string FieldOf(const std::string& segment) {
 }
 
 std::vector<Route> ReadRoutes() {
-  const auto* service = v1::Job::descriptor()->file()->service(0);
   std::vector<Route> routes;
-  for (int i = 0; i < service->method_count(); ++i) {
-    const std::pair<std::string, std::string> route =
-        absl::StrSplit(service->method(i)->options().GetExtension(v1::rule).route(), ' ');
-    routes.push_back({service->method(i), route.first, route.second});
+  for (const auto* service : service::Services()) {
+    for (int i = 0; i < service->method_count(); ++i) {
+      const std::pair<std::string, std::string> route =
+          absl::StrSplit(service->method(i)->options().GetExtension(v1::rule).route(), ' ');
+      if (!route.first.empty()) routes.push_back({service->method(i), route.first, route.second});
+    }
   }
   return routes;
 }

@@ -9,7 +9,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "base/status_macros.h"
-#include "workers/protocol/utf8.h"
+#include "base/utf8.h"
 
 namespace wavegate::rest {
 namespace {
@@ -41,8 +41,7 @@ absl::StatusOr<std::string> PercentDecode(absl::string_view text) {
       return absl::InvalidArgumentError("the URL has a % without two hexadecimal digits");
     }
   }
-  if (protocol::WithoutInvalidUtf8(decoded) != decoded)
-    return absl::InvalidArgumentError("the URL is not UTF-8");
+  if (WithoutInvalidUtf8(decoded) != decoded) return absl::InvalidArgumentError("the URL is not UTF-8");
   return decoded;
 }
 
@@ -57,6 +56,12 @@ bool SetField(Message& message, const FieldDescriptor* field, const std::string&
       uint32_t number = 0;
       if (!absl::SimpleAtoi(value, &number)) return false;
       reflection->SetUInt32(&message, field, number);
+      return true;
+    }
+    case FieldDescriptor::CPPTYPE_BOOL: {
+      bool truth = false;
+      if (!absl::SimpleAtob(value, &truth)) return false;
+      reflection->SetBool(&message, field, truth);
       return true;
     }
     case FieldDescriptor::CPPTYPE_ENUM: {

@@ -16,16 +16,20 @@ bool Allows(v1::Role held, v1::Role needed) {
 
 }  // namespace
 
+absl::StatusOr<std::string> BearerToken(const std::string& authorization) {
+  if (!absl::StartsWithIgnoreCase(authorization, kScheme)) {
+    return absl::UnauthenticatedError("this needs a token, in the header 'Authorization: Bearer TOKEN'");
+  }
+  return std::string(absl::StripAsciiWhitespace(authorization.substr(kScheme.size())));
+}
+
 absl::StatusOr<store::Caller> Authorize(Backend& backend, server::Method method,
                                         const std::string& authorization) {
   const v1::Role needed = method->options().GetExtension(v1::rule).role();
   if (authorization.empty() && backend.policy.anonymous_read && needed == v1::READ) {
     return store::Caller{.role = v1::READ};
   }
-  if (!absl::StartsWithIgnoreCase(authorization, kScheme)) {
-    return absl::UnauthenticatedError("this needs a token, in the header 'Authorization: Bearer TOKEN'");
-  }
-  const std::string secret(absl::StripAsciiWhitespace(authorization.substr(kScheme.size())));
+  WAVEGATE_ASSIGN_OR_RETURN(const std::string secret, BearerToken(authorization));
   WAVEGATE_ASSIGN_OR_RETURN(const std::optional<store::Caller> caller,
                             store::FindCaller(backend.database, secret));
   if (!caller) return absl::UnauthenticatedError("the server does not know this token");

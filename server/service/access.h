@@ -5,6 +5,9 @@
 
 namespace wavegate::service {
 
+// The secret in `authorization`, or Unauthenticated.
+absl::StatusOr<std::string> BearerToken(const std::string& authorization);
+
 // The holder of the token in `authorization`, the header's value, if it may call `method`. Otherwise
 // Unauthenticated or PermissionDenied.
 absl::StatusOr<store::Caller> Authorize(Backend& backend, server::Method method,

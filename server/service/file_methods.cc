@@ -5,6 +5,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "report/render.h"
+#include "server/service/bundle.h"
+#include "server/service/download.h"
 #include "server/service/long_poll.h"
 #include "server/store/blobs.h"
 #include "server/store/jobs.h"
@@ -13,10 +15,11 @@
 namespace wavegate::service {
 namespace {
 
-constexpr size_t kChunkBytes = 1 << 20;
 constexpr char kText[] = "text/plain; charset=utf-8";
 constexpr char kBinary[] = "application/octet-stream";
+constexpr char kZip[] = "application/zip";
 constexpr char kLogName[] = "log.txt";
+constexpr char kBundleName[] = "evidence.zip";
 
 struct Rendering {
   const char* name;
@@ -61,36 +64,46 @@ absl::StatusOr<v1::Blob> GetBlob(Context& context, const v1::GetBlobRequest& req
   return store::GetBlob(context.backend.database, request.sha256());
 }
 
-// Sends at least one chunk, so that an empty download has a type too.
-class Download {
- public:
-  Download(server::Call& call, const char* content_type) : call_(call) {
-    chunk_.set_content_type(content_type);
-  }
+absl::Status SendBlob(Context& context, const std::string& sha256) {
+  Download download(context.call, kBinary);
+  WAVEGATE_RETURN_IF_ERROR(store::ReadBlob(context.backend.database, sha256,
+                                           [&](const std::string& bytes) { return download.Send(bytes); }));
+  return download.Finish();
+}
 
-  absl::Status Send(std::string_view bytes) {
-    do {
-      chunk_.set_data(std::string(bytes.substr(0, kChunkBytes)));
-      bytes.remove_prefix(chunk_.data().size());
-      WAVEGATE_RETURN_IF_ERROR(call_.Write(chunk_));
-      chunk_.clear_content_type();
-    } while (!bytes.empty());
-    return absl::OkStatus();
-  }
+std::string RenderText(const v1::Report& report, report::Format format) {
+  std::ostringstream text;
+  report::Render(report, {.format = format}, text);
+  return std::move(text).str();
+}
 
-  absl::Status SendBlob(store::Database& database, const std::string& sha256) {
-    WAVEGATE_RETURN_IF_ERROR(
-        store::ReadBlob(database, sha256, [&](const std::string& bytes) { return Send(bytes); }));
-    return chunk_.content_type().empty() ? absl::OkStatus() : Send("");
+absl::Status SendBundle(Context& context, const v1::Job& job) {
+  store::Database& database = context.backend.database;
+  WAVEGATE_ASSIGN_OR_RETURN(const v1::Report report, store::GetReport(database, job.id()));
+  WAVEGATE_ASSIGN_OR_RETURN(const v1::CreateJobRequest request, store::RecoverRequest(database, job.id()));
+  WAVEGATE_ASSIGN_OR_RETURN(const std::string log, store::ReadLog(database, job.id()));
+  WAVEGATE_ASSIGN_OR_RETURN(const std::vector<v1::File> files, store::ListFiles(database, job.id()));
+  Download download(context.call, kZip);
+  Bundle bundle([&](std::string_view bytes) { return download.Send(bytes); });
+  const auto add = [&](const char* name, const std::string& text) {
+    WAVEGATE_RETURN_IF_ERROR(bundle.Start(name, text.size()));
+    return bundle.Append(text);
+  };
+  for (const Rendering& rendering : kRenderings)
+    WAVEGATE_RETURN_IF_ERROR(add(rendering.name, RenderText(report, rendering.format)));
+  WAVEGATE_RETURN_IF_ERROR(add("submission.json", report::ToJson(request)));
+  if (!job.expired()) WAVEGATE_RETURN_IF_ERROR(add(kLogName, log));
+  for (const v1::File& file : files) {
+    WAVEGATE_ASSIGN_OR_RETURN(const v1::Blob blob, store::GetBlob(database, file.sha256()));
+    WAVEGATE_RETURN_IF_ERROR(bundle.Start("inputs/" + file.name(), blob.size_bytes()));
+    WAVEGATE_RETURN_IF_ERROR(store::ReadBlob(database, file.sha256(),
+                                             [&](const std::string& bytes) { return bundle.Append(bytes); }));
   }
-
- private:
-  server::Call& call_;
-  v1::Chunk chunk_;
-};
+  return bundle.Finish();
+}
 
 absl::Status DownloadBlob(Context& context, const v1::DownloadBlobRequest& request) {
-  return Download(context.call, kBinary).SendBlob(context.backend.database, request.sha256());
+  return SendBlob(context, request.sha256());
 }
 
 absl::StatusOr<v1::ListArtifactsResponse> ListArtifacts(Context& context,
@@ -107,6 +120,7 @@ absl::StatusOr<v1::ListArtifactsResponse> ListArtifacts(Context& context,
   };
   if (job.has_summary()) {
     for (const Rendering& rendering : kRenderings) add(rendering.name, rendering.content_type);
+    add(kBundleName, kZip);
   }
   if (!job.expired()) add(kLogName, kText);
   for (const v1::File& file : files) add(file.sha256(), kBinary)->set_file_name(file.name());
@@ -120,17 +134,16 @@ absl::Status DownloadArtifact(Context& context, const v1::DownloadArtifactReques
   if (const auto* rendering = std::ranges::find(kRenderings, name, &Rendering::name);
       rendering != kRenderings.end()) {
     WAVEGATE_ASSIGN_OR_RETURN(const v1::Report report, store::GetReport(database, job.id()));
-    std::ostringstream text;
-    report::Render(report, {.format = rendering->format}, text);
-    return Download(context.call, rendering->content_type).Send(text.view());
+    return Download(context.call, rendering->content_type).Send(RenderText(report, rendering->format));
   }
+  if (name == kBundleName) return SendBundle(context, job);
   if (name == kLogName && !job.expired()) {
     WAVEGATE_ASSIGN_OR_RETURN(const std::string log, store::ReadLog(database, job.id()));
     return Download(context.call, kText).Send(log);
   }
   WAVEGATE_ASSIGN_OR_RETURN(const std::vector<v1::File> files, store::ListFiles(database, job.id()));
   if (std::ranges::count(files, name, &v1::File::sha256) > 0) {
-    return Download(context.call, kBinary).SendBlob(database, name);
+    return SendBlob(context, name);
   }
   return absl::NotFoundError(absl::StrCat("job ", job.id(), " has no artifact named '", name, "'",
                                           job.expired() ? "; its files and log have expired" : ""));

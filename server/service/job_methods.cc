@@ -37,10 +37,6 @@ absl::Status WatchJob(Context& context, const v1::WatchJobRequest& request) {
       });
 }
 
-absl::StatusOr<v1::ListJobsResponse> ListJobs(Context& context, const v1::ListJobsRequest& request) {
-  return store::ListJobs(context.backend.database, request);
-}
-
 absl::StatusOr<v1::Job> CancelJob(Context& context, const v1::CancelJobRequest& request) {
   store::Database& database = context.backend.database;
   WAVEGATE_ASSIGN_OR_RETURN(const bool cancelled,
@@ -89,35 +85,21 @@ absl::StatusOr<v1::Comparison> CompareJobs(Context& context, const v1::CompareJo
   return diff::Compare(before, after, submission.options());
 }
 
-absl::StatusOr<v1::ListKernelsResponse> ListKernels(Context& context, const v1::ListKernelsRequest& request) {
-  return store::ListKernels(context.backend.database, request);
-}
-
-absl::StatusOr<v1::ListFindingsResponse> ListFindings(Context& context,
-                                                      const v1::ListFindingsRequest& request) {
-  return store::ListFindings(context.backend.database, request);
-}
-
-absl::StatusOr<v1::ListKernelHistoryResponse> ListKernelHistory(Context& context,
-                                                                const v1::ListKernelHistoryRequest& request) {
-  return store::ListKernelHistory(context.backend.database, request);
-}
-
 }  // namespace
 
 void AddJobMethods(MethodTable& table) {
   table.Add(CreateJob);
   table.Add(GetJob);
   table.Add(WatchJob);
-  table.Add(ListJobs);
+  table.Add(store::ListJobs);
   table.Add(CancelJob);
   table.Add(RerunJob);
   table.Add(GetSubmission);
   table.Add(GetReport);
   table.Add(CompareJobs);
-  table.Add(ListKernels);
-  table.Add(ListFindings);
-  table.Add(ListKernelHistory);
+  table.Add(store::ListKernels);
+  table.Add(store::ListFindings);
+  table.Add(store::ListKernelHistory);
 }
 
 }  // namespace wavegate::service

@@ -1,4 +1,4 @@
-// The handlers of the API's methods, which service.proto and worker.proto document.
+// The handlers of the API's methods, which the .proto files document.
 //
 //   absl::StatusOr<v1::Blob> GetBlob(Context& context, const v1::GetBlobRequest& request);
 //   table.Add(GetBlob);
@@ -20,11 +20,16 @@
 #include "server/store/queue.h"
 #include "server/store/tokens.h"
 
+namespace wavegate::github {
+class Bot;
+}
+
 namespace wavegate::service {
 
 // What all calls share.
 struct Backend {
   store::Database& database;
+  github::Bot& bot;
   const Policy policy;
   const v1::Limits ceilings;
   store::Queue queue;
@@ -60,6 +65,16 @@ class MethodTable {
     };
   }
 
+  // For a method that the store answers by itself.
+  template <typename Request, typename Response>
+  void Add(absl::StatusOr<Response> (*query)(store::Database&, const Request&)) {
+    handlers_[Request::descriptor()] = [query](Context& context) -> absl::Status {
+      WAVEGATE_ASSIGN_OR_RETURN(const Request request, ReadFirst<Request>(context.call));
+      WAVEGATE_ASSIGN_OR_RETURN(const Response response, query(context.backend.database, request));
+      return context.call.Write(response);
+    };
+  }
+
   absl::Status Handle(server::Method method, Context& context) const {
     return handlers_.at(method->input_type())(context);
   }
@@ -76,7 +91,10 @@ class MethodTable {
   std::map<const google::protobuf::Descriptor*, std::function<absl::Status(Context&)>> handlers_;
 };
 
+void AddDashboardMethods(MethodTable& table);
 void AddFileMethods(MethodTable& table);
+void AddGitHubMethods(MethodTable& table);
+void AddHistoryMethods(MethodTable& table);
 void AddJobMethods(MethodTable& table);
 void AddTaskMethods(MethodTable& table);
 void AddTokenMethods(MethodTable& table);

@@ -84,6 +84,8 @@ std::string Metrics::Render(const absl::StatusOr<store::QueueDepth>& queue) cons
     gauge("wavegate_tasks_leased", "Tasks that a worker holds.", queue->leased);
     gauge("wavegate_queue_age_seconds", "Age of the oldest queued task.", queue->oldest_queued_seconds);
     gauge("wavegate_jobs_unfinished", "Jobs that are queued or running.", queue->unfinished_jobs);
+    gauge("wavegate_github_posts_unsent", "Posts in the GitHub bot's outbox.", queue->unsent_posts);
+    gauge("wavegate_github_post_age_seconds", "Age of the oldest unsent post.", queue->oldest_post_seconds);
   }
   const prometheus::TextSerializer serializer;
   return serializer.Serialize(families_->registry.Collect()) + serializer.Serialize(snapshot.Collect());

@@ -2,11 +2,15 @@
 
 #include <thread>
 
+#include "absl/strings/str_cat.h"
 #include "base/log.h"
 #include "base/sleep.h"
 #include "server/service/access.h"
 #include "server/service/validation.h"
+#include "server/store/recording.h"
 #include "server/store/retention.h"
+#include "wavegate/v1/dashboard.pb.h"
+#include "wavegate/v1/github.pb.h"
 
 namespace wavegate::service {
 namespace {
@@ -29,9 +33,10 @@ std::jthread Repeat(const char* failure, std::chrono::milliseconds interval,
 
 class DatabaseService final : public Service {
  public:
-  DatabaseService(store::Database& database, const Policy& policy)
+  DatabaseService(store::Database& database, github::Bot& bot, const Policy& policy)
       : backend_{
             .database = database,
+            .bot = bot,
             .policy = policy,
             .ceilings = Ceilings(policy.limits),
             .queue = {database,
@@ -39,30 +44,36 @@ class DatabaseService final : public Service {
             .notifications = store::Notifications(database)},
         reclaimer_(Repeat("reclaiming failed", kReclaimInterval,
                           [this](const std::stop_token&) { return ReclaimExpiredTasks(backend_); })),
-        retention_(Repeat("retention failed", kRetentionInterval, [this](const std::stop_token& stop) {
-          return store::RemoveExpired(backend_.database, backend_.policy.retention_days, stop);
+        retention_(Repeat("retention failed", kRetentionInterval,
+                          [this](const std::stop_token& stop) {
+                            return store::RemoveExpired(backend_.database, backend_.policy.retention_days,
+                                                        stop);
+                          })),
+        recorder_(Repeat("recording history failed", kRetentionInterval, [this](const std::stop_token& stop) {
+          return store::RecordEarlierJobs(backend_.database, stop);
         })) {
-    for (const auto add : {AddFileMethods, AddJobMethods, AddTaskMethods, AddTokenMethods}) add(methods_);
+    for (const auto add : {AddDashboardMethods, AddFileMethods, AddGitHubMethods, AddHistoryMethods,
+                           AddJobMethods, AddTaskMethods, AddTokenMethods})
+      add(methods_);
   }
 
-  std::vector<const google::protobuf::ServiceDescriptor*> services() const override {
-    return {v1::Job::descriptor()->file()->service(0), v1::Task::descriptor()->file()->service(0)};
-  }
+  std::vector<const google::protobuf::ServiceDescriptor*> services() const override { return Services(); }
 
   absl::Status Invoke(server::Method method, server::Call& call) override {
     const auto start = std::chrono::steady_clock::now();
     absl::Status status = Handle(method, call);
-    backend_.metrics.CountCall(method->name(), status.code(), std::chrono::steady_clock::now() - start);
+    const std::string name = absl::StrCat(method->name());
+    backend_.metrics.CountCall(name, status.code(), std::chrono::steady_clock::now() - start);
 
     // The cause of an error that is not the caller's goes to the log alone.
     if (absl::IsUnavailable(status)) {
       if (backend_.draining.stop_requested())
         return absl::UnavailableError("the server is stopping; try again");
-      Log("call failed", {{"method", method->name()}, {"error", status}});
+      Log("call failed", {{"method", name}, {"error", status}});
       return absl::UnavailableError("the server cannot use its database; try again");
     }
     if (!absl::IsInternal(status) && !absl::IsDataLoss(status)) return status;
-    Log("call failed", {{"method", method->name()}, {"error", status}});
+    Log("call failed", {{"method", name}, {"error", status}});
     return {status.code(), "the server failed; its log says why"};
   }
 
@@ -83,12 +94,23 @@ class DatabaseService final : public Service {
   MethodTable methods_;
   std::jthread reclaimer_;
   std::jthread retention_;
+  std::jthread recorder_;
 };
 
 }  // namespace
 
-std::unique_ptr<Service> Service::Start(store::Database& database, const Policy& policy) {
-  return std::make_unique<DatabaseService>(database, policy);
+std::vector<const google::protobuf::ServiceDescriptor*> Services() {
+  std::vector<const google::protobuf::ServiceDescriptor*> services;
+  // A message of each service's file.
+  for (const auto* message : {v1::Job::descriptor(), v1::Task::descriptor(), v1::Hazard::descriptor(),
+                              v1::Grid::descriptor(), v1::Attachment::descriptor()}) {
+    services.push_back(message->file()->service(0));
+  }
+  return services;
+}
+
+std::unique_ptr<Service> Service::Start(store::Database& database, github::Bot& bot, const Policy& policy) {
+  return std::make_unique<DatabaseService>(database, bot, policy);
 }
 
 }  // namespace wavegate::service

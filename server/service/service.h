@@ -8,16 +8,22 @@
 #include "server/call/call.h"
 #include "server/service/policy.h"
 
+namespace wavegate::github {
+class Bot;
+}
 namespace wavegate::store {
 class Database;
 }
 
 namespace wavegate::service {
 
+// Every service of the API.
+std::vector<const google::protobuf::ServiceDescriptor*> Services();
+
 class Service : public server::Dispatcher {
  public:
   // The database must have been migrated. Threads start that take back lost tasks and remove expired data.
-  static std::unique_ptr<Service> Start(store::Database& database, const Policy& policy);
+  static std::unique_ptr<Service> Start(store::Database& database, github::Bot& bot, const Policy& policy);
 
   virtual bool Ready() = 0;
   virtual std::string RenderMetrics() = 0;

@@ -4,6 +4,7 @@
 #include "server/service/long_poll.h"
 #include "server/service/validation.h"
 #include "server/store/cache.h"
+#include "server/store/roster.h"
 
 namespace wavegate::service {
 namespace {
@@ -50,6 +51,7 @@ absl::StatusOr<std::optional<v1::Task>> AwaitTask(Context& context, const v1::Le
 }
 
 absl::Status LeaseTask(Context& context, const v1::LeaseTaskRequest& request) {
+  WAVEGATE_RETURN_IF_ERROR(store::NoteWorker(context.backend.database, request.worker()));
   WAVEGATE_ASSIGN_OR_RETURN(std::optional<v1::Task> found, AwaitTask(context, request));
   v1::LeaseTaskResponse response;
   if (!found) return context.call.Write(response);

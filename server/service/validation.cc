@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "base/limits.h"
 #include "base/status_macros.h"
+#include "base/text.h"
+#include "server/store/origin.h"
 
 namespace wavegate::service {
 namespace {
@@ -84,7 +84,7 @@ absl::Status ValidateLabels(const google::protobuf::Map<std::string, std::string
                      kMaxLabelBytes);
     }
   }
-  return absl::OkStatus();
+  return store::CheckOrigin(labels);
 }
 
 }  // namespace
@@ -122,8 +122,7 @@ absl::Status ValidateJob(const v1::CreateJobRequest& request, const v1::Limits& 
 
 absl::Status ValidateToken(const v1::CreateTokenRequest& request) {
   const std::string& name = request.name();
-  const auto is_plain = [](char c) { return absl::ascii_isalnum(c) || absl::StrContains("._@-", c); };
-  if (name.empty() || name.size() > kMaxTokenNameBytes || !std::ranges::all_of(name, is_plain)) {
+  if (name.empty() || name.size() > kMaxTokenNameBytes || !IsPlain(name, "._@-")) {
     return Invalid("a token's name must have 1 to ", kMaxTokenNameBytes,
                    " letters, digits and characters of ._@-");
   }

@@ -50,6 +50,7 @@ class Row {
  public:
   explicit Row(std::vector<std::string> columns) : columns_(std::move(columns)) {}
 
+  size_t size() const { return columns_.size(); }
   const std::string& Text(size_t column) const { return columns_.at(column); }
   int64_t Integer(size_t column) const;
   bool Boolean(size_t column) const { return Text(column) == "t"; }

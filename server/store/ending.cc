@@ -5,10 +5,12 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "base/crypto.h"
 #include "report/assemble.h"
 #include "report/render.h"
+#include "server/store/kernel_id.h"
 #include "server/store/notifications.h"
+#include "server/store/recording.h"
+#include "server/store/triage.h"
 #include "wavegate/v1/worker.pb.h"
 
 namespace wavegate::store {
@@ -16,10 +18,10 @@ namespace {
 
 // The report names the rest.
 constexpr size_t kErrorsInJob = 10;
-constexpr size_t kUuidDigits = 32;
 
 void AppendBatch(v1::FileReport batch, v1::FileReport& file) {
   for (v1::KernelReport& kernel : *batch.mutable_kernels()) *file.add_kernels() = std::move(kernel);
+  if (batch.has_fix()) file.mutable_fix()->MergeFrom(batch.fix());
   if (batch.error().empty()) return;
   absl::StrAppend(file.mutable_error(), file.error().empty() ? "" : "; ", batch.error());
 }
@@ -41,11 +43,7 @@ v1::Report AssembleReport(Session& sql, int64_t job) {
   }
   const Rows options = sql.Query("SELECT encode(options, 'base64') FROM jobs WHERE number = $1", {job});
   return report::Assemble(std::move(files), options[0].Parse<v1::CheckOptions>(0),
-                          absl::StrJoin(engine_versions, "; "));
-}
-
-std::string KernelId(const v1::KernelReport& kernel) {
-  return Sha256::Of(absl::StrCat(kernel.arch(), " ", kernel.name())).substr(0, kUuidDigits);
+                          absl::StrJoin(engine_versions, "; "), LoadExcuses(sql, job));
 }
 
 void StoreNames(Session& sql, const v1::Report& report) {
@@ -142,6 +140,7 @@ v1::Job EndJob(Session& sql, int64_t job) {
                 {job, v1::Job::State_Name(ended.state()), error, v1::Verdict_Name(ended.verdict()),
                  report::ToJson(report.summary()), Bytes(report.SerializeAsString())});
   ended.set_id(rows[0].Text(0));
+  RecordJob(sql, job);
   Notify(sql, ended.id());
   return ended;
 }

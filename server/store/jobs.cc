@@ -39,8 +39,8 @@ std::string Digest(const v1::CreateJobRequest& request) {
   {
     google::protobuf::io::StringOutputStream output(&bytes);
     google::protobuf::io::CodedOutputStream coded(&output);
-    coded.SetSerializationDeterministic(true);  // Orders the labels.
-    request.SerializeToCodedStream(&coded);
+    coded.SetSerializationDeterministic(true);             // Orders the labels.
+    std::ignore = request.SerializeToCodedStream(&coded);  // It was parsed, so it is not too large.
   }
   return Sha256::Of(bytes);
 }
@@ -139,19 +139,18 @@ absl::StatusOr<v1::Job> GetJob(Database& database, const std::string& id) {
 
 absl::StatusOr<v1::ListJobsResponse> ListJobs(Database& database, const v1::ListJobsRequest& request) {
   WAVEGATE_ASSIGN_OR_RETURN(Page page, Page::Start(request, std::numeric_limits<int64_t>::max()));
-  const std::string query = absl::StrCat(kSelectJobs, R"sql(
+  const std::string query =
+      absl::StrCat(kSelectJobs, R"sql(
       WHERE number < $1 AND ($2 = 'STATE_UNSPECIFIED' OR state = $2) AND ($3 = 'VERDICT_UNSPECIFIED' OR verdict = $3)
-        AND ($4 = '' OR owner = $4) AND labels @> jsonb_object($5::text[])
+        AND (($4 = '' AND NOT )sql",
+                   kIsHelperJob, R"sql() OR owner = $4) AND labels @> jsonb_object($5::text[])
       ORDER BY number DESC LIMIT $6)sql");
   WAVEGATE_ASSIGN_OR_RETURN(const Rows rows,
                             database.Query(query, {page.last_key(), v1::Job::State_Name(request.state()),
                                                    v1::Verdict_Name(request.verdict()), request.owner(),
                                                    Labels(request.labels()), page.rows_wanted()}));
   v1::ListJobsResponse response;
-  for (const Row& row : rows) {
-    if (!page.Take(row.Integer(1), std::ssize(row.Text(0)))) break;
-    WAVEGATE_ASSIGN_OR_RETURN(*response.add_jobs(), FromJson<v1::Job>(row));
-  }
+  WAVEGATE_RETURN_IF_ERROR(TakePage(rows, page, *response.mutable_jobs()));
   response.set_next_page_token(page.next_token());
   return response;
 }

@@ -12,6 +12,14 @@
 
 namespace wavegate::store {
 
+// Owns the jobs that disassemble a kernel for the dashboard, which lists leave out. No token can have this
+// name.
+inline constexpr char kListingOwner[] = "(listings)";
+
+// A condition on the table jobs: it only disassembles, or tries the bot's fix, so it is nobody's result.
+inline constexpr char kIsHelperJob[] =
+    "(owner = '(listings)' OR (starts_with(owner, 'github:') AND labels ? 'purpose'))";
+
 // Queues a task for each input. The request is taken to be well formed.
 absl::StatusOr<v1::Job> CreateJob(Database& database, const v1::CreateJobRequest& request,
                                   const std::string& owner, int64_t most_unfinished);

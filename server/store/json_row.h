@@ -5,7 +5,9 @@
 #include <google/protobuf/util/json_util.h>
 
 #include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
 #include "server/store/database.h"
+#include "server/store/page.h"
 
 namespace wavegate::store {
 
@@ -18,6 +20,16 @@ absl::StatusOr<Message> FromJson(const Row& row) {
   const auto status = google::protobuf::util::JsonStringToMessage(row.Text(0), &message, options);
   if (!status.ok()) return absl::InternalError(absl::StrCat("a stored row is corrupt: ", status.ToString()));
   return message;
+}
+
+// Reads as many of `rows` as fit the page. Their second column is the page's key.
+template <typename Message>
+absl::Status TakePage(const Rows& rows, Page& page, google::protobuf::RepeatedPtrField<Message>& messages) {
+  for (const Row& row : rows) {
+    if (!page.Take(row.Integer(1), std::ssize(row.Text(0)))) break;
+    WAVEGATE_ASSIGN_OR_RETURN(*messages.Add(), FromJson<Message>(row));
+  }
+  return absl::OkStatus();
 }
 
 // For a placeholder written as jsonb_object($1::text[]).

@@ -167,7 +167,14 @@ absl::StatusOr<std::optional<v1::Task>> Queue::Lease(const std::string& worker) 
     task.set_kernel_end(row.Integer(3));
     task.set_job_id(row.Text(4));
     v1::Input& input = *task.mutable_input() = row.Parse<v1::Input>(5);
-    if (!input.has_options()) *input.mutable_options() = row.Parse<v1::CheckOptions>(6);
+    if (!input.has_options()) {
+      *input.mutable_options() = row.Parse<v1::CheckOptions>(6);
+    } else if (input.options().include_fix()) {
+      // The job's own options say which findings need fixing.
+      const auto job = row.Parse<v1::CheckOptions>(6);
+      input.mutable_options()->set_fail_on(job.fail_on());
+      *input.mutable_options()->mutable_suppressions() = job.suppressions();
+    }
     return task;
   });
 }
@@ -222,10 +229,13 @@ absl::StatusOr<std::optional<TaskOutcome>> Queue::ReclaimExpired() {
 absl::StatusOr<QueueDepth> Queue::Measure() {
   constexpr char kMeasure[] = R"sql(
       SELECT count(*), (SELECT count(*) FROM tasks WHERE state = 'LEASED'),
-             extract(epoch FROM now() - min(create_time))::bigint, (SELECT count(*) FROM jobs WHERE end_time IS NULL)
+             extract(epoch FROM now() - min(create_time))::bigint, (SELECT count(*) FROM jobs WHERE end_time IS NULL),
+             (SELECT count(*) FROM github_posts WHERE due_time IS NOT NULL),
+             (SELECT extract(epoch FROM now() - min(create_time))::bigint FROM github_posts WHERE due_time IS NOT NULL)
       FROM tasks WHERE state = 'QUEUED')sql";
   WAVEGATE_ASSIGN_OR_RETURN(const Rows rows, database_.Query(kMeasure, {}));
-  return QueueDepth{rows[0].Integer(0), rows[0].Integer(1), rows[0].Integer(2), rows[0].Integer(3)};
+  return QueueDepth{rows[0].Integer(0), rows[0].Integer(1), rows[0].Integer(2),
+                    rows[0].Integer(3), rows[0].Integer(4), rows[0].Integer(5)};
 }
 
 }  // namespace wavegate::store

@@ -37,6 +37,9 @@ struct QueueDepth {
   int64_t leased = 0;
   int64_t oldest_queued_seconds = 0;
   int64_t unfinished_jobs = 0;
+  // Of the GitHub bot's outbox.
+  int64_t unsent_posts = 0;
+  int64_t oldest_post_seconds = 0;
 };
 
 class Queue {

@@ -12,7 +12,17 @@
 namespace wavegate::store {
 namespace {
 
-// The kernels at `positions`, which is an array or null for all, with their findings.
+std::string ToLikePattern(const std::string& glob) {
+  return absl::StrReplaceAll(glob, {{"\\", "\\\\"}, {"%", "\\%"}, {"_", "\\_"}, {"*", "%"}, {"?", "_"}});
+}
+
+}  // namespace
+
+v1::Report LoadOutline(Session& sql, int64_t job) {
+  return sql.Query("SELECT encode(outline, 'base64') FROM jobs WHERE number = $1", {job})[0]
+      .Parse<v1::Report>(0);
+}
+
 std::map<int64_t, v1::KernelResult> LoadKernels(Session& sql, int64_t job, const Parameter& positions) {
   std::map<int64_t, v1::KernelResult> kernels;
   for (const Row& row : sql.Query(R"sql(
@@ -32,18 +42,10 @@ std::map<int64_t, v1::KernelResult> LoadKernels(Session& sql, int64_t job, const
   return kernels;
 }
 
-std::string ToLikePattern(const std::string& glob) {
-  return absl::StrReplaceAll(glob, {{"\\", "\\\\"}, {"%", "\\%"}, {"_", "\\_"}, {"*", "%"}, {"?", "_"}});
-}
-
-}  // namespace
-
 absl::StatusOr<v1::Report> GetReport(Database& database, const std::string& job_id) {
   return database.Transact<v1::Report>([&](Session& sql) -> absl::StatusOr<v1::Report> {
     WAVEGATE_ASSIGN_OR_RETURN(const int64_t job, FindReportedJob(sql, job_id));
-    auto report =
-        sql.Query("SELECT encode(outline, 'base64') FROM jobs WHERE number = $1", {job})[0].Parse<v1::Report>(
-            0);
+    v1::Report report = LoadOutline(sql, job);
     for (auto& [position, kernel] : LoadKernels(sql, job, std::nullopt)) {
       *report.mutable_files(kernel.input_index())->add_kernels() = std::move(*kernel.mutable_report());
     }
@@ -118,19 +120,16 @@ absl::StatusOr<v1::ListKernelHistoryResponse> ListKernelHistory(Database& databa
             FROM kernel_results AS results JOIN kernels ON kernels.id = kernel JOIN jobs ON number = job
             WHERE (job, position) < ($1::bigint >> 32, $1::bigint & 4294967295)
               AND ($2 = '' OR name LIKE $2) AND ($3 = '' OR $3 IN (arch, split_part(arch, ':', 1)))
-              AND ($4 = '' OR code_sha256 = $4) AND labels @> jsonb_object($5::text[])
+              AND ($4 = '' OR code_sha256 = $4) AND labels @> jsonb_object($5::text[]) AND owner <> $7
             ORDER BY job DESC, position DESC LIMIT $6) AS page
       ORDER BY job DESC, position DESC)sql";
   WAVEGATE_ASSIGN_OR_RETURN(Page page, Page::Start(request, std::numeric_limits<int64_t>::max()));
   WAVEGATE_ASSIGN_OR_RETURN(
-      const Rows rows,
-      database.Query(kList, {page.last_key(), ToLikePattern(request.kernel()), request.arch(),
-                             request.code_sha256(), Labels(request.labels()), page.rows_wanted()}));
+      const Rows rows, database.Query(kList, {page.last_key(), ToLikePattern(request.kernel()),
+                                              request.arch(), request.code_sha256(), Labels(request.labels()),
+                                              page.rows_wanted(), kListingOwner}));
   v1::ListKernelHistoryResponse response;
-  for (const Row& row : rows) {
-    if (!page.Take(row.Integer(1), std::ssize(row.Text(0)))) break;
-    WAVEGATE_ASSIGN_OR_RETURN(*response.add_entries(), FromJson<v1::HistoryEntry>(row));
-  }
+  WAVEGATE_RETURN_IF_ERROR(TakePage(rows, page, *response.mutable_entries()));
   response.set_next_page_token(page.next_token());
   return response;
 }

@@ -34,6 +34,12 @@ constexpr std::array kSteps = {
         SELECT owner, key FROM cached_kernels WHERE use_time < now() - make_interval(days => $1)
         LIMIT 10000 FOR UPDATE SKIP LOCKED)
       RETURNING 1)sql",
+    R"sql(
+      DELETE FROM jobs WHERE number IN (
+        SELECT number FROM jobs WHERE owner = '(listings)' AND end_time < now() - make_interval(days => $1)
+        LIMIT 100 FOR UPDATE SKIP LOCKED)
+      RETURNING 1)sql",
+    "DELETE FROM workers WHERE ask_time < now() - make_interval(days => least($1, 1)) RETURNING 1",
 };
 
 }  // namespace

@@ -25,8 +25,12 @@ absl::Status RegisterToken(Database& database, const Caller& holder, const std::
 }
 
 absl::StatusOr<std::optional<Caller>> FindCaller(Database& database, const std::string& secret) {
-  WAVEGATE_ASSIGN_OR_RETURN(const Rows rows, database.Query("SELECT name, role FROM tokens WHERE sha256 = $1",
-                                                            {Sha256::Of(secret)}));
+  constexpr char kFind[] = R"sql(
+      SELECT name, role FROM tokens WHERE sha256 = $1
+      UNION ALL SELECT name, CASE role WHEN 'ADMIN' THEN 'SUBMIT' ELSE role END
+      FROM sessions JOIN tokens ON tokens.sha256 = token
+      WHERE sessions.sha256 = $1 AND NOT is_code AND expire_time > now())sql";
+  WAVEGATE_ASSIGN_OR_RETURN(const Rows rows, database.Query(kFind, {Sha256::Of(secret)}));
   Caller caller;
   if (rows.empty() || !v1::Role_Parse(rows[0].Text(1), &caller.role)) return std::nullopt;
   caller.name = rows[0].Text(0);

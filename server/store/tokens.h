@@ -17,7 +17,7 @@ struct Caller {
 // Makes a secret that was read from a file valid, and ends any other token of that name.
 absl::Status RegisterToken(Database& database, const Caller& holder, const std::string& secret);
 
-// Empty if the token is unknown.
+// `secret` is a token or a browser's session. Empty if it is unknown.
 absl::StatusOr<std::optional<Caller>> FindCaller(Database& database, const std::string& secret);
 
 // Errors are those that service.proto gives for the methods of the same names.

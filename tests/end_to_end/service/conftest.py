@@ -6,6 +6,7 @@ import sys
 
 import grpc
 import pytest
+from commits import Commits
 from harness import ROOT, WAVEGATE, Fleet, Postgres
 
 
@@ -39,6 +40,11 @@ def server(fleet, database):
 def idle_server(fleet, database):
     """Has no worker."""
     return fleet.serve("--database", database, "--workers", 0)
+
+
+@pytest.fixture
+def commits(server, tmp_path):
+    return Commits(server, tmp_path)
 
 
 @pytest.fixture(scope="session")
@@ -99,6 +105,15 @@ def api(tmp_path_factory):
     return Api(
         [
             importlib.import_module(f"wavegate.v1.{name}_pb2")
-            for name in ("service", "worker", "report", "comparison")
+            for name in (
+                "service",
+                "worker",
+                "report",
+                "comparison",
+                "history",
+                "dashboard",
+                "github",
+                "code",
+            )
         ]
     )

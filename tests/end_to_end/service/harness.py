@@ -12,6 +12,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[3]
 WAVEGATE = Path(os.environ.get("WAVEGATE_BIN", ROOT / "build" / "bin")) / "wavegate"
+FROM_CONDA = os.environ.get("WAVEGATE_PACKAGES") == "conda"
 # The developer's own server and token stay out of the tests.
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("WAVEGATE_")}
 
@@ -37,6 +38,8 @@ def children(pid):
 
 
 def postgres_program(name):
+    if FROM_CONDA:
+        return Path(os.environ["WAVEGATE_CONDA"]) / "bin" / name
     return max(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"), key=lambda path: int(path.parts[4]))
 
 

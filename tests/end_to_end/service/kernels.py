@@ -1,4 +1,5 @@
 """Inputs that the service's tests make for themselves."""
+import sources
 from harness import ROOT
 from sources import write
 
@@ -6,6 +7,9 @@ RACY = ROOT / "examples" / "late-wait" / "before.s"
 CLEAN = ROOT / "examples" / "late-wait" / "after.s"
 LAUNCH = ROOT / "examples" / "late-wait" / "launch.yaml"
 STATIC = {"only": "STATIC"}
+TARGET = '.amdgcn_target "amdgcn-amd-amdhsa--gfx942"\n'
+GOOD = TARGET + sources.kernel("k", sources.CLEAN)
+BAD = TARGET + sources.kernel("k", sources.HAZARD)
 
 
 def library(path, bodies):

@@ -21,8 +21,33 @@ READING = {
     "ListKernelHistory",
     "GetSubmission",
     "CompareJobs",
+    "ListBranches",
+    "GetOverview",
+    "ListHazards",
+    "SearchKernels",
+    "GetTimeline",
+    "ExportHistory",
+    "ListTriage",
+    "GetGrid",
+    "GetKernel",
+    "GetFinding",
+    "GetListing",
+    "ListChanges",
+    "GetChange",
+    "GetQueue",
+    "GetCaller",
+    "CreateSignInCode",
 }
-SUBMITTING = READING | {"UploadBlob", "GetBlob", "CreateJob", "CancelJob", "RerunJob"}
+SUBMITTING = READING | {
+    "UploadBlob",
+    "GetBlob",
+    "CreateJob",
+    "CancelJob",
+    "RerunJob",
+    "SetTriage",
+    "ParseShapes",
+}
+SUBMITTING |= {"AttachJob", "PublishJob"}
 WORKING = {"LeaseTask", "DownloadBlob", "RecallKernels", "RenewLease", "FinishTask", "ReleaseTask"}
 EVERYTHING = SUBMITTING | WORKING | {"CreateToken", "ListTokens", "RevokeToken"}
 
@@ -32,14 +57,17 @@ def test_every_route_and_rpc_with_every_role(fleet, database, api, anonymous):
     server = fleet.serve("--database", database, "--workers", 0, *["--anonymous-read"] * anonymous)
     assert set(api.methods) == EVERYTHING
     routes = {
-        operation["operationId"]: (verb.upper(), re.sub(r"\{\w+\}", "none", path))
+        operation["operationId"]: (verb.upper(), re.sub(r"\{\w+\}", "0", path))
         for path, verbs in server.get("/openapi.json")["paths"].items()
         for verb, operation in verbs.items()
     }
     assert set(routes) == EVERYTHING - WORKING
 
     unknown, denied = ("UNAUTHENTICATED", 401), ("PERMISSION_DENIED", 403)
-    callers = [(None, READING if anonymous else set(), unknown), ("wg_" + "0" * 64, set(), unknown)]
+    callers = [
+        (None, READING - {"CreateSignInCode"} if anonymous else set(), unknown),
+        ("wg_" + "0" * 64, set(), unknown),
+    ]
     callers += [
         (server.new_token(role.lower() + "1", role), allowed, denied)
         for role, allowed in [
@@ -60,6 +88,8 @@ def test_every_route_and_rpc_with_every_role(fleet, database, api, anonymous):
                     "NOT_FOUND",
                     "INVALID_ARGUMENT",
                     "ABORTED",
+                    "FAILED_PRECONDITION",
+                    409,
                     200,
                     400,
                     404,

@@ -150,11 +150,11 @@ def test_artifacts(server, wavegate, tmp_path):
     }
     expected[hashlib.sha256(RACY.read_bytes()).hexdigest()] = RACY.read_text()
     artifacts = server.cli_json("job", "artifacts", job)["artifacts"]
-    assert {artifact["name"] for artifact in artifacts} == {*expected, "log.txt"}
+    assert {artifact["name"] for artifact in artifacts} == {*expected, "log.txt", "evidence.zip"}
     for artifact in artifacts:
         response = server.request("GET", f"/v1/jobs/{job}/artifacts/{artifact['name']}", status=200)
         assert response.headers["Content-Type"] == artifact["contentType"]
-        assert artifact["name"] == "log.txt" or response.body.decode() == expected[artifact["name"]]
+        assert artifact["name"] not in expected or response.body.decode() == expected[artifact["name"]]
     assert "checked by" in server.cli("job", "download", job, "log.txt").stdout
     server.request("GET", f"/v1/jobs/{job}/artifacts/{server.upload(CLEAN)['sha256']}", status=404)
 
@@ -178,7 +178,7 @@ def test_openapi_describes_what_the_routes_answer(server, api):
         for verb, operation in verbs.items()
     }
     assert set(operations) == {
-        name for name, method in api.methods.items() if method.containing_service.name == "Wavegate"
+        name for name, method in api.methods.items() if method.containing_service.name != "TaskQueue"
     }
 
     for schema in document["components"]["schemas"].values():
@@ -188,12 +188,22 @@ def test_openapi_describes_what_the_routes_answer(server, api):
     blob = server.upload(RACY)
     bodies = {"CreateJob": {"inputs": [{"file": blob}]}, "CreateToken": {"name": "new", "role": "READ"}}
     server.new_token("old", "READ")
+    [hazard, *_] = server.get("/v1/hazards")["hazards"]
+    decision = {"fingerprint": hazard["fingerprint"], "state": "CONFIRMED", "reason": "Seen"}
+    bodies["ParseShapes"] = {"text": "64x64x32"}
+    bodies["SetTriage"] = {"jobId": job, **decision}
+    # These need a GitHub, so the bot's tests call them.
+    del operations["AttachJob"], operations["PublishJob"]
     for name, (verb, path, operation) in operations.items():
         path = path.format(
             job_id=job,
             baseline_job_id=job,
             sha256=blob["sha256"],
-            name="old" if name == "RevokeToken" else "log.txt",
+            name={"RevokeToken": "old", "ExportHistory": "hazards.csv"}.get(name, "log.txt"),
+            position=0,
+            baseline_position=0,
+            kernel_id=hazard["kernelId"],
+            fingerprint=hazard["fingerprint"],
         )
         response = server.request(verb.upper(), path, bodies.get(name), status=200)
         [(content_type, content)] = operation["responses"]["200"]["content"].items()

@@ -9,7 +9,7 @@ MIGRATIONS = sorted((ROOT / "server" / "store" / "migrations").glob("*.sql"))
 TABLES = "SELECT tablename FROM pg_tables WHERE schemaname = 'public'"
 COLUMNS = (
     "SELECT string_agg(quote_ident(column_name), ',') FROM information_schema.columns "
-    "WHERE table_schema = 'public' AND table_name = '{}'"
+    "WHERE table_schema = 'public' AND table_name = '{}' AND is_generated = 'NEVER'"
 )
 
 

@@ -10,7 +10,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import ENVIRONMENT, ROOT, WAVEGATE, wait_for
+from harness import ENVIRONMENT, FROM_CONDA, ROOT, WAVEGATE, wait_for
 
 DEPLOY = ROOT / "deploy"
 ANY_PORT = ("--http", "127.0.0.1:0", "--grpc", "127.0.0.1:0")
@@ -32,13 +32,14 @@ def test_quickstart(tmp_path):
     environment = {**ENVIRONMENT, "WAVEGATE_BIN": str(WAVEGATE.parent), "WAVEGATE_DATA": str(data)}
     try:
         first, second = (run(DEPLOY / "quickstart", *ANY_PORT, env=environment).stdout for _ in range(2))
-        assert first == second
+        assert first.splitlines()[:-1] == second.splitlines()[:-1]
         assert (data / "http-address").read_text() in first and (data / "token").read_text() not in first
         jobs = json.loads(run(WAVEGATE, "job", "list", "--format", "json", env=environment).stdout)["jobs"]
         assert [(job["verdict"], job["summary"]["validated"]) for job in jobs] == [
             ("CLEAN", 10),
             ("HAZARD", 10),
         ] * 2
+        assert f"/jobs/{jobs[1]['id']}#sign-in=" in second.splitlines()[-1]
         before = json.loads(
             run(
                 WAVEGATE, "job", "report", jobs[1]["id"], "--format", "json", env=environment, status=1
@@ -78,6 +79,7 @@ def test_compose(tool):
     assert not services["worker"]["networks"].keys() & services["postgres"]["networks"].keys()
 
 
+@pytest.mark.skipif(FROM_CONDA, reason="the image is built from Debian's packages")
 def test_the_image_gets_the_libraries_that_the_programs_load():
     packages = run(
         DEPLOY / "runtime-packages", WAVEGATE, WAVEGATE.with_name("wavegate-engine")
@@ -88,7 +90,7 @@ def test_the_image_gets_the_libraries_that_the_programs_load():
 
 @pytest.mark.parametrize("unit", sorted((DEPLOY / "systemd").iterdir()), ids=lambda unit: unit.name)
 def test_systemd(unit, tool, tmp_path):
-    text = unit.read_text().replace("/usr/local/bin", str(WAVEGATE.parent))
+    text = unit.read_text().replace("ExecStart=wavegate", f"ExecStart={WAVEGATE}")
     (tmp_path / unit.name).write_text(text)
     assert unit.name not in run(tool("systemd-analyze"), "verify", tmp_path / unit.name).stderr
     assert_flags_exist(shlex.split(re.search(r"^ExecStart=(.*)", text, re.M)[1])[1:])

@@ -4,9 +4,12 @@ import os
 import socket
 import struct
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from engines import UNBOUNDED_REPLAY, UNBOUNDED_STEPS, crash_endless_kernel
 from kernels import CLEAN, LAUNCH, RACY, STATIC, library
+from sanitizer import MEMORY_IS_REAL
 from sources import CLEAN as SOUND
 from sources import ENDLESS, kernels_of
 
@@ -16,22 +19,14 @@ GIB = 1 << 30
 
 @pytest.fixture
 def capped(fleet, database):
-    """Its engines cannot hold what the limits keep out, and have seconds to refuse it."""
+    """Its engines cannot hold what the limits keep out, and have seconds to refuse a file."""
     server = fleet.serve(
-        "--database",
-        database,
-        "--workers",
-        1,
-        "--max-engine-bytes",
-        "1GiB",
-        "--max-kernel-seconds",
-        20,
-        "--max-open-seconds",
-        20,
+        "--database", database, "--workers", 1, "--max-engine-bytes", "1GiB", "--max-open-seconds", 20
     )
     yield server
     server.cli("submit", CLEAN, "--only", "static")
-    assert server.peak_memory() < 150 * MIB
+    if MEMORY_IS_REAL:
+        assert server.peak_memory() < 150 * MIB
 
 
 def bomb(path, declared):
@@ -101,9 +96,13 @@ def test_a_request_past_a_limit_is_refused(capped, api):
         capped.request("POST", path, headers={"Content-Length": size}, status=413)
 
 
-def test_a_crash_costs_one_kernel_and_is_counted(server, tmp_path):
-    source = library(tmp_path / "k.s", [SOUND, ".long 0xd04662ff, 0x40920426", SOUND])
-    report = server.cli_json("submit", source, status=3)
+def test_a_crash_costs_one_kernel_and_is_counted(fleet, database, tmp_path):
+    server = fleet.serve("--database", database, "--workers", 1, *UNBOUNDED_STEPS)
+    source = library(tmp_path / "k.s", [SOUND, ENDLESS, SOUND])
+    with ThreadPoolExecutor() as pool:
+        crashing = pool.submit(crash_endless_kernel, server.process.pid)
+        report = server.cli_json("submit", source, *UNBOUNDED_REPLAY, status=3)
+        crashing.result()
     assert [kernel["verdict"] for kernel in kernels_of(report)] == ["CLEAN", "INCONCLUSIVE", "CLEAN"]
     assert server.metric("wavegate_engine_crashes_total") > 0
 
@@ -137,7 +136,8 @@ def test_a_large_upload_is_streamed(idle_server, tmp_path, transport):
     assert idle_server.request("GET", f"/v1/jobs/{job}/artifacts/{name}").body == large.read_bytes()
     growth = idle_server.peak_memory() - before
     print(f"100 MB up and down over {transport}: the server's peak memory grew by {growth / 1e6:.1f} MB")
-    assert growth < 50_000_000
+    if MEMORY_IS_REAL:
+        assert growth < 50_000_000
 
 
 def test_idle_and_slow_connections_hold_up_nobody(server):

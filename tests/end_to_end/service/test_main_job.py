@@ -5,7 +5,7 @@ import json
 import subprocess
 
 import pytest
-from harness import Daemon, wait_for
+from harness import FROM_CONDA, Daemon, wait_for
 from kernels import CLEAN, LAUNCH, RACY, STATIC, library
 from sources import CLEAN as SOUND
 from sources import HAZARD as UNSOUND
@@ -114,7 +114,8 @@ def test_grpcurl_by_reflection_and_a_restart(server, wavegate, tool):
             )
         )
 
-    assert grpcurl("grpc.health.v1.Health/Check", {}) == {"status": "SERVING"}
+    if not FROM_CONDA:  # Its gRPC has no description of the health service.
+        assert grpcurl("grpc.health.v1.Health/Check", {}) == {"status": "SERVING"}
     blob = grpcurl("wavegate.v1.Wavegate/UploadBlob", {"data": base64.b64encode(RACY.read_bytes()).decode()})
     job = grpcurl(
         "wavegate.v1.Wavegate/CreateJob",

@@ -1,0 +1,160 @@
+// What one job found in one kernel.
+import { get } from './api.js';
+import { h } from './dom.js';
+import { listingCard } from './listing.js';
+import { analysesText, baseName, historyUrl, jobTrail, place } from './mentions.js';
+import { nameBlock, shortName } from './names.js';
+import { findingUrl } from './urls.js';
+import {
+  badge,
+  buttonLink,
+  card,
+  counted,
+  empty,
+  facts,
+  findingBadge,
+  heading,
+  link,
+  number,
+  originFacts,
+  padded,
+  sentence,
+  shapeText,
+  shortHash,
+  table,
+} from './widgets.js';
+
+/** @type {(job: v1.Job, kernel: v1.KernelDetail, report: v1.KernelReport) => HTMLElement} */
+export function findingsCard(job, { kernelId, triage }, { findings, gaps }) {
+  const rows = [...findings]
+    .sort((a, b) => Number(b.severity === 'ERROR') - Number(a.severity === 'ERROR'))
+    .map((finding) => {
+      const decision = triage.find(({ fingerprint }) => fingerprint === finding.fingerprint);
+      return [
+        findingBadge(finding),
+        [
+          link(findingUrl(job.id, finding.fingerprint, kernelId), finding.kind),
+          h('div', { class: 'muted clamp' }, finding.message),
+        ],
+        place(finding.consumer),
+        h('code', {}, finding.requiredWait),
+        decision && badge(decision.state),
+      ];
+    });
+  return card(
+    'Findings',
+    rows.length > 0
+      ? h(
+          'div',
+          { class: 'limited' },
+          table('findings', ['Severity', 'Finding', 'Where', 'Needs', triage.length > 0 && 'Triage'], rows),
+        )
+      : empty(
+          'None',
+          gaps.length > 0
+            ? 'But the kernel was not checked in full.'
+            : 'The analyses that ran found nothing.',
+        ),
+  );
+}
+
+/** @param {v1.KernelDetail} kernel Its gaps, and what to do about them or a wrong output. */
+export function doubtNotice({ report, advice }) {
+  const gaps = (report?.gaps ?? []).map(({ reason, at }) =>
+    h('li', {}, reason, at && [` at ${place(at)}: `, h('code', {}, at.text)]),
+  );
+  return (
+    gaps.length + advice.length > 0 &&
+    h(
+      'div',
+      { class: 'notice doubt' },
+      gaps.length > 0 && [h('strong', {}, 'Not checked in full'), h('ul', {}, gaps)],
+      advice.map((step) => h('p', {}, sentence(step))),
+    )
+  );
+}
+
+/** @param {v1.Replay[]} replays */
+const replaysCard = (replays) =>
+  replays.length > 0 &&
+  card(
+    'Replays',
+    h(
+      'div',
+      { class: 'limited' },
+      table(
+        'replays',
+        ['Shape', 'Solution', 'Output', 'Findings hit', 'Details'],
+        replays.map((replay) => [
+          [
+            h('code', {}, shapeText(replay.shape)),
+            ' ',
+            h('span', { class: 'muted' }, replay.settings.join(', ')),
+          ],
+          replay.solution ?? '–',
+          badge(replay.outcome),
+          replay.fingerprints.length > 0 ? badge('HAZARD', number(replay.fingerprints.length)) : '0',
+          replay.reason ||
+            (replay.validation &&
+              `${number(Number(replay.validation.elements))} elements, largest error ${Number(
+                replay.validation.maxError,
+              ).toPrecision(2)}`),
+        ]),
+      ),
+    ),
+  );
+
+/** @param {v1.KernelReport} report */
+const resources = ({ instructions, resources: used, codeSha256, analyses }) =>
+  facts(
+    counted(instructions, 'instruction'),
+    used && `${used.vgprs} VGPRs`,
+    used?.agprs ? `${used.agprs} AGPRs` : null,
+    used && `${used.sgprs} SGPRs`,
+    used?.hasDescriptor && `${number(used.ldsBytes)} bytes of LDS`,
+    ['code ', shortHash(codeSha256)],
+    analyses.length > 0 && `checked by ${analysesText(analyses)}`,
+  );
+
+/** @type {import('./main.js').Page} */
+export async function resultPage({ path: [id, position], signal }) {
+  const [job, kernel] = await Promise.all([
+    get('/v1/jobs/{job_id}', { job_id: id }, signal),
+    get('/v1/jobs/{job_id}/kernels/{position}', { job_id: id, position }, signal),
+  ]);
+  const report = /** @type {v1.KernelReport} */ (kernel.report);
+  return {
+    title: report.name,
+    body: [
+      jobTrail(job, 'Kernel'),
+      heading(
+        [badge(report.verdict), ' ', shortName(report.name)],
+        [
+          h(
+            'div',
+            {},
+            facts(report.arch, baseName(kernel.file), job.labels.repository && originFacts(job.labels)),
+          ),
+          resources(report),
+        ],
+        buttonLink('Kernel history', historyUrl(job, kernel.kernelId)),
+      ),
+      nameBlock(report.name),
+      doubtNotice(kernel),
+      findingsCard(job, kernel, report),
+      replaysCard(report.replays),
+      report.notes.length > 0 &&
+        card(
+          'Notes',
+          padded(
+            h(
+              'ul',
+              {},
+              report.notes.map((note) => h('li', {}, note)),
+            ),
+          ),
+        ),
+      listingCard(id, kernel.position, undefined, signal),
+    ],
+  };
+}

@@ -1,0 +1,47 @@
+// Branches, their hazards and triage.
+#include "base/log.h"
+#include "server/service/download.h"
+#include "server/service/methods.h"
+#include "server/store/export.h"
+#include "server/store/history.h"
+#include "server/store/kernel_history.h"
+#include "server/store/triage.h"
+
+namespace wavegate::service {
+namespace {
+
+absl::StatusOr<v1::ListBranchesResponse> ListBranches(Context& context,
+                                                      const v1::ListBranchesRequest& /*request*/) {
+  return store::ListBranches(context.backend.database);
+}
+
+absl::Status ExportHistory(Context& context, const v1::ExportHistoryRequest& request) {
+  Download download(context.call, "text/csv; charset=utf-8");
+  return store::ExportHistory(context.backend.database, request,
+                              [&](const std::string& piece) { return download.Send(piece); });
+}
+
+absl::StatusOr<v1::Triage> SetTriage(Context& context, const v1::SetTriageRequest& request) {
+  WAVEGATE_ASSIGN_OR_RETURN(v1::Triage triage,
+                            store::SetTriage(context.backend.database, request, context.caller.name));
+  Log("finding triaged", {{"job", request.job_id()},
+                          {"fingerprint", triage.fingerprint()},
+                          {"state", v1::Triage::State_Name(triage.state())},
+                          {"by", triage.author()}});
+  return triage;
+}
+
+}  // namespace
+
+void AddHistoryMethods(MethodTable& table) {
+  table.Add(ListBranches);
+  table.Add(store::GetOverview);
+  table.Add(store::ListHazards);
+  table.Add(store::SearchKernels);
+  table.Add(store::GetTimeline);
+  table.Add(ExportHistory);
+  table.Add(SetTriage);
+  table.Add(store::ListTriage);
+}
+
+}  // namespace wavegate::service

@@ -1,0 +1,26 @@
+#include "server/store/roster.h"
+
+#include "base/status_macros.h"
+#include "server/store/json_row.h"
+
+namespace wavegate::store {
+
+absl::Status NoteWorker(Database& database, const std::string& name) {
+  constexpr char kNote[] =
+      "INSERT INTO workers VALUES (left($1, 200), now()) ON CONFLICT (name) DO UPDATE SET ask_time = now()";
+  return database.Query(kNote, {name}).status();
+}
+
+absl::StatusOr<v1::QueueState> ListWorkers(Database& database) {
+  constexpr char kList[] = R"sql(
+      SELECT jsonb_build_object('workers', ARRAY(
+        SELECT jsonb_build_object('name', name, 'job_id', id, 'job_title', title)
+        FROM (SELECT name FROM workers WHERE ask_time > now() - interval '1 minute') AS asking
+             FULL JOIN (SELECT left(worker, 200) AS name, jobs.id, title FROM tasks JOIN jobs ON number = job
+                        WHERE tasks.state = 'LEASED') AS busy USING (name)
+        ORDER BY name)))sql";
+  WAVEGATE_ASSIGN_OR_RETURN(const Rows rows, database.Query(kList, {}));
+  return FromJson<v1::QueueState>(rows[0]);
+}
+
+}  // namespace wavegate::store
