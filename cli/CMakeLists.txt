@@ -1,9 +1,7 @@
-find_package(Boost REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
-find_package(yaml-cpp CONFIG REQUIRED)
 wavegate_library(
-  PUBLIC wavegate_diff wavegate_report wavegate_workers_runner
-  PRIVATE wavegate_workers_protocol absl::str_format absl::strings Boost::headers CLI11::CLI11 yaml-cpp)
+  PUBLIC wavegate_diff wavegate_formats wavegate_report wavegate_workers_runner
+  PRIVATE absl::str_format absl::strings CLI11::CLI11)
 
 add_executable(wavegate main.cc)
 target_compile_definitions(wavegate PRIVATE WAVEGATE_VERSION="${PROJECT_VERSION}")

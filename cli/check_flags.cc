@@ -13,6 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "cli/not_empty.h"
 
 namespace wavegate::cli {
 namespace {
@@ -45,17 +46,13 @@ class Group {
  public:
   Group(CLI::App& parser, const char* heading) : parser_(parser), heading_(heading) {}
 
-  // An empty value is refused: it is usually a shell variable that was never set.
   CLI::Option* Text(const std::string& name, const char* value, const char* help,
                     const std::function<void(const std::string&)>& take) {
-    const auto take_all = [name, take](const CLI::results_t& texts) {
-      for (const std::string& text : texts) {
-        if (text.empty()) throw CLI::ValidationError(name, "the value is empty");
-        take(text);
-      }
+    const auto take_all = [take](const CLI::results_t& texts) {
+      std::ranges::for_each(texts, take);
       return true;
     };
-    return parser_.add_option(name, take_all, help)->type_name(value)->group(heading_);
+    return parser_.add_option(name, take_all, help)->type_name(value)->group(heading_)->check(NotEmpty);
   }
 
   // Decimal only: CLI11 would read "010" as eight.

@@ -1,16 +1,19 @@
+#include <algorithm>
+#include <filesystem>
 #include <set>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
+#include "base/utf8.h"
 #include "cli/check_flags.h"
 #include "cli/inputs.h"
-#include "cli/shape.h"
-#include "cli/shape_list.h"
 #include "cli/siblings.h"
-#include "cli/suppression_file.h"
 #include "cli/text_file.h"
+#include "formats/shape.h"
+#include "formats/shape_list.h"
+#include "formats/suppression_file.h"
 #include "report/wording.h"
-#include "workers/protocol/utf8.h"
 
 namespace wavegate::cli {
 namespace {
@@ -22,15 +25,24 @@ absl::Status ReadShapes(const CheckFlags& flags, v1::CheckOptions& options) {
     if (seen.insert(report::ShapeText(shape)).second) *options.add_shapes() = shape;
   };
   for (const std::string& text : flags.shapes) {
-    const absl::StatusOr<v1::Shape> shape = ParseShape(text);
-    if (!shape.ok())
-      return absl::InvalidArgumentError(absl::StrFormat("--shape '%s': %s", text, shape.status().message()));
+    const absl::StatusOr<v1::Shape> shape = formats::ParseShape(text);
+    if (!shape.ok()) {
+      std::error_code ignored;
+      const char* hint = std::filesystem::is_regular_file(text, ignored)
+                             ? "; for a file of shapes, use --shapes"
+                         : std::ranges::all_of(text, absl::ascii_isdigit) ? "; quote a shape that has spaces"
+                                                                          : "";
+      return absl::InvalidArgumentError(
+          absl::StrFormat("--shape '%s': %s%s", text, shape.status().message(), hint));
+    }
     add(*shape);
   }
   for (const std::string& path : flags.shape_files) {
     const absl::StatusOr<std::string> text = ReadTextFile(path);
+    if (!text.ok() && formats::ParseShape(path).ok())
+      return absl::InvalidArgumentError("--shapes takes a file; for one shape, use --shape " + path);
     if (!text.ok()) return text.status();
-    const auto shapes = ParseShapeList(path, *text);
+    const auto shapes = formats::ParseShapeList(path, *text);
     if (!shapes.ok()) return shapes.status();
     for (const v1::Shape& shape : *shapes) add(shape);
   }
@@ -41,7 +53,7 @@ absl::Status ReadSuppressions(const std::string& path, v1::CheckOptions& options
   if (path.empty()) return absl::OkStatus();
   const absl::StatusOr<std::string> text = ReadTextFile(path);
   if (!text.ok()) return text.status();
-  const auto entries = ParseSuppressions(path, *text);
+  const auto entries = formats::ParseSuppressions(path, *text);
   if (!entries.ok()) return entries.status();
   options.mutable_suppressions()->Add(entries->begin(), entries->end());
   return absl::OkStatus();
@@ -66,7 +78,12 @@ absl::StatusOr<CheckRequest> MakeCheckRequest(const CheckFlags& flags) {
   status.Update(ReadSuppressions(flags.suppression_file, options));
   status.Update(ReadLaunch(flags.launch_file, options));
   if (!status.ok()) return status;
-  protocol::DropInvalidUtf8(options);
+  DropInvalidUtf8(options);
+  const auto is_directory = [](const std::string& path) {
+    std::error_code ignored;  // Gathering the inputs then fails, with a message.
+    return std::filesystem::is_directory(path, ignored);
+  };
+  options.set_skip_other_targets(!options.arch().empty() && std::ranges::all_of(flags.paths, is_directory));
 
   auto inputs = InputsFor(flags.paths, flags, options);
   if (!inputs.ok()) return inputs.status();

@@ -25,6 +25,7 @@ struct Command {
 };
 
 Command AddCheckCommand(CLI::App& app);
+Command AddCompleteCommand(CLI::App& app);
 Command AddDiffCommand(CLI::App& app);
 Command AddFixCommand(CLI::App& app);
 Command AddInspectCommand(CLI::App& app);

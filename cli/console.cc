@@ -10,9 +10,10 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
+#include "base/environment.h"
+#include "base/utf8.h"
 #include "report/assemble.h"
 #include "report/wording.h"
-#include "workers/protocol/utf8.h"
 
 namespace wavegate::cli {
 namespace {
@@ -22,11 +23,6 @@ using namespace std::chrono_literals;
 constexpr auto kFirstDraw = 500ms;
 constexpr auto kRedraw = 200ms;
 constexpr std::string_view kEraseLine = "\r\033[K";
-
-std::string_view Environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
 
 bool IsTerminal(int descriptor) { return isatty(descriptor) != 0 && Environment("TERM") != "dumb"; }
 
@@ -46,8 +42,7 @@ int Print(const auto& result, const v1::Report& report, report::Style style) {
 void PrintError(const std::string& message) {
   // Later lines are marked, so that text from a file cannot pass for a command to a CI runner.
   const char* lead = "wavegate: ";
-  const std::vector<std::string> lines =
-      absl::StrSplit(protocol::WithoutInvalidUtf8(message), '\n', absl::SkipEmpty());
+  const std::vector<std::string> lines = absl::StrSplit(WithoutInvalidUtf8(message), '\n', absl::SkipEmpty());
   for (const std::string& line : lines) {
     std::cerr << lead << report::Printable(line) << '\n';
     lead = "  | ";

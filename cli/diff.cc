@@ -7,14 +7,15 @@
 #include <set>
 #include <utility>
 
+#include "base/utf8.h"
 #include "cli/console.h"
 #include "cli/evidence.h"
 #include "cli/listing_source.h"
 #include "cli/local_check.h"
+#include "cli/not_empty.h"
 #include "cli/text_file.h"
 #include "diff/compare.h"
 #include "report/assemble.h"
-#include "workers/protocol/utf8.h"
 
 namespace wavegate::cli {
 namespace {
@@ -41,7 +42,7 @@ bool IsLittleText(std::span<const runner::Input> inputs) {
 void Relabel(const std::string& path, const std::string& label, std::span<runner::Input> inputs) {
   for (runner::Input& input : inputs) {
     const fs::path within = input.file.path.lexically_relative(path);
-    input.file.name = protocol::WithoutInvalidUtf8(within == "." ? label : (label / within).string());
+    input.file.name = WithoutInvalidUtf8(within == "." ? label : (label / within).string());
   }
 }
 
@@ -147,13 +148,11 @@ Command AddDiffCommand(CLI::App& app) {
   auto flags = std::make_shared<DiffFlags>();
   parser->add_option("BEFORE", flags->before, "The earlier file or directory")->type_name("")->required();
   parser->add_option("AFTER", flags->check.paths.emplace_back(), "The later one")->type_name("")->required();
-  const CLI::Validator not_empty(
-      [](const std::string& text) { return text.empty() ? "the value is empty" : ""; }, "");
   parser
       ->add_option("--evidence", flags->evidence,
                    "Save the evidence in a new directory, or a .tar or .tar.gz file")
       ->type_name("PATH")
-      ->check(not_empty);
+      ->check(NotEmpty);
   const auto take_labels = [flags](const CLI::results_t& names) {
     if (names.size() > 2) throw CLI::ValidationError("--label", "there are only two paths to name");
     flags->labels = names;
@@ -162,7 +161,7 @@ Command AddDiffCommand(CLI::App& app) {
   parser->add_option("--label", take_labels, "Call BEFORE, and the second time AFTER, by this name")
       ->type_name("NAME")
       ->take_all()
-      ->check(not_empty);
+      ->check(NotEmpty);
   AddCheckOptions(*parser, flags->check);
   return {parser, [parser, flags] {
             flags->plain_arguments = PlainArguments(*parser);

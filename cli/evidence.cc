@@ -8,9 +8,9 @@
 #include <limits>
 #include <sstream>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "base/text.h"
 #include "cli/text_file.h"
 #include "diff/code_change.h"
 #include "report/layout.h"
@@ -36,17 +36,8 @@ std::string ArchiveStem(const fs::path& destination) {
 }
 
 // Numbered, as names may repeat or be cut.
-std::string FileName(size_t number, std::string words) {
-  std::ranges::replace_if(words, [](char c) { return !absl::ascii_isalnum(c); }, '_');
-  return absl::StrFormat("%02d-%s", number, words.substr(0, kLongestName));
-}
-
-std::string Disassembly(const v1::Listing& listing) {
-  std::string text;
-  for (int i = 0; i < listing.form_of_size(); ++i)
-    absl::StrAppend(&text, diff::AddressAt(listing, i), " ",
-                    report::Printable(diff::FormAt(listing, i).text()), "\n");
-  return text;
+std::string FileName(size_t number, const std::string& words) {
+  return absl::StrFormat("%02d-%s", number, MadePlain(words.substr(0, kLongestName)));
 }
 
 // Runs a program of the base system in `folder`.
@@ -115,7 +106,7 @@ void Evidence::AddKernel(const diff::KernelPair& pair, const diff::Listings& lis
 void Evidence::AddVersion(const fs::path& folder, const diff::KernelVersion& version,
                           const v1::Listing* listing) {
   if (version.kernel == nullptr) return;
-  if (listing != nullptr) Write(folder / "disassembly.txt", Disassembly(*listing));
+  if (listing != nullptr) Write(folder / "disassembly.txt", report::Disassembly(*listing));
   size_t number = 0;
   for (const v1::Replay& replay : version.kernel->replays()) {
     const std::string name = FileName(++number, report::ReplayName(replay));

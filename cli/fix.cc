@@ -12,13 +12,13 @@
 #include "cli/check_flags.h"
 #include "cli/console.h"
 #include "cli/local_check.h"
-#include "cli/patch.h"
 #include "cli/scratch_folder.h"
 #include "cli/text_file.h"
 #include "diff/compare.h"
+#include "formats/patch.h"
 #include "report/assemble.h"
 #include "report/wording.h"
-#include "workers/runner/engine.h"
+#include "workers/runner/repair.h"
 
 namespace wavegate::cli {
 namespace {
@@ -35,40 +35,16 @@ struct FixFlags {
 
 struct EditedFile {
   std::string original;
-  LineEdits edits;
+  formats::LineEdits edits;
 };
 
 // By canonical path, so that a link stays a link.
 using EditedFiles = std::map<fs::path, EditedFile>;
 
-bool IsOpen(const v1::Finding& finding, v1::Severity least) {
-  return finding.severity() >= least && finding.suppression_reason().empty();
-}
-
-absl::StatusOr<v1::RepairReply> Propose(const runner::Input& input, const v1::CheckOptions& options,
-                                        const v1::FileReport& file, v1::Severity least) {
-  v1::RepairRequest request;
-  request.set_least_severity(least);
-  for (int i = 0; i < file.kernels_size(); ++i) {
-    const auto& findings = file.kernels(i).findings();
-    if (std::ranges::none_of(findings, [&](const v1::Finding& finding) { return IsOpen(finding, least); }))
-      continue;
-    v1::RepairRequest::Kernel& kernel = *request.add_kernels();
-    kernel.set_index(i);
-    for (const v1::Finding& finding : findings) {
-      if (!finding.suppression_reason().empty()) kernel.add_accepted(finding.fingerprint());
-    }
-  }
-  if (request.kernels().empty()) return v1::RepairReply();
-  auto engine =
-      runner::Engine::Open(runner::DefaultEngine(), input, options, {}, runner::Engine::Role::kHelper);
-  return engine.ok() ? (*engine)->Repair(request) : engine.status();
-}
-
 // An edit can name only the input and the files that went with it. Throws fs::filesystem_error.
 absl::StatusOr<EditedFiles> ReadEdited(const runner::Input& input, const v1::RepairReply& reply) {
   EditedFiles files;
-  for (const v1::RepairReply::Edit& edit : reply.edits()) {
+  for (const v1::Fix::Edit& edit : reply.edits()) {
     const auto sibling = std::ranges::find(input.siblings, edit.file(), &runner::File::name);
     if (!edit.file().empty() && sibling == input.siblings.end()) continue;
     files[fs::canonical(edit.file().empty() ? input.file.path : sibling->path)].edits[edit.line()] =
@@ -92,7 +68,7 @@ absl::StatusOr<v1::Report> CheckEdited(runner::Input input, const EditedFiles& f
     const auto edited = files.find(fs::canonical(file.path));
     if (edited == files.end()) return;
     file.path = (*scratch)->path() / absl::StrCat(++copies);
-    status.Update(WriteFile(file.path, ApplyEdits(edited->second.original, edited->second.edits)));
+    status.Update(WriteFile(file.path, formats::ApplyEdits(edited->second.original, edited->second.edits)));
   };
   redirect(input.file);
   std::ranges::for_each(input.siblings, redirect);
@@ -107,7 +83,7 @@ absl::Status Overwrite(const EditedFiles& files) {
     auto scratch = ScratchFolder::Create(path.parent_path());
     if (!scratch.ok()) return scratch.status();
     const fs::path copy = (*scratch)->path() / "edited";
-    if (absl::Status status = WriteFile(copy, ApplyEdits(file.original, file.edits)); !status.ok())
+    if (absl::Status status = WriteFile(copy, formats::ApplyEdits(file.original, file.edits)); !status.ok())
       return status;
     fs::permissions(copy, fs::status(path).permissions());
     staged.emplace_back(*std::move(scratch), path);
@@ -138,7 +114,7 @@ void PrintLeftovers(const v1::FileReport& file, v1::Severity least, bool skips_p
   std::vector<std::string> lines;
   for (const v1::KernelReport& kernel : file.kernels()) {
     for (const v1::Finding& finding : kernel.findings()) {
-      if (!IsOpen(finding, least) ||
+      if (!runner::IsOpen(finding, least) ||
           (skips_placed && !finding.required_wait().empty() && finding.found_by(0) == v1::STATIC))
         continue;
       lines.push_back(absl::StrCat("not repaired: ", kernel.name(), ", ",
@@ -158,23 +134,6 @@ void PrintLeftovers(const v1::FileReport& file, v1::Severity least, bool skips_p
     PrintError(absl::StrCat("and ", lines.size() - kLeftoversShown, " more, which wavegate check shows"));
 }
 
-// Whether the edits mend something and break nothing.
-bool IsImprovement(const v1::Comparison& comparison) {
-  const v1::ComparisonSummary& summary = comparison.summary();
-  const v1::Summary& before = comparison.before().summary();
-  const v1::Summary& after = comparison.after().summary();
-  return report::InputErrors(comparison).empty() && after.kernels() == before.kernels() &&
-         summary.new_mismatches() == 0 && after.inconclusive() <= before.inconclusive() &&
-         after.errors() <= before.errors() &&
-         after.errors() + after.warnings() < before.errors() + before.warnings() &&
-         std::ranges::none_of(
-             comparison.kernels(),
-             [](const v1::KernelChange& change) {
-               return change.verdict() == v1::HAZARD ||
-                      change.kind() > v1::KernelChange::SYNCHRONIZATION_ONLY;
-             });
-}
-
 // Returns the report on the source as it will be. Throws fs::filesystem_error.
 absl::StatusOr<v1::Report> OfferEdits(const FixFlags& flags, const CheckRequest& request,
                                       const v1::RepairReply& reply, const v1::Report& before) {
@@ -190,7 +149,7 @@ absl::StatusOr<v1::Report> OfferEdits(const FixFlags& flags, const CheckRequest&
         "targets as labels");
     return before;
   }
-  if (!IsImprovement(comparison)) {
+  if (!diff::IsImprovement(comparison)) {
     PrintError("the edits that were tried did not pass a fresh check, so none is offered");
     return before;
   }
@@ -198,7 +157,7 @@ absl::StatusOr<v1::Report> OfferEdits(const FixFlags& flags, const CheckRequest&
     if (absl::Status status = Overwrite(*files); !status.ok()) return status;
   } else {
     for (const auto& [path, file] : *files)
-      std::cout << UnifiedDiff(PatchPath(path), file.original, file.edits);
+      std::cout << formats::UnifiedDiff(PatchPath(path), file.original, file.edits);
   }
   const auto counts = [](const v1::Summary& summary) {
     return report::Counted(summary.errors(), "error") + " and " +
@@ -223,7 +182,7 @@ absl::StatusOr<int> Fix(const FixFlags& flags) {
 
   const v1::Severity least = flags.errors_only ? v1::ERROR : v1::WARNING;
   const absl::StatusOr<v1::RepairReply> reply =
-      Propose(request->inputs.front(), request->options, report->files(0), least);
+      runner::ProposeRepair(request->inputs.front(), request->options, report->files(0), least);
   if (!reply.ok()) PrintError(absl::StrCat("cannot work out a repair: ", reply.status().message()));
   const v1::RepairReply& repair = reply.ok() ? *reply : v1::RepairReply::default_instance();
   for (const std::string& note : repair.notes()) PrintError(note);

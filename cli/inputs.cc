@@ -7,9 +7,10 @@
 
 #include "absl/strings/ascii.h"
 #include "base/limits.h"
+#include "base/utf8.h"
 #include "cli/siblings.h"
 #include "cli/text_file.h"
-#include "workers/protocol/utf8.h"
+#include "formats/references.h"
 
 namespace wavegate::cli {
 namespace {
@@ -19,8 +20,6 @@ using namespace std::string_view_literals;
 
 constexpr std::array kMagics = {"\177ELF"sv, "CCOB"sv, "__CLANG_OFFLOAD_BUNDLE__"sv};
 constexpr std::string_view kListingBanner = ":\tfile format elf64-amdgpu";
-// A file with one of these is taken whatever it holds, so that a damaged one is refused and not missed.
-constexpr std::array kExtensions = {".s"sv, ".asm"sv, ".amdgcn"sv, ".co"sv, ".hsaco"sv, ".isa"sv};
 
 std::string StartOf(const fs::path& path) { return ReadStart(path, 1024).value_or(""); }
 
@@ -29,8 +28,8 @@ bool IsBinary(const std::string& start) {
 }
 
 bool IsKernelFile(const fs::path& path) {
-  const std::string extension = absl::AsciiStrToLower(path.extension().string());
-  if (std::ranges::find(kExtensions, extension) != kExtensions.end()) return true;
+  // Such a file is taken whatever it holds, so that a damaged one is refused and not missed.
+  if (formats::HasKernelExtension(path.filename())) return true;
   const std::string start = StartOf(path);
   return IsBinary(start) || start.find(kListingBanner) != std::string::npos;
 }
@@ -45,8 +44,10 @@ class Gatherer {
     const fs::path real = fs::canonical(path);
     if (fs::is_directory(real)) {
       if (seen_.contains(real) || Walk(path)) return absl::OkStatus();
-      return absl::InvalidArgumentError(path.string() +
-                                        ": the directory holds no code object or assembly source");
+      const char* wanted = options_.solutions().empty()
+                               ? " or assembly source; name a file that has another extension by itself"
+                               : " with a .dat file, which --solution needs; give the library's folder";
+      return absl::InvalidArgumentError(path.string() + ": the directory holds no code object" + wanted);
     }
     if (!fs::is_regular_file(real)) {
       return absl::InvalidArgumentError(path.string() + ": not a regular file; save its contents to one");
@@ -68,6 +69,10 @@ class Gatherer {
   }
 
  private:
+  bool MayHaveSolutions(const fs::path& path) const {
+    return options_.solutions().empty() || !TensileSiblings(path).empty();
+  }
+
   // Whether it met a kernel file.
   bool Walk(const fs::path& directory) {
     if (!seen_.insert(fs::canonical(directory)).second) return false;
@@ -76,7 +81,7 @@ class Gatherer {
       if (entry.filename().string().starts_with('.')) continue;
       if (fs::is_directory(entry)) {
         found |= Walk(entry);
-      } else if (fs::is_regular_file(entry) && IsKernelFile(entry)) {
+      } else if (fs::is_regular_file(entry) && IsKernelFile(entry) && MayHaveSolutions(entry)) {
         AddFile(entry);
         found = true;
       }
@@ -87,12 +92,12 @@ class Gatherer {
   void AddFile(const fs::path& path) {
     const fs::path real = fs::canonical(path);
     if (!seen_.insert(real).second) return;
-    runner::Input& input =
-        inputs_.emplace_back(runner::File{protocol::WithoutInvalidUtf8(path.string()), path});
+    runner::Input& input = inputs_.emplace_back(runner::File{WithoutInvalidUtf8(path.string()), path});
     if (IsBinary(StartOf(path))) {
       input.siblings = TensileSiblings(path);
-      if (!input.siblings.empty())
-        descriptions_.insert(fs::weakly_canonical(fs::path(path).replace_extension(".dat")));
+      for (const runner::File& sibling : input.siblings) {
+        if (!IsBinary(StartOf(sibling.path))) descriptions_.insert(fs::canonical(sibling.path));
+      }
       return;
     }
     const uint64_t limit = std::max(options_.limits().source_bytes(), limits::kSourceBytes);

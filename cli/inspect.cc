@@ -6,6 +6,7 @@
 #include "cli/command.h"
 #include "cli/console.h"
 #include "cli/local_check.h"
+#include "cli/not_empty.h"
 #include "report/assemble.h"
 
 namespace wavegate::cli {
@@ -35,12 +36,11 @@ Command AddInspectCommand(CLI::App& app) {
   auto flags = std::make_shared<CheckFlags>();
   v1::InspectOptions* inspect = flags->options.mutable_inspect();
   const auto add_pattern_flag = [&](const char* name, const char* help, auto* patterns) {
-    const auto take = [name, patterns](const CLI::results_t& texts) {
-      if (std::ranges::count(texts, "") != 0) throw CLI::ValidationError(name, "the value is empty");
+    const auto take = [patterns](const CLI::results_t& texts) {
       patterns->Add(texts.begin(), texts.end());
       return true;
     };
-    parser->add_option(name, take, help)->type_name("PATTERN")->take_all();
+    parser->add_option(name, take, help)->type_name("PATTERN")->take_all()->check(NotEmpty);
   };
   add_pattern_flag("--expect", "Require this in every kernel: matrix, load-128, direct-to-lds, 'v_mfma_*'...",
                    inspect->mutable_expect());

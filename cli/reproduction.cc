@@ -5,12 +5,12 @@
 #include <map>
 #include <set>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
-#include "cli/suppression_file.h"
+#include "base/text.h"
 #include "cli/text_file.h"
+#include "formats/suppression_file.h"
 #include "report/wording.h"
 
 namespace wavegate::cli {
@@ -19,10 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string Quoted(const std::string& word) {
-  const auto is_plain = [](char c) {
-    return absl::ascii_isalnum(c) || std::string_view("-_./=:+,").find(c) != std::string_view::npos;
-  };
-  return std::ranges::all_of(word, is_plain) ? word : "'" + absl::StrReplaceAll(word, {{"'", "'\\''"}}) + "'";
+  return IsPlain(word, "-_./=:+,") ? word : "'" + absl::StrReplaceAll(word, {{"'", "'\\''"}}) + "'";
 }
 
 // Its methods throw fs::filesystem_error.
@@ -88,7 +85,7 @@ std::vector<std::string> CopyInputs(const DiffRun& run, const fs::path& bundle,
   for (const v1::Shape& shape : run.options.shapes()) texts["shapes.txt"] += report::ShapeText(shape) + "\n";
   if (!run.options.shapes().empty()) arguments.emplace_back("--shapes=shapes.txt");
   if (!run.options.suppressions().empty()) {
-    texts["suppressions.yaml"] = FormatSuppressions(run.options);
+    texts["suppressions.yaml"] = formats::FormatSuppressions(run.options);
     arguments.emplace_back("--suppressions=suppressions.yaml");
   }
   return arguments;

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 #include <optional>
-#include <string_view>
 
-#include "absl/strings/ascii.h"
 #include "cli/text_file.h"
+#include "formats/references.h"
 
 namespace wavegate::cli {
 namespace {
@@ -41,18 +40,6 @@ bool IsVisibleWithin(const fs::path& folder, const fs::path& file) {
   return !relative.empty() && std::none_of(relative.begin(), relative.end(), is_hidden);
 }
 
-std::vector<std::string> IncludeNames(const std::string& text) {
-  constexpr std::string_view kDirective = ".include";
-  const std::string lower = absl::AsciiStrToLower(text);
-  std::vector<std::string> names;
-  for (size_t at = lower.find(kDirective); at != std::string::npos; at = lower.find(kDirective, at + 1)) {
-    const size_t open = text.find_first_not_of(" \t", at + kDirective.size());
-    if (open == std::string::npos || text[open] != '"') continue;
-    names.push_back(text.substr(open + 1, text.find_first_of("\"\n", open + 1) - open - 1));
-  }
-  return names;
-}
-
 std::optional<fs::path> FindInclude(const fs::path& name, const fs::path& includer,
                                     const std::vector<fs::path>& roots) {
   if (name.is_absolute()) return std::nullopt;
@@ -70,24 +57,10 @@ std::optional<fs::path> FindInclude(const fs::path& name, const fs::path& includ
 
 std::vector<runner::File> TensileSiblings(const fs::path& code_object) {
   const fs::path folder = code_object.parent_path();
-  const std::string stem = code_object.stem().string();
-  // As in "..._gfx90a" or "..._fallback_gfx90a-xnack-".
-  const size_t target = stem.rfind("_gfx");
-  const size_t features = stem.find('-', target);
+  const auto exists = [&](const std::string& name) { return IsFile(folder / name); };
   std::vector<runner::File> files;
-  for (const size_t length : {stem.size(), features, target})
-    AddIfFound(folder, stem.substr(0, length) + ".dat", files);
-  if (files.empty() || target == std::string::npos) return files;
-
-  const std::string helpers = "Kernels.so-000-" + stem.substr(0, features).substr(target + 1);
-  const std::string own_features = features == std::string::npos ? "" : stem.substr(features);
-  // rocBLAS builds them for each setting of xnack, and any one will do.
-  for (const std::string& variant : std::vector<std::string>{own_features, "", "-xnack-", "-xnack+"}) {
-    const std::string name = helpers + variant + ".hsaco";
-    if (!IsFile(folder / name)) continue;
-    AddIfFound(folder, name, files);
-    break;
-  }
+  for (const std::string& name : formats::TensileNames(code_object.stem(), exists))
+    files.push_back({name, folder / name});
   return files;
 }
 
@@ -99,7 +72,7 @@ std::vector<runner::File> IncludedSources(const fs::path& source, const std::str
 
   std::vector<runner::File> files;
   const auto add_includes = [&](const fs::path& includer, const std::string& contents) {
-    for (const std::string& name : IncludeNames(contents)) {
+    for (const std::string& name : formats::IncludeNames(contents)) {
       if (files.size() == kMaxIncludes || HasName(files, name)) continue;
       if (std::optional<fs::path> path = FindInclude(name, includer, roots)) files.push_back({name, *path});
     }
@@ -113,14 +86,9 @@ std::vector<runner::File> IncludedSources(const fs::path& source, const std::str
 }
 
 std::vector<runner::File> LaunchArrays(const fs::path& launch_file, const std::string& text) {
-  constexpr std::string_view kExtension = ".npy";
-  const std::string lower = absl::AsciiStrToLower(text);
   std::vector<runner::File> files;
-  for (size_t at = lower.find(kExtension); at != std::string::npos; at = lower.find(kExtension, at + 1)) {
-    const size_t start = text.find_last_of("\n\"':,[{", at) + 1;
-    const std::string name = text.substr(start, at + kExtension.size() - start);
-    AddIfFound(launch_file.parent_path(), std::string(absl::StripAsciiWhitespace(name)), files);
-  }
+  for (const std::string& name : formats::ArrayNames(text))
+    AddIfFound(launch_file.parent_path(), name, files);
   return files;
 }
 

@@ -6,6 +6,8 @@
 #include <fstream>
 #include <string_view>
 
+#include "base/text.h"
+
 namespace wavegate::cli {
 
 absl::StatusOr<std::string> ReadStart(const std::filesystem::path& path, uint64_t max_bytes) {
@@ -25,17 +27,18 @@ bool IsText(const std::filesystem::path& path) {
 
 absl::StatusOr<std::string> ReadTextFile(const std::filesystem::path& path) {
   constexpr uint64_t kMaxBytes = 16 << 20;
-  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   absl::StatusOr<std::string> text = ReadStart(path, kMaxBytes + 1);
   if (!text.ok()) return text;
   if (text->size() > kMaxBytes) {
     return absl::ResourceExhaustedError(path.string() + ": a file of settings may hold at most 16 MiB");
   }
   if (text->find('\0') != std::string::npos) {
-    return absl::InvalidArgumentError(path.string() + ": this is binary or UTF-16; save it as UTF-8 text");
+    return absl::InvalidArgumentError(
+        path.string() + ": this is binary or UTF-16; save it as UTF-8 text, or a workbook as CSV");
   }
-  if (text->starts_with(kByteOrderMark)) text->erase(0, kByteOrderMark.size());
-  return text;
+  if (text->starts_with(kLfsPointerStart))
+    return absl::InvalidArgumentError(path.string() + ": " + kLfsPointerRefusal);
+  return std::string(WithoutByteOrderMark(*text));
 }
 
 absl::Status WriteFile(const std::filesystem::path& path, std::string_view bytes) {

@@ -1,9 +1,12 @@
 # One folder is one target, named after its path: analyzers/isa is wavegate_analyzers_isa.
 
 # Warnings are errors. Contraction is off so that every instruction set rounds alike.
+# With errno out of the way, loops over sqrt and fma vectorise.
+# Options that change the language belong here, since the precompiled headers must have them too.
 add_library(wavegate_options INTERFACE)
 target_compile_options(wavegate_options INTERFACE
-  -Wall -Wextra -Wshadow -Wimplicit-fallthrough -Wno-missing-field-initializers -Werror -ffp-contract=off)
+  -Wall -Wextra -Wshadow -Wimplicit-fallthrough -Wno-missing-field-initializers -Werror
+  -ffp-contract=off -fno-math-errno -pthread)
 
 function(wavegate_add_subfolders)
   file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
@@ -40,6 +43,7 @@ function(wavegate_library)
     add_library(${name} STATIC ${sources})
     target_include_directories(${name} PUBLIC ${view})
     target_link_libraries(${name} PUBLIC ${arg_PUBLIC} PRIVATE wavegate_options ${arg_PRIVATE})
+    wavegate_use_precompiled_headers(${name} ${folder})
   else()
     add_library(${name} INTERFACE)
     target_include_directories(${name} INTERFACE ${view})

@@ -2,7 +2,7 @@
 #   docker build --file deploy/Dockerfile --tag wavegate .
 FROM debian:12-slim AS build
 WORKDIR /source
-COPY deploy/install-packages deploy/packages.txt deploy/
+COPY deploy/environment deploy/install-packages deploy/packages.txt deploy/
 RUN deploy/install-packages build
 COPY . .
 RUN cmake --preset default -DBUILD_TESTING=OFF \

@@ -57,9 +57,12 @@ spec:
             capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: data, mountPath: /data}
+            - {name: tmp, mountPath: /tmp}
             - {name: secrets, mountPath: /secrets, readOnly: true}
       volumes:
         - name: data
+          emptyDir: {}
+        - name: tmp
           emptyDir: {}
         - name: secrets
           secret: {secretName: wavegate}
