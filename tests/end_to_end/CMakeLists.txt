@@ -8,7 +8,8 @@ function(wavegate_python_tests prefix)
     cmake_path(GET file STEM stem)
     string(REGEX REPLACE "^test_" "${prefix}/" name ${stem})
     add_test(NAME ${name} COMMAND ${WAVEGATE_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${file})
-    set_tests_properties(${name} PROPERTIES ENVIRONMENT WAVEGATE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT
+      "WAVEGATE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};WAVEGATE_SANITIZER=${WAVEGATE_SANITIZER}")
   endforeach()
 endfunction()
 

@@ -3,6 +3,7 @@ import re
 from pathlib import Path
 
 import pytest
+from sources import kernels_of
 
 CASES = sorted((Path(__file__).parents[1] / "cases").glob("*.s"))
 
@@ -29,3 +30,19 @@ def test_verdict(wavegate, case, analysis):
         lines = enumerate(case.read_text().splitlines(), 1)
         marked = {number for number, text in lines if re.search(r"// (PRODUCER|CONSUMER)$", text)}
         assert marked in line_pairs(report)
+
+
+def test_an_excerpt_counts_the_operations_that_the_required_wait_allows(wavegate, cases):
+    report = wavegate.check(*cases.glob("*.bad.s"), "--only", "static", status=1)
+    checked = 0
+    for finding in (it for kernel in kernels_of(report) for it in kernel["findings"]):
+        counter = finding.get("counter")
+        if not counter or not finding["requiredWait"]:
+            continue
+        required = int(re.search(counter["name"] + r"[( ](\w+)", finding["requiredWait"])[1], 0)
+        *path, consumer = finding["excerpt"]
+        assert required == (consumer["younger"] if counter["ordered"] else 0), finding
+        for wait in (line for line in path if "allowed" in line):
+            assert wait["allowed"] > (wait["younger"] if counter["ordered"] else 0), finding
+        checked += 1
+    assert checked >= 8

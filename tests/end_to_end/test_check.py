@@ -2,12 +2,13 @@
 import hashlib
 import os
 import pty
+import re
 import shutil
 import subprocess
 
 import pytest
 
-from sources import CLEAN, ENDLESS, HAZARD, kernels_of, verdicts, write
+from sources import CLEAN, ENDLESS, HAZARD, UNDECODABLE, kernels_of, verdicts, write
 
 
 def test_clean_report_has_every_summary_field_and_the_hashes(wavegate, tmp_path):
@@ -32,6 +33,27 @@ def test_text_marks_both_instructions_and_the_fix(wavegate, tmp_path):
     producer = next(i for i, row in enumerate(rows) if row[:2] == ["producer", str(line - 1)])
     assert rows[producer + 1] == ["+", "add", "s_waitcnt", "lgkmcnt(0)"]
     assert rows[producer + 2][:2] == ["consumer", str(line)]
+
+
+def test_text_names_the_calls_of_a_macro(wavegate, tmp_path):
+    source = tmp_path / "a.s"
+    source.write_text(".macro use\nv_mov_b32 v2, v1\n.endm\n.macro outer\nuse\n.endm\n"
+                      "ds_read_b32 v1, v0\nouter\n")
+    text = wavegate.run("check", source, "--arch=gfx942", status=1).stdout
+    assert re.search("consumer: +in a macro called at line 5, from line 8\n", text)
+
+
+@pytest.mark.parametrize("body, advice", [
+    (UNDECODABLE, "check that the target"),
+    ("s_load_dwordx2 s[4:5], s[0:1], 0\ns_waitcnt 0\ns_setpc_b64 s[4:5]", "branch to a label"),
+    ("s_cbranch_scc0 1f\ns_endpgm\n1: s_nop 1\n.section .text.other,\"ax\"", "end every path"),
+    ("ds_write_b32 v0, v0 gds", "no rule covers"),
+    ("v_trig_preop_f64 v[0:1], v[0:1], v2", "--only static"),
+])
+def test_an_inconclusive_kernel_says_what_to_do_next(wavegate, tmp_path, body, advice):
+    source = tmp_path / "a.s"
+    source.write_text(write(source, {"k": body}, "gfx908").read_text().replace(".amdhsa_accum_offset 8", ""))
+    assert re.search("next: +" + advice, wavegate.run("check", source, "--grid=1", "--block=64").stdout)
 
 
 def test_table_of_shapes_has_one_entry_for_each_counter(wavegate, tmp_path):
@@ -70,6 +92,13 @@ def test_directory_gives_each_kernel_file_once(wavegate, tmp_path):
     assert [kernel["name"] for kernel in kernels_of(report)] == ["top", "deep"]
 
 
+def test_directory_passes_over_files_for_other_targets(wavegate, tmp_path):
+    write(tmp_path / "a.s", {"wanted": CLEAN})
+    other = write(tmp_path / "b.s", {"other": HAZARD}, "gfx90a")
+    assert verdicts(wavegate.check(tmp_path, "--arch=gfx942", status=0)) == {"wanted": "CLEAN"}
+    assert "is for gfx90a" in wavegate.refusal(other, "--arch=gfx942")
+
+
 def test_nothing_to_check_is_bad_input(wavegate, tmp_path):
     assert "holds no code object" in wavegate.refusal(tmp_path)
     assert "No such file" in wavegate.refusal(tmp_path / "absent.co")
@@ -102,6 +131,9 @@ def test_includes_come_from_the_sources_folder_and_from_include_folders(wavegate
 
 @pytest.mark.parametrize("arguments, cause", [
     (["--shape", "256x256"], "expected MxNxK"),
+    (["--shape", "256", "256", "64"], "quote a shape"),
+    (["--shape", __file__], "use --shapes"),
+    (["--shapes", "256x256x64"], "use --shape 256x256x64"),
     (["--shapes", "absent.txt"], "absent.txt"),
     (["--launch", ""], "empty"),
     (["--grid", "1"], "--block"),

@@ -1,4 +1,4 @@
-"""The static pass on a slice of Debian's hipBLASLt and rocBLAS. docs/known-hazards.md has the whole sweep."""
+"""The static pass on a slice of Debian's hipBLASLt and rocBLAS. docs/shipped-kernels.md has the sweep."""
 import pytest
 
 # Each has a pattern that is safe only because some paths cannot be taken.

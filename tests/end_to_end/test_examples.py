@@ -80,3 +80,9 @@ def test_a_dropped_low_product_does_not_hide_in_the_tolerance(wavegate, root, tm
     launch = folder / "gemm_xf32.launch.yaml"
     report = wavegate.check(code, "--launch", launch, "--shape=256x256x64", status=1)
     assert outcomes(report) == ["MISMATCHED"]
+
+
+def test_a_launch_with_zeroed_arguments_says_what_it_may_have_missed(wavegate, root):
+    report = wavegate.check(root / "examples" / "late-wait" / "after.s", "--grid=1", "--block=256", status=0)
+    (note,) = collect(report, "notes")
+    assert "loops may not have run; --launch" in note

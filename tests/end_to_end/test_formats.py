@@ -70,7 +70,7 @@ def test_sarif_places_and_labels_each_result(sarif, tmp_path):
 def test_sarif_follows_its_schema(sarif, wavegate, tmp_path):
     path = wavegate.path.parents[1] / "sarif-schema.json"
     if not path.exists():
-        pytest.skip(f"run tests/get-sarif-schema {path}")
+        pytest.skip(f"{path} is missing; tests/run obtains it")
     schema = json.loads(path.read_text(encoding="utf-8-sig"))
     jsonschema.validate(sarif, schema)
     pair = [write(tmp_path / f"{fault}.s", {"j": CLEAN, "k": CLEAN, fault: HAZARD}) for fault in "jk"]

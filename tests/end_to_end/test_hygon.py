@@ -55,6 +55,16 @@ def test_the_matrix_instruction_reads_its_destination(wavegate, saved):
         "read-before-wait"]
 
 
+@pytest.mark.parametrize("line", [
+    "s_waitcnt vmcnt(0) lgkmcnt(16)",
+    "v_mmac_f32_16x16x16_f16 v[1:4], undefined, v[5:6]",
+    "v_mmac_f32_16x16x16_f16 " + ", ".join(["v1"] * 70),
+])
+def test_a_line_with_a_mistake_is_a_gap(wavegate, saved, line):
+    report = wavegate.check(saved(SOURCE.format("s_waitcnt lgkmcnt(0)\n" + line)), status=3)
+    assert kernels_of(report)[0]["gaps"][0]["at"]["line"] == 12
+
+
 def test_an_unknown_instruction_is_named(wavegate, saved):
     report = wavegate.check(saved(SOURCE.format("s_waitcnt lgkmcnt(0)\nv_frobnicate_b32 v1, v2")), status=3)
     assert kernels_of(report)[0]["gaps"][0]["at"]["text"] == "v_frobnicate_b32 v1, v2"

@@ -1,5 +1,6 @@
 """The kinds of file that users have, each made by the tool that makes it for them, and bad files."""
 import gzip
+import struct
 import subprocess
 
 import pytest
@@ -142,3 +143,22 @@ def test_a_file_cut_anywhere_is_called_truncated(wavegate, tmp_path, kind):
 @pytest.mark.parametrize("flag", ["--max-file-bytes", "--max-unpacked-bytes"])
 def test_a_limit_names_its_setting(wavegate, tmp_path, flag):
     assert flag in wavegate.refusal(bundle(tmp_path, "--compress"), flag, 100)
+
+
+@pytest.mark.parametrize("field, value", [(56, 0), (56, 7), (40, 99)])  # sh_entsize and sh_link
+def test_damaged_debug_relocations_cost_only_the_lines(wavegate, tmp_path, field, value):
+    source, path = write(tmp_path / "k.s", {"k": HAZARD}), tmp_path / "k.o"
+    run("clang-22", "--target=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-g", "-c", source, "-o", path)
+    data = bytearray(path.read_bytes())
+    (table,), (count,) = struct.unpack_from("<Q", data, 40), struct.unpack_from("<H", data, 60)
+    with_addends = [at for at in range(table, table + 64 * count, 64) if data[at + 4] == 4]
+    struct.pack_into("<I", data, with_addends[-1] + field, value)
+    path.write_bytes(data)
+    assert wavegate.check(path, status=1)["summary"]["errors"] == 1
+
+
+@pytest.mark.parametrize("version", [0, 4])
+def test_a_compressed_bundle_of_an_unknown_version_is_refused(wavegate, tmp_path, version):
+    path = bundle(tmp_path, "--compress")
+    path.write_bytes(b"CCOB" + struct.pack("<H", version) + path.read_bytes()[6:])
+    assert f"bundle has version {version}" in wavegate.refusal(path)

@@ -197,6 +197,7 @@ def test_ways_of_saving_the_file(wavegate, arguments, save):
     ("u32: count", "{u32: count, offset: 20}", ":12: the argument at offset 20 overlaps the one at 16"),
     ("u32: count", "u8: 300", "must be a whole number from 0 to 255"),
     ("launches:", "launches: [", "not valid YAML"),
+    ("launches:", "---\nlaunches:", "expected one YAML document"),
     ("  A: {", "\tA: {", "indent with spaces"),
 ])
 def test_a_mistake_is_refused_with_its_line(wavegate, arguments, old, new, message):

@@ -1,16 +1,16 @@
 """What an input cannot do to the machine, or to the kernels beside it."""
+import json
 import os
-import signal
 import subprocess
-import time
-from pathlib import Path
 
 import pytest
 
+from engines import UNBOUNDED_REPLAY, about, crash_endless_kernel, sandboxed_engines, wait_for
+from sanitizer import MEMORY_IS_REAL
 from sources import CLEAN, ENDLESS, HAZARD, kernels_of, verdicts, write
 
 SECRET = "hunter2_in_a_host_file"
-UNBOUNDED_REPLAY = ["--grid", "1", "--block", "64", "--max-workgroup-steps", str(10**15)]
+NEEDS_MEMORY_LIMIT = pytest.mark.skipif(not MEMORY_IS_REAL, reason="a sanitizer rules out a memory limit")
 
 
 @pytest.mark.parametrize("directive", [".include", ".incbin"])
@@ -31,14 +31,6 @@ def test_source_cannot_print_into_the_report(wavegate, tmp_path):
     assert wavegate.check(write(tmp_path / "a.s", {"k": '.print "forged"'}), status=0)["verdict"] == "CLEAN"
 
 
-@pytest.mark.parametrize("jobs", [1, 3])
-def test_word_that_crashes_llvm_costs_one_kernel(wavegate, tmp_path, jobs):
-    crash = ".byte 0xff, 0x62, 0x46, 0xd0, 0x26, 0x04, 0x92, 0x40"
-    source = write(tmp_path / "a.s", {"before": CLEAN, "crash": crash, "after": HAZARD})
-    report = wavegate.check(source, "--jobs", jobs, status=1)
-    assert verdicts(report) == {"before": "CLEAN", "crash": "INCONCLUSIVE", "after": "HAZARD"}
-
-
 def test_time_limit_costs_one_kernel(wavegate, tmp_path):
     source = write(tmp_path / "a.s", {"endless": ENDLESS, "after": CLEAN})
     report = wavegate.check(source, *UNBOUNDED_REPLAY, "--max-kernel-seconds", 1, "--jobs", 1, status=3)
@@ -54,7 +46,7 @@ def test_output_limit_costs_one_kernel(wavegate, tmp_path):
 
 
 @pytest.mark.parametrize("body, flag, value", [
-    (".fill 60000000, 8, 0", "--max-engine-bytes", "128MiB"),
+    pytest.param(".fill 60000000, 8, 0", "--max-engine-bytes", "128MiB", marks=NEEDS_MEMORY_LIMIT),
     (".rept 100000\n.rept 100000\n.set x, 1\n.endr\n.endr", "--max-open-seconds", 1),
     (CLEAN, "--max-file-bytes", 100),
     (CLEAN, "--max-source-bytes", 100),
@@ -63,59 +55,37 @@ def test_file_past_a_limit_is_refused_with_the_flag(wavegate, tmp_path, body, fl
     assert flag in wavegate.refusal(write(tmp_path / "a.s", {"k": body}), flag, value)
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return result
-
-
-def status_of(pid):
-    try:
-        return Path(f"/proc/{pid}/status").read_text()
-    except (FileNotFoundError, ProcessLookupError):
-        return ""
-
-
 @pytest.fixture
-def endless_check(wavegate, tmp_path):
-    """A running check, and a function that waits for its next sandboxed engine."""
-    source = write(tmp_path / "a.s", {"endless": ENDLESS})
-    process = subprocess.Popen([wavegate.path, "check", source, "--jobs", "1", *UNBOUNDED_REPLAY],
-                               stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
-                               env={**os.environ, "TOKEN": SECRET})
-    seen = set()
+def start_check(wavegate, tmp_path):
+    started = []
 
-    def next_engine():
-        children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
-        pid = wait_for(lambda: [int(pid) for pid in children.read_text().split()
-                                if int(pid) not in seen and "NoNewPrivs:\t1" in status_of(pid)
-                                and Path(f"/proc/{pid}/oom_score_adj").read_text() == "1000\n"])[0]
-        seen.add(pid)
-        return pid
+    def start(kernels, *flags):
+        command = [wavegate.path, "check", write(tmp_path / "a.s", kernels), *UNBOUNDED_REPLAY, *flags]
+        started.append(subprocess.Popen(command, stdout=subprocess.PIPE, env={**os.environ, "TOKEN": SECRET}))
+        return started[-1]
 
-    yield process, next_engine
-    process.kill()
-    process.communicate()
+    yield start
+    for process in started:
+        process.kill()
+        process.wait()
 
 
-def test_engine_inherits_no_environment_and_ends_with_its_parent(endless_check):
-    process, next_engine = endless_check
-    engine = next_engine()
-    assert Path(f"/proc/{engine}/environ").read_bytes() == b"GLIBC_TUNABLES=glibc.malloc.hugetlb=1\0"
+def test_engine_inherits_no_environment_and_ends_with_its_parent(start_check):
+    process = start_check({"endless": ENDLESS}, "--jobs", "1")
+    [engine] = wait_for(lambda: sandboxed_engines(process.pid))
+    settings = about(engine, "environ").split("\0")
+    assert settings == ["GLIBC_TUNABLES=glibc.malloc.hugetlb=1", "OPENBLAS_NUM_THREADS=1", ""]
     assert sorted(os.listdir(f"/proc/{engine}/fd")) == ["0", "1", "2", "3"]
     process.kill()
-    wait_for(lambda: "State:\tZ" in status_of(engine) or not status_of(engine))
+    wait_for(lambda: "State:\tZ" in about(engine, "status") or not about(engine, "status"))
 
 
-def test_engine_that_keeps_crashing_is_never_clean(endless_check):
-    process, next_engine = endless_check
-    for _ in range(2):
-        engine = next_engine()
-        # Its own clock shows when it has opened the file and entered the loop.
-        wait_for(lambda: int(Path(f"/proc/{engine}/stat").read_text().split()[13]) > 30)
-        os.kill(engine, signal.SIGSEGV)
-    output, _ = process.communicate(timeout=60)
-    assert process.returncode == 3
-    assert "endless" in output and "crashed with SIGSEGV" in output
+@pytest.mark.parametrize("jobs", ["1", "3"])
+def test_crash_costs_one_kernel(start_check, jobs):
+    kernels = {"before": CLEAN, "endless": ENDLESS, "after": HAZARD}
+    process = start_check(kernels, "--jobs", jobs, "--format", "json")
+    crash_endless_kernel(process.pid)
+    report = json.loads(process.communicate(timeout=60)[0])
+    assert process.returncode == 1
+    assert verdicts(report) == {"before": "CLEAN", "endless": "INCONCLUSIVE", "after": "HAZARD"}
+    assert "crashed with SIGILL" in kernels_of(report)[1]["gaps"][0]["reason"]

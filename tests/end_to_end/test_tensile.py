@@ -3,6 +3,7 @@ import array
 import ctypes
 import shutil
 import struct
+import zlib
 
 import msgpack
 import pytest
@@ -174,3 +175,31 @@ def test_a_dat_named_beside_its_code_object_is_not_an_input(wavegate, corpus):
     code = min((corpus / "hipblaslt").glob("TensileLibrary_*_gfx908.co"))
     report = wavegate.check(code.with_suffix(".dat"), code, "--only=static", status=0)
     assert [file["name"] for file in report["files"]] == [str(code)]
+    assert "give the .co file" in wavegate.refusal(code.with_suffix(".dat"))
+
+
+def test_a_dat_file_may_be_deflated_or_named_in_capitals(wavegate, corpus, tmp_path):
+    dat = (corpus / F16).with_suffix(".dat").read_bytes()
+    options = ["--solution=73704", "--shape=32x32x32"]
+    expected = rows(wavegate.check(corpus / F16, *options, status=0))
+    path = copy_alone(corpus / F16, tmp_path)
+    for suffix, contents in (".DAT", dat), (".dat.zlib", zlib.compress(dat + bytes(1 << 20))):
+        path.with_suffix(suffix).write_bytes(contents)
+        assert rows(wavegate.check(path, *options, status=0)) == expected
+    assert "--max-unpacked-bytes" in wavegate.refusal(path, *options, "--max-unpacked-bytes=1MiB")
+    for contents, cause in [(zlib.compress(dat)[:-9], "not zlib data"), (b"", "not zlib data"),
+                            (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull")]:
+        path.with_suffix(".dat.zlib").write_bytes(contents)
+        assert cause in wavegate.refusal(path)
+
+
+def test_solutions_are_found_in_a_folder_and_a_missing_one_is_refused(wavegate, corpus, tmp_path):
+    for name in F16, SPLIT, GRADIENT, FILES["f64"][0]:
+        copy_alone(corpus / name, tmp_path, ".dat")
+    (tmp_path / "unrelated.s").write_text("v_bogus v0")
+    options = [tmp_path, "--shape=72x48x64", "--solution=73704"]
+    report = wavegate.check(*options, "--solution=68860", status=0)
+    assert sorted(row["solution"] for row in rows(report)) == [68860, 73704]
+    assert "no file has solution 5; give" in wavegate.refusal(*options, "--solution=5", "--only=static")
+    *reasons, count = wavegate.refusal(tmp_path, "--solution=5").splitlines()
+    assert len(reasons) == 2 and "indices differ between builds" in reasons[0] and "the 4 files" in count
