@@ -45,7 +45,9 @@ class Classifier {
       in_.memory = Contains({"_load_"}) ? MemoryAction::kLoadToLds : MemoryAction::kStore;
     }
     if (in_.family <= Family::kUnsupported) return;
-    if (in_.destinations > in_.operands.size()) {
+    // Hygon's matrix_load_* needs no comma ahead of its address, so an undefined one would pass for a flag.
+    const size_t fewest_operands = Starts({"matrix_load_"}) ? 2 : in_.destinations;
+    if (in_.operands.size() < fewest_operands) {
       in_.family = Family::kUnknown;
       in_.destinations = 0;
       return;

@@ -238,7 +238,20 @@ std::optional<Modifier> ReadModifier(std::string_view text) {
   if (end == std::string_view::npos) return Modifier{std::string(name), 1};
   std::string_view value = text.substr(end);
   if (!Consume(value, ":") && !Consume(value, "(", ")")) return std::nullopt;
+  const bool is_offset = name.find("offset") != std::string_view::npos;
+  if (is_offset && !Integer(value) && !value.starts_with("swizzle(")) return std::nullopt;
   return Modifier{std::string(name), ModifierValue(name, value)};
+}
+
+// Whether `word` of `text`, which passes for a modifier, stands where the next operand would and is no flag.
+// Source may put a comma ahead of a flag, so the comma alone does not tell.
+bool IsUndefinedOperand(std::string_view text, std::string_view word) {
+  static constexpr auto kFlags = std::to_array<std::string_view>(
+      {"offen", "idxen", "glc", "slc", "scc", "sc0", "sc1", "nt", "lds", "gds", "tfe", "clamp", "row_mirror",
+       "row_half_mirror", "bps", "lit", "lts", "r", "t"});
+  const std::string_view ahead = text.substr(0, word.data() - text.data());
+  return ahead[ahead.find_last_not_of(" \t")] == ',' && IsName(word) &&
+         std::ranges::find(kFlags, word) == kFlags.end();
 }
 
 void ReadMnemonic(std::string_view word, Instruction& instruction) {
@@ -273,7 +286,7 @@ bool ReadSyntax(std::string_view text, Instruction& instruction) {
       continue;
     }
     auto modifier = ReadModifier(word);
-    if (!modifier) return false;
+    if (!modifier || (instruction.modifiers.empty() && IsUndefinedOperand(text, word))) return false;
     instruction.modifiers.push_back(*std::move(modifier));
   }
   return true;

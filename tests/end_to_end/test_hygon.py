@@ -58,11 +58,26 @@ def test_the_matrix_instruction_reads_its_destination(wavegate, saved):
 @pytest.mark.parametrize("line", [
     "s_waitcnt vmcnt(0) lgkmcnt(16)",
     "v_mmac_f32_16x16x16_f16 v[1:4], undefined, v[5:6]",
+    "v_mmac_f32_16x16x16_f16 v[1:4], v[5:6], undefined",
+    "v_mmac_f32_16x16x16_f16 v[1:4], v[5:6], v[7:8], undefined lit",
+    "v_mov_b64 v[1:2], undefined",
+    "ds_read_m32x16_b16 v[20:23], undefined offset:16",
+    "ds_read_m32x16_b16 v[20:23], v0 offset:undefined",
+    "matrix_load_32x32_b16 s[0:3] undefined lds",
     "v_mmac_f32_16x16x16_f16 " + ", ".join(["v1"] * 70),
 ])
 def test_a_line_with_a_mistake_is_a_gap(wavegate, saved, line):
     report = wavegate.check(saved(SOURCE.format("s_waitcnt lgkmcnt(0)\n" + line)), status=3)
     assert kernels_of(report)[0]["gaps"][0]["at"]["line"] == 12
+
+
+@pytest.mark.parametrize("line", [
+    "matrix_load_32x32_b16 s[0:3], s25, moffset:0, bps lds",
+    "matrix_load_32x32_b16 s[0:3], s25, lds",
+    "buffer_load_dwordx4 v0, s[16:19], 0, offen offset:16 lds",
+])
+def test_a_comma_may_stand_ahead_of_a_flag(wavegate, saved, line):
+    wavegate.check(saved(SOURCE.format(line + "\ns_waitcnt vmcnt(0) lgkmcnt(0)")), status=0)
 
 
 def test_an_unknown_instruction_is_named(wavegate, saved):
