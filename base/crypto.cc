@@ -1,8 +1,10 @@
 #include "base/crypto.h"
 
+// OpenSSL 3's EVP interface reads a configuration file, which the sandbox forbids.
+#define OPENSSL_SUPPRESS_DEPRECATED
 #include <openssl/err.h>
-#include <openssl/evp.h>
 #include <openssl/rand.h>
+#include <openssl/sha.h>
 
 #include <array>
 #include <cstdlib>
@@ -28,13 +30,22 @@ std::string ToHex(const Bits256& bits) {
 
 }  // namespace
 
-Sha256::Sha256() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
-  Require(EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr));
-}
+Sha256::Sha256() : context_(std::make_unique<SHA256_CTX>()) { Require(SHA256_Init(context_.get())); }
+
+Sha256::Sha256(Sha256&& other) noexcept = default;
+Sha256& Sha256::operator=(Sha256&& other) noexcept = default;
+Sha256::~Sha256() = default;
 
 std::string Sha256::Of(std::string_view bytes) {
   Sha256 hash;
   hash.Update(bytes);
+  return hash.Finish();
+}
+
+std::string Sha256::OfParts(std::span<const std::span<const uint8_t>> parts) {
+  Sha256 hash;
+  for (const std::span<const uint8_t> part : parts)
+    hash.Update({reinterpret_cast<const char*>(part.data()), part.size()});
   return hash.Finish();
 }
 
@@ -49,12 +60,12 @@ absl::StatusOr<std::string> Sha256::OfFile(const std::string& path) {
 }
 
 void Sha256::Update(std::string_view bytes) {
-  Require(EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()));
+  Require(SHA256_Update(context_.get(), bytes.data(), bytes.size()));
 }
 
 std::string Sha256::Finish() {
   Bits256 digest;
-  Require(EVP_DigestFinal_ex(context_.get(), digest.data(), nullptr));
+  Require(SHA256_Final(digest.data(), context_.get()));
   return ToHex(digest);
 }
 

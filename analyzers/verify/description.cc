@@ -4,7 +4,7 @@
 #include "analyzers/inspect/listing.h"
 #include "analyzers/inspect/profile.h"
 #include "analyzers/inspect/resources.h"
-#include "analyzers/verify/text.h"
+#include "base/crypto.h"
 
 namespace wavegate::verify {
 namespace {
@@ -30,14 +30,14 @@ std::string CodeSha256(const object::CodeObject& code_object, const object::Kern
     add_texts(function.address, function.size);
   }
   const std::string_view own = Bytes(code_object, kernel.address, kernel.size);
-  return more.empty() ? Sha256(own) : Sha256(std::string(own) + more);
+  return more.empty() ? Sha256::Of(own) : Sha256::Of(std::string(own) + more);
 }
 
 std::string LaunchDigest(const object::Kernel& kernel) {
   std::string all = kernel.descriptor_settings;
   for (const object::Argument& argument : kernel.arguments)
     absl::StrAppend(&all, argument.offset, " ", argument.size, " ", argument.value_kind, "\n");
-  return Sha256(all).substr(0, kDigestDigits);
+  return Sha256::Of(all).substr(0, kDigestDigits);
 }
 
 inspect::Subject SubjectOf(const object::CodeObject& code_object, const object::Kernel& kernel,

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "analyzers/verify/text.h"
+#include "base/crypto.h"
 
 namespace wavegate::verify {
 namespace {
@@ -51,7 +51,7 @@ std::string Fingerprinter::Fingerprint(const finding::Finding& finding) const {
     consumer_number -= count_before(finding.consumer, *finding.producer);
   }
   absl::StrAppend(&identity, consumer_number);
-  return Sha256(identity).substr(0, kFingerprintDigits);
+  return Sha256::Of(identity).substr(0, kFingerprintDigits);
 }
 
 }  // namespace wavegate::verify

@@ -6,7 +6,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "analyzers/object/code_references.h"
-#include "analyzers/verify/text.h"
+#include "base/crypto.h"
 
 namespace wavegate::verify {
 namespace {
@@ -62,7 +62,7 @@ std::string KernelDigest(const object::CodeObject& code_object, const object::Ke
   }
   const std::array<std::span<const uint8_t>, 2> parts = {
       std::span(reinterpret_cast<const uint8_t*>(text.data()), text.size()), code_object.Code(kernel)};
-  return Sha256(parts);
+  return Sha256::OfParts(parts);
 }
 
 std::vector<v1::Location*> LocationsIn(v1::KernelReport& report) {

@@ -7,7 +7,7 @@
 #include "absl/strings/str_format.h"
 #include "analyzers/launch/device.h"
 #include "analyzers/races/checked_run.h"
-#include "analyzers/verify/text.h"
+#include "base/crypto.h"
 
 namespace wavegate::verify {
 namespace {
@@ -168,7 +168,7 @@ const Finding* PlanRunner::ReadThatReachesOutput(const launch::Plan& plan, const
       }
       if (!RunLaunch(launch, ProgramOf(launch.code, subject), device, options).completed) return false;
     }
-    return Sha256(device.OutputBytes()) == output_sha256;
+    return Sha256::OfParts(device.OutputBytes()) == output_sha256;
   };
   if (reads.empty() || is_harmless_so_far(reads.back())) return nullptr;
   return std::partition_point(reads.data(), &reads.back(), is_harmless_so_far);
@@ -206,7 +206,8 @@ absl::StatusOr<ReplayRow> PlanRunner::Run(const launch::Plan& plan, const Subjec
   }
   if (replay.row.outcome() == v1::Replay::INCOMPLETE) return replay;
 
-  std::future<std::string> output_sha256 = std::async(when, [&] { return Sha256(device.OutputBytes()); });
+  std::future<std::string> output_sha256 =
+      std::async(when, [&] { return Sha256::OfParts(device.OutputBytes()); });
   const launch::Outputs outputs = device.ReadOutputs();
   replay.row.set_output_sha256(output_sha256.get());
   Judge(outputs, replay.row);

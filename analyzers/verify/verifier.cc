@@ -18,6 +18,7 @@
 #include "analyzers/verify/remedies.h"
 #include "analyzers/verify/replay.h"
 #include "analyzers/waits/static_pass.h"
+#include "base/crypto.h"
 #include "base/limits.h"
 #include "base/status_macros.h"
 
@@ -129,7 +130,7 @@ class FileVerifier : public Verifier {
   };
 
   const std::string& FileSha256() const {
-    if (file_sha256_.empty()) file_sha256_ = Sha256(file_.bytes);
+    if (file_sha256_.empty()) file_sha256_ = Sha256::Of(file_.bytes);
     return file_sha256_;
   }
 
@@ -232,7 +233,7 @@ v1::KernelIdentity FileVerifier::Identify(size_t index) {
     identity.set_address(code_object.PrintedAddress(kernel.address));
   } else {
     identity.set_digest(
-        Sha256(absl::StrCat(FileSha256(), " ", selection.code_object, " ", selection.kernel)));
+        Sha256::Of(absl::StrCat(FileSha256(), " ", selection.code_object, " ", selection.kernel)));
   }
   return identity;
 }

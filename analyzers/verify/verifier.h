@@ -12,7 +12,7 @@
 
 #include "absl/status/statusor.h"
 #include "analyzers/object/code_object.h"
-#include "analyzers/verify/text.h"
+#include "analyzers/verify/version.h"
 #include "wavegate/v1/engine.pb.h"
 
 namespace wavegate::verify {
