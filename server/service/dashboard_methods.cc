@@ -9,6 +9,7 @@
 #include "report/advice.h"
 #include "server/service/access.h"
 #include "server/service/listings.h"
+#include "server/store/differences.h"
 #include "server/store/job_views.h"
 #include "server/store/jobs.h"
 #include "server/store/roster.h"

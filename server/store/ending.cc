@@ -7,6 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "report/assemble.h"
 #include "report/render.h"
+#include "server/store/differences.h"
 #include "server/store/kernel_id.h"
 #include "server/store/notifications.h"
 #include "server/store/recording.h"
@@ -126,6 +127,7 @@ v1::Job EndJob(Session& sql, int64_t job) {
   const std::string error = DescribeErrors(report::InputErrors(report));
   StoreNames(sql, report);
   StoreKernels(sql, job, report);
+  StoreVersions(sql, job);
   StoreFindings(sql, job, report);
   for (v1::FileReport& file : *report.mutable_files()) file.clear_kernels();
 

@@ -17,9 +17,6 @@
 namespace wavegate::store {
 namespace {
 
-// Jobs of up to this many kernels are compared whole.
-constexpr int64_t kFewKernels = 12;
-
 // A join over a whole library then stays in memory, and is done before parallel workers would have paid off.
 constexpr char kBeforeLargeJoin[] =
     "SET LOCAL work_mem = '32MB'; SET LOCAL max_parallel_workers_per_gather = 0";
@@ -53,38 +50,65 @@ void AddCells(const v1::KernelReport& kernel, const std::set<std::string>& error
   }
 }
 
-// These list a page of job $1. Its key is the rank of the verdict, shifted left, and the kernel's position.
-// The first reads just that much of an index. The second takes conditions on the name, and reads the whole
-// job.
-constexpr char kPageOfAll[] = R"sql(
-    SELECT (rank << 32) + position AS key, position
-    FROM unnest(ARRAY['HAZARD', 'INCONCLUSIVE', 'CLEAN']) WITH ORDINALITY AS ranks (wanted, rank), LATERAL (
-      SELECT position FROM kernel_results WHERE job = $1 AND verdict = wanted AND position > $2::bigint - (rank << 32)
-      ORDER BY position LIMIT $4) AS some_rows
-    WHERE $3 IN ('VERDICT_UNSPECIFIED', wanted) AND rank >= $2 >> 32)sql";
-constexpr char kPageOfNamed[] = R"sql(
-    SELECT key, position FROM kernel_results JOIN kernel_names USING (kernel), LATERAL (
-      SELECT (CASE verdict WHEN 'HAZARD' THEN 1 WHEN 'CLEAN' THEN 3 ELSE 2 END::bigint << 32) + position AS key) AS keyed
-    WHERE job = $1 AND key > $2 AND $3 IN ('VERDICT_UNSPECIFIED', verdict))sql";
+// These list kernels of job $1 that have the verdict $3 and a key above $2. A key is the rank of the verdict,
+// shifted left, and the kernel's position.
 
-absl::Status AddRows(Session& sql, int64_t job, const v1::GetGridRequest& request, v1::Grid& grid) {
-  WAVEGATE_ASSIGN_OR_RETURN(Page page, Page::Start(request, 0));
+// Reads only `count` entries of an index.
+std::string NextKernels(const std::string& count) {
+  return absl::StrCat(R"sql(
+      SELECT (rank << 32) + position AS key, position, kernel
+      FROM unnest(ARRAY['HAZARD', 'INCONCLUSIVE', 'CLEAN']) WITH ORDINALITY AS ranks (wanted, rank), LATERAL (
+        SELECT position, kernel FROM kernel_results
+        WHERE job = $1 AND verdict = wanted AND position > $2::bigint - (rank << 32)
+        ORDER BY position LIMIT )sql",
+                      count, R"sql() AS some_rows
+      WHERE $3 IN ('VERDICT_UNSPECIFIED', wanted) AND rank >= $2 >> 32 ORDER BY key LIMIT )sql",
+                      count);
+}
+
+// Looks only twenty pages ahead, which is enough for common words.
+std::string NearKernelsNamed(const std::string& words) {
+  return absl::StrCat("SELECT key, position FROM (", NextKernels("20 * $4::bigint"),
+                      ") AS near, LATERAL (SELECT FROM kernel_names WHERE kernel = near.kernel", words,
+                      " LIMIT 1) AS named");
+}
+
+// Reads the whole job. OFFSET 0 keeps the planner from betting that the first few kernels will match.
+std::string AllKernelsNamed(const std::string& words) {
+  return absl::StrCat(R"sql(
+      SELECT key, position FROM kernel_results JOIN kernel_names USING (kernel), LATERAL (
+        SELECT (CASE verdict WHEN 'HAZARD' THEN 1 WHEN 'CLEAN' THEN 3 ELSE 2 END::bigint << 32) + position AS key) AS keyed
+      WHERE job = $1 AND key > $2 AND $3 IN ('VERDICT_UNSPECIFIED', verdict))sql",
+                      words, " OFFSET 0");
+}
+
+absl::StatusOr<Rows> LoadPage(Session& sql, int64_t job, const v1::GetGridRequest& request,
+                              const Page& page) {
   std::vector<Parameter> parameters = {job, page.last_key(), v1::Verdict_Name(request.verdict()),
                                        page.rows_wanted()};
   WAVEGATE_ASSIGN_OR_RETURN(const std::string words, MatchWords(request.query(), parameters));
+  const auto load_first = [&](const std::string& kernels) {
+    return sql.Query(absl::StrCat("WITH page AS (SELECT key, position FROM (", kernels,
+                                  R"sql() AS candidates ORDER BY key LIMIT $4)
+        SELECT key, position, input, encode(report, 'base64'), errors, warnings
+        FROM page JOIN kernel_results AS results USING (position), LATERAL (
+          SELECT string_agg(fingerprint, ',' ORDER BY position) FILTER (WHERE severity = 'ERROR') AS errors,
+                 string_agg(fingerprint, ',') FILTER (WHERE severity = 'WARNING') AS warnings
+          FROM findings WHERE job = $1 AND kernel_position = results.position AND NOT suppressed) AS found
+        WHERE job = $1 ORDER BY key)sql"),
+                     parameters);
+  };
+  if (words.empty()) return load_first(NextKernels("$4"));
+  if (Rows near = load_first(NearKernelsNamed(words)); std::ssize(near) == page.rows_wanted()) return near;
+  sql.Execute(kBeforeLargeJoin);
+  return load_first(AllKernelsNamed(words));
+}
+
+absl::Status AddRows(Session& sql, int64_t job, const v1::GetGridRequest& request, v1::Grid& grid) {
+  WAVEGATE_ASSIGN_OR_RETURN(Page page, Page::Start(request, 0));
+  WAVEGATE_ASSIGN_OR_RETURN(const Rows rows, LoadPage(sql, job, request, page));
   const v1::Report outline = LoadOutline(sql, job);
-  if (!words.empty()) sql.Execute(kBeforeLargeJoin);
-  // OFFSET 0 keeps the planner from betting that the first few kernels will match.
-  const std::string query =
-      absl::StrCat("WITH page AS (SELECT * FROM (", words.empty() ? kPageOfAll : kPageOfNamed, words,
-                   R"sql( OFFSET 0) AS candidates ORDER BY key LIMIT $4)
-      SELECT key, position, input, encode(report, 'base64'), errors, warnings
-      FROM page JOIN kernel_results AS results USING (position), LATERAL (
-        SELECT string_agg(fingerprint, ',' ORDER BY position) FILTER (WHERE severity = 'ERROR') AS errors,
-               string_agg(fingerprint, ',') FILTER (WHERE severity = 'WARNING') AS warnings
-        FROM findings WHERE job = $1 AND kernel_position = results.position AND NOT suppressed) AS found
-      WHERE job = $1 ORDER BY key)sql");
-  for (const Row& found : sql.Query(query, parameters)) {
+  for (const Row& found : rows) {
     const auto kernel = found.Parse<v1::KernelReport>(3);
     const std::set<std::string> errors = absl::StrSplit(found.Text(4), ',', absl::SkipEmpty());
     const std::set<std::string> warnings = absl::StrSplit(found.Text(5), ',', absl::SkipEmpty());
@@ -144,33 +168,21 @@ absl::StatusOr<v1::KernelDetail> LoadDetail(Session& sql, int64_t job, int64_t p
   return detail;
 }
 
-// With null `kernels`, it takes any.
-Differences::Side LoadSide(Session& sql, int64_t job, const Parameter& kernels) {
-  const Rows positions = sql.Query(R"sql(
-      SELECT ARRAY(SELECT position FROM kernel_results WHERE job = $1 AND ($2::uuid[] IS NULL OR kernel = ANY ($2))))sql",
-                                   {job, kernels});
-  Differences::Side side = {LoadOutline(sql, job)};
-  for (auto& [position, kernel] : LoadKernels(sql, job, positions[0].Text(0))) {
-    kernel.mutable_report()->clear_listing();
-    *side.report.mutable_files(static_cast<int>(kernel.input_index()))->add_kernels() =
-        std::move(*kernel.mutable_report());
-    side.positions.push_back(position);
-  }
-  return side;
-}
-
 }  // namespace
 
 absl::StatusOr<v1::Grid> GetGrid(Database& database, const v1::GetGridRequest& request) {
+  // The clean ones are too many to count.
   constexpr char kTotals[] = R"sql(
-      SELECT coalesce((SELECT jsonb_object_agg(lower(verdict), n)
-                       FROM (SELECT verdict, count(*) AS n FROM kernel_results WHERE job = $1 GROUP BY 1) AS counts), '{}')
-          || jsonb_build_object('previous_job_id', (
+      SELECT jsonb_build_object(
+          'hazard', hazard, 'inconclusive', inconclusive, 'clean', kernels - hazard - inconclusive, 'previous_job_id', (
                SELECT earlier.id FROM jobs JOIN commits AS own ON own.id = jobs.commit_id
                     JOIN commits ON commits.branch = own.branch AND commits.place < own.place
                     JOIN jobs AS earlier ON earlier.commit_id = commits.id
                WHERE jobs.number = $1
-               ORDER BY commits.place DESC, earlier.title = jobs.title DESC, earlier.number DESC LIMIT 1)))sql";
+               ORDER BY commits.place DESC, earlier.title = jobs.title DESC, earlier.number DESC LIMIT 1))
+      FROM (SELECT (SELECT count(*) FROM kernel_results WHERE job = $1 AND verdict = 'HAZARD') AS hazard,
+                   (SELECT count(*) FROM kernel_results WHERE job = $1 AND verdict = 'INCONCLUSIVE') AS inconclusive,
+                   (SELECT coalesce(max(position) + 1, 0) FROM kernel_results WHERE job = $1) AS kernels) AS counts)sql";
   return database.Transact<v1::Grid>([&](Session& sql) -> absl::StatusOr<v1::Grid> {
     WAVEGATE_ASSIGN_OR_RETURN(const int64_t job, FindReportedJob(sql, request.job_id()));
     WAVEGATE_ASSIGN_OR_RETURN(v1::Grid grid, FromJson<v1::Grid>(sql.Query(kTotals, {job})[0]));
@@ -198,44 +210,6 @@ absl::StatusOr<v1::KernelDetail> GetFinding(Database& database, const v1::GetFin
     if (rows.empty())
       return absl::NotFoundError("the job has no finding '" + request.fingerprint() + "' there");
     return LoadDetail(sql, job, rows[0].Integer(0), request.fingerprint());
-  });
-}
-
-absl::StatusOr<Differences> FindDifferences(Database& database, const v1::ListChangesRequest& request) {
-  constexpr char kDiffer[] = R"sql(
-      WITH unmatched AS (
-        SELECT kernel, verdict, after.job IS NOT NULL AS is_after
-        FROM (SELECT DISTINCT job, kernel, code_sha256, verdict FROM kernel_results WHERE job = $1) AS before
-             FULL JOIN (SELECT DISTINCT job, kernel, code_sha256, verdict FROM kernel_results WHERE job = $2) AS after
-             USING (kernel, code_sha256, verdict)
-        WHERE before.job IS NULL OR after.job IS NULL
-      ), differing AS MATERIALIZED (
-        SELECT kernel, bool_or(is_after AND verdict = 'HAZARD') AS fails, bool_or(verdict <> 'CLEAN') AS matters,
-               bool_or(NOT is_after AND verdict = 'HAZARD') AS failed, bool_or(is_after) AS remains
-        FROM unmatched GROUP BY kernel)
-      SELECT kernel, (SELECT sum(size_bytes) FROM kernel_results WHERE job IN ($1, $2) AND kernel = page.kernel),
-             (SELECT count(*) FROM differing)
-      FROM (SELECT kernel FROM differing
-            ORDER BY fails > failed DESC, remains DESC, fails < failed DESC, matters DESC, kernel
-            OFFSET greatest($3::bigint, 0) LIMIT $4) AS page)sql";
-  WAVEGATE_ASSIGN_OR_RETURN(Page page, Page::Start(request, 0));
-  return database.Transact<Differences>([&](Session& sql) -> absl::StatusOr<Differences> {
-    WAVEGATE_ASSIGN_OR_RETURN(const int64_t after, FindReportedJob(sql, request.job_id()));
-    WAVEGATE_ASSIGN_OR_RETURN(const int64_t before, FindReportedJob(sql, request.baseline_job_id()));
-    sql.Execute(kBeforeLargeJoin);
-    const Rows rows = sql.Query(kDiffer, {before, after, page.last_key(), page.rows_wanted()});
-    const auto differing = static_cast<uint32_t>(rows.empty() ? 0 : rows[0].Integer(2));
-    const Rows largest = sql.Query("SELECT max(kernels) FROM jobs WHERE number IN ($1, $2)", {before, after});
-    if (largest[0].Integer(0) <= kFewKernels)
-      return Differences{LoadSide(sql, before, std::nullopt), LoadSide(sql, after, std::nullopt), "",
-                         differing};
-    std::vector<std::string> kernels;
-    for (const Row& row : rows) {
-      if (!page.Take(page.last_key() + 1, row.Integer(1))) break;
-      kernels.push_back(row.Text(0));
-    }
-    return Differences{LoadSide(sql, before, Array(kernels)), LoadSide(sql, after, Array(kernels)),
-                       page.next_token(), differing};
   });
 }
 

@@ -80,6 +80,7 @@ def pages(server):
         "Job of 100,000 kernels": sweep,
         "The same, filtered by name": f"{sweep}?q=mt128x64x64+gsu7_wgm3",
         "The same, filtered by a common word": f"{sweep}?q=cijk",
+        "The same, by a word of its later kernels": f"{sweep}?q=wgm9",
         "A kernel in it": f"{sweep}/kernels/54321",
         "Finding": f"/jobs/{hazard['jobId']}/findings/{hazard['fingerprint']}?kernel={hazard['kernelId']}",
         "Changes between two such jobs": f"{sweep}/compare/commit-303",

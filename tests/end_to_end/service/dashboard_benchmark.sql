@@ -41,6 +41,8 @@ FROM kernel_results AS sample, plan, LATERAL (SELECT * FROM library WHERE n >= f
                           WHEN pg_temp.chance(n::text, 200) THEN 'INCONCLUSIVE' ELSE 'CLEAN' END AS verdict OFFSET 0) AS it
 WHERE (sample.job, sample.position) = (1, 0);
 
+INSERT INTO job_versions SELECT job, pack_versions(job) FROM plan;
+
 INSERT INTO findings
 SELECT results.job, results.position * 15 + i, results.position, it.fingerprint, it.kind, 'ERROR', false,
        finding || pg_temp.field(1, it.kind) || pg_temp.field(3, it.fingerprint)

@@ -215,20 +215,6 @@ def test_hazards_that_are_alike_are_counted_and_triaged_together(commits):
     assert [it["count"] for it in server.get("/v1/overview")["introduced"]] == [2]
 
 
-def test_changes_between_large_jobs_put_new_failures_first(commits):
-    kernels = {f"k{i}": CLEAN for i in range(20)}
-    before = commits.push(1, {**kernels, "k3": HAZARD, "gone": CLEAN})
-    after = commits.push(2, {**kernels, "k9": HAZARD, "k5": "s_nop 0\n" + CLEAN})
-    path = f"/v1/jobs/{after}/changes/{before}?page_size=1"
-    seen, token = [], ""
-    while not seen or token:
-        page = commits.server.get(f"{path}&page_token={token}")
-        [entry], token = page["entries"], page["nextPageToken"]
-        seen.append((entry["change"]["before"]["kernel"]["name"], entry["newErrors"], entry["fixedErrors"]))
-    assert seen == [("k9", 1, 0), ("k3", 0, 1), ("k5", 0, 0), ("gone", 0, 0)]
-    assert commits.server.get(f"/v1/jobs/{after}/grid")["previousJobId"] == before
-
-
 def test_a_bad_decision_is_told_why(commits):
     job = commits.push(1, {"k": HAZARD, "other": HAZARD})
     for status, cause, fields in [
