@@ -29,7 +29,7 @@ std::string LoadVersions(Session& sql, int64_t job) {
       .Bytes(0);
 }
 
-// What the versions of one kernel that only one job has come to.
+// One kernel's versions that are in only one of the jobs.
 struct Change {
   std::string_view id;
   bool failed = false;
@@ -62,17 +62,16 @@ std::vector<Change> CompareVersions(std::string_view before, std::string_view af
     change.has_doubt |= verdict != 'C';
     side = side.substr(kVersionBytes);
   }
-  std::ranges::sort(changes, {}, &Change::Rank);
   return changes;
 }
 
 // Returns the ids of the changes that fit the page, whose key counts changes.
-Parameter TakeChanges(Session& sql, int64_t before, int64_t after, std::span<const Change> changes,
-                      Page& page) {
+Parameter TakeChanges(Session& sql, int64_t before, int64_t after, std::span<Change> changes, Page& page) {
   std::vector<std::string> kernels;
   const int64_t first = std::clamp<int64_t>(page.last_key(), 0, std::ssize(changes));
-  for (const Change& change :
-       changes.subspan(first, std::min(page.rows_wanted(), std::ssize(changes) - first)))
+  const int64_t end = std::min(first + page.rows_wanted(), std::ssize(changes));
+  std::ranges::partial_sort(changes, changes.begin() + end, {}, &Change::Rank);
+  for (const Change& change : changes.subspan(first, end - first))
     kernels.push_back(absl::BytesToHexString(std::string(change.id)));
   size_t taken = 0;
   for (const Row& row : sql.Query(R"sql(
@@ -114,7 +113,7 @@ absl::StatusOr<Differences> FindDifferences(Database& database, const v1::ListCh
     WAVEGATE_ASSIGN_OR_RETURN(const int64_t before, FindReportedJob(sql, request.baseline_job_id()));
     const std::string old_versions = LoadVersions(sql, before);
     const std::string new_versions = LoadVersions(sql, after);
-    const std::vector<Change> changes = CompareVersions(old_versions, new_versions);
+    std::vector<Change> changes = CompareVersions(old_versions, new_versions);
     const Rows largest = sql.Query("SELECT max(kernels) FROM jobs WHERE number IN ($1, $2)", {before, after});
     const Parameter kernels =
         largest[0].Integer(0) <= kFewKernels ? std::nullopt : TakeChanges(sql, before, after, changes, page);

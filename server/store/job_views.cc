@@ -17,10 +17,6 @@
 namespace wavegate::store {
 namespace {
 
-// A join over a whole library then stays in memory, and is done before parallel workers would have paid off.
-constexpr char kBeforeLargeJoin[] =
-    "SET LOCAL work_mem = '32MB'; SET LOCAL max_parallel_workers_per_gather = 0";
-
 bool IsWorse(v1::Replay::Outcome outcome, v1::Replay::Outcome other) {
   constexpr std::array kWorstFirst = {v1::Replay::MISMATCHED, v1::Replay::INCOMPLETE,
                                       v1::Replay::NO_REFERENCE, v1::Replay::VALIDATED, v1::Replay::SKIPPED};
@@ -100,7 +96,8 @@ absl::StatusOr<Rows> LoadPage(Session& sql, int64_t job, const v1::GetGridReques
   };
   if (words.empty()) return load_first(NextKernels("$4"));
   if (Rows near = load_first(NearKernelsNamed(words)); std::ssize(near) == page.rows_wanted()) return near;
-  sql.Execute(kBeforeLargeJoin);
+  // The join then stays in memory.
+  sql.Execute("SET LOCAL work_mem = '32MB'");
   return load_first(AllKernelsNamed(words));
 }
 

@@ -1,4 +1,4 @@
--- What a comparison needs of a job, in one value. A join of two libraries' results takes ten times as long.
+-- What a comparison needs of a job, in one value. Joining two libraries' results is too slow for a page.
 
 -- 32 bytes for each distinct result, in order: the kernel's id, the first letter of its verdict, and a digest of
 -- its code.
