@@ -46,7 +46,8 @@ def test_changes_put_new_failures_first(commits, database, is_packed):
     edited = {"k4": HAZARD, "k5": "s_nop 0\n" + CLEAN, "k6": "s_nop 0\n" + HAZARD, "k9": HAZARD}
     after = commits.push(2, {**kernels, **edited})
     if not is_packed:
-        assert psql(database, "WITH gone AS (DELETE FROM job_versions RETURNING 1) SELECT count(*) FROM gone") == "2"
+        assert psql(database, "SELECT count(*) FROM job_versions") == "2"
+        psql(database, "DELETE FROM job_versions")
     expected = [("k9", 1, 0), ("k3", 0, 1), ("k6", 0, 0), ("k5", 0, 0), ("gone", 0, 0)]
     assert changes(server, after, before, 1) == expected
     assert sorted(changes(server, after, before, 3)) == sorted(expected)
