@@ -9,10 +9,14 @@ CREATE FUNCTION pack_versions(bigint) RETURNS bytea LANGUAGE sql STABLE AS $$
   WHERE job = $1
 $$;
 
--- A job that has no row here is packed when it is compared.
+-- A server that has yet to be upgraded adds no row, so its jobs are packed when they are compared.
 CREATE TABLE job_versions (
   job bigint PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
   versions bytea NOT NULL
 );
 -- Hashes do not compress.
 ALTER TABLE job_versions ALTER versions SET STORAGE EXTERNAL;
+INSERT INTO job_versions SELECT number, coalesce(pack_versions(number), '') FROM jobs WHERE outline IS NOT NULL;
+
+-- It served the join.
+DROP INDEX kernel_results_job_kernel_code_sha256_verdict_idx;

@@ -51,6 +51,7 @@ def test_an_earlier_schema_keeps_its_data(fleet, postgres, idle_server, database
     server = fleet.serve("--database", old, "--workers", 1)
     assert server.get(f"/v1/jobs/{ended}/report", token=token) == report
     assert server.report(queued)["verdict"] == "CLEAN"
+    assert psql(old, "SELECT count(*) FROM job_versions WHERE versions = pack_versions(job)") == "2"
 
 
 def test_a_newer_schema_is_refused(idle_server, database):
