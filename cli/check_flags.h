@@ -12,7 +12,7 @@
 
 #include "absl/status/statusor.h"
 #include "cli/command.h"
-#include "report/render.h"
+#include "common/report/render.h"
 #include "wavegate/v1/options.pb.h"
 #include "workers/runner/runner.h"
 

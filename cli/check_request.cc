@@ -5,15 +5,15 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
-#include "base/utf8.h"
 #include "cli/check_flags.h"
 #include "cli/inputs.h"
 #include "cli/siblings.h"
 #include "cli/text_file.h"
-#include "formats/shape.h"
-#include "formats/shape_list.h"
-#include "formats/suppression_file.h"
-#include "report/wording.h"
+#include "common/base/utf8.h"
+#include "common/formats/shape.h"
+#include "common/formats/shape_list.h"
+#include "common/formats/suppression_file.h"
+#include "common/report/wording.h"
 
 namespace wavegate::cli {
 namespace {

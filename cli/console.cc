@@ -10,10 +10,10 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
-#include "base/environment.h"
-#include "base/utf8.h"
-#include "report/assemble.h"
-#include "report/wording.h"
+#include "common/base/environment.h"
+#include "common/base/utf8.h"
+#include "common/report/assemble.h"
+#include "common/report/wording.h"
 
 namespace wavegate::cli {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <thread>
 
-#include "report/render.h"
+#include "common/report/render.h"
 #include "workers/runner/runner.h"
 
 namespace wavegate::cli {

@@ -7,15 +7,15 @@
 #include <set>
 #include <utility>
 
-#include "base/utf8.h"
 #include "cli/console.h"
 #include "cli/evidence.h"
 #include "cli/listing_source.h"
 #include "cli/local_check.h"
 #include "cli/not_empty.h"
 #include "cli/text_file.h"
-#include "diff/compare.h"
-#include "report/assemble.h"
+#include "common/base/utf8.h"
+#include "common/diff/compare.h"
+#include "common/report/assemble.h"
 
 namespace wavegate::cli {
 namespace {

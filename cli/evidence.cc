@@ -10,13 +10,13 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "base/text.h"
 #include "cli/text_file.h"
-#include "diff/code_change.h"
-#include "report/layout.h"
-#include "report/race_log.h"
-#include "report/render.h"
-#include "report/wording.h"
+#include "common/base/text.h"
+#include "common/diff/code_change.h"
+#include "common/report/layout.h"
+#include "common/report/race_log.h"
+#include "common/report/render.h"
+#include "common/report/wording.h"
 
 namespace wavegate::cli {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "cli/reproduction.h"
 #include "cli/scratch_folder.h"
-#include "diff/compare.h"
+#include "common/diff/compare.h"
 
 namespace wavegate::cli {
 

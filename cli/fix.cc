@@ -14,10 +14,10 @@
 #include "cli/local_check.h"
 #include "cli/scratch_folder.h"
 #include "cli/text_file.h"
-#include "diff/compare.h"
-#include "formats/patch.h"
-#include "report/assemble.h"
-#include "report/wording.h"
+#include "common/diff/compare.h"
+#include "common/formats/patch.h"
+#include "common/report/assemble.h"
+#include "common/report/wording.h"
 #include "workers/runner/repair.h"
 
 namespace wavegate::cli {

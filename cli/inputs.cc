@@ -6,11 +6,11 @@
 #include <string_view>
 
 #include "absl/strings/ascii.h"
-#include "base/limits.h"
-#include "base/utf8.h"
 #include "cli/siblings.h"
 #include "cli/text_file.h"
-#include "formats/references.h"
+#include "common/base/limits.h"
+#include "common/base/utf8.h"
+#include "common/formats/references.h"
 
 namespace wavegate::cli {
 namespace {

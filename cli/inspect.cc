@@ -7,7 +7,7 @@
 #include "cli/console.h"
 #include "cli/local_check.h"
 #include "cli/not_empty.h"
-#include "report/assemble.h"
+#include "common/report/assemble.h"
 
 namespace wavegate::cli {
 namespace {

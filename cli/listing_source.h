@@ -4,7 +4,7 @@
 #include <memory>
 #include <span>
 
-#include "diff/pairing.h"
+#include "common/diff/pairing.h"
 #include "workers/runner/engine.h"
 
 namespace wavegate::cli {

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "cli/console.h"
-#include "report/assemble.h"
+#include "common/report/assemble.h"
 
 namespace wavegate::cli {
 

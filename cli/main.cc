@@ -4,7 +4,7 @@
 
 #include "cli/command.h"
 #include "cli/console.h"
-#include "report/assemble.h"
+#include "common/report/assemble.h"
 #ifdef WAVEGATE_SERVICE
 #include "cli/service/commands.h"
 #endif

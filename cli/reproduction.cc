@@ -8,10 +8,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
-#include "base/text.h"
 #include "cli/text_file.h"
-#include "formats/suppression_file.h"
-#include "report/wording.h"
+#include "common/base/text.h"
+#include "common/formats/suppression_file.h"
+#include "common/report/wording.h"
 
 namespace wavegate::cli {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "cli/diff.h"
-#include "diff/pairing.h"
+#include "common/diff/pairing.h"
 
 namespace wavegate::cli {
 

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "cli/text_file.h"
-#include "formats/references.h"
+#include "common/formats/references.h"
 
 namespace wavegate::cli {
 namespace {

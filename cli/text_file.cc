@@ -6,7 +6,7 @@
 #include <fstream>
 #include <string_view>
 
-#include "base/text.h"
+#include "common/base/text.h"
 
 namespace wavegate::cli {
 

@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include "analyzers/emulator/memory.h"
+#include "analyzers/emulator/core/memory.h"
 
 namespace wavegate::races {
 

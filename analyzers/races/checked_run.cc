@@ -4,7 +4,7 @@
 #include <future>
 #include <mutex>
 
-#include "analyzers/emulator/scheduler.h"
+#include "analyzers/emulator/device/scheduler.h"
 #include "analyzers/races/detector.h"
 
 #if __has_feature(thread_sanitizer)

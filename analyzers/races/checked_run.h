@@ -4,11 +4,11 @@
 #include <cstdint>
 #include <vector>
 
-#include "analyzers/emulator/dispatch.h"
-#include "analyzers/emulator/memory.h"
-#include "analyzers/finding/finding.h"
+#include "analyzers/emulator/core/dispatch.h"
+#include "analyzers/emulator/core/memory.h"
 #include "analyzers/races/run_options.h"
 #include "analyzers/races/traffic.h"
+#include "analyzers/verify/finding/finding.h"
 
 namespace wavegate::races {
 

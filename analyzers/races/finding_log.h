@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "analyzers/finding/finding.h"
+#include "analyzers/verify/finding/finding.h"
 
 namespace wavegate::races {
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "analyzers/emulator/dispatch.h"
+#include "analyzers/emulator/core/dispatch.h"
 #include "analyzers/races/buffer_shadow.h"
 #include "analyzers/races/finding_log.h"
 #include "analyzers/races/handoff.h"

@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "analyzers/finding/finding.h"
 #include "analyzers/races/history.h"
+#include "analyzers/verify/finding/finding.h"
 
 namespace wavegate::races {
 

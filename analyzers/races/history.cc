@@ -1,6 +1,6 @@
 #include "analyzers/races/history.h"
 
-#include "analyzers/emulator/op.h"
+#include "analyzers/emulator/core/op.h"
 
 namespace wavegate::races {
 namespace {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "analyzers/emulator/listener.h"
+#include "analyzers/emulator/core/listener.h"
 #include "analyzers/races/coherence.h"
 #include "analyzers/races/progress.h"
 

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "analyzers/emulator/machine.h"
+#include "analyzers/emulator/core/machine.h"
 #include "analyzers/races/register_checker.h"
 
 namespace wavegate::races {

@@ -5,7 +5,7 @@
 #include <deque>
 #include <vector>
 
-#include "analyzers/emulator/listener.h"
+#include "analyzers/emulator/core/listener.h"
 #include "analyzers/races/progress.h"
 
 namespace wavegate::races {

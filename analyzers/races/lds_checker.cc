@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "analyzers/emulator/machine.h"
+#include "analyzers/emulator/core/machine.h"
 
 namespace wavegate::races {
 namespace {

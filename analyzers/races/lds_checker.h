@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "analyzers/emulator/listener.h"
+#include "analyzers/emulator/core/listener.h"
 #include "analyzers/races/finding_log.h"
 #include "analyzers/races/lds_flags.h"
 #include "analyzers/races/polling.h"

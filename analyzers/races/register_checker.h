@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "analyzers/emulator/wave.h"
+#include "analyzers/emulator/core/wave.h"
 #include "analyzers/races/finding_log.h"
 #include "analyzers/races/progress.h"
 

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "analyzers/emulator/dispatch.h"
-#include "analyzers/emulator/simd.h"
+#include "analyzers/emulator/core/dispatch.h"
+#include "analyzers/emulator/core/simd.h"
 
 namespace wavegate::races {
 

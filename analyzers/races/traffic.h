@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "analyzers/emulator/listener.h"
+#include "analyzers/emulator/core/listener.h"
 
 namespace wavegate::races {
 

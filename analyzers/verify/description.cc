@@ -1,10 +1,10 @@
 #include "analyzers/verify/description.h"
 
 #include "absl/strings/str_cat.h"
-#include "analyzers/inspect/listing.h"
-#include "analyzers/inspect/profile.h"
-#include "analyzers/inspect/resources.h"
-#include "base/crypto.h"
+#include "analyzers/verify/inspect/listing.h"
+#include "analyzers/verify/inspect/profile.h"
+#include "analyzers/verify/inspect/resources.h"
+#include "common/base/crypto.h"
 
 namespace wavegate::verify {
 namespace {

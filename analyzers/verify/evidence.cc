@@ -8,7 +8,7 @@
 #include "analyzers/verify/fingerprint.h"
 #include "analyzers/verify/locator.h"
 #include "analyzers/verify/message.h"
-#include "base/fail_on.h"
+#include "common/base/fail_on.h"
 
 namespace wavegate::verify {
 namespace {

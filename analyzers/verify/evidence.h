@@ -14,9 +14,9 @@
 #include <tuple>
 #include <vector>
 
-#include "analyzers/finding/finding.h"
-#include "analyzers/object/code_object.h"
+#include "analyzers/input/object/code_object.h"
 #include "analyzers/verify/executions.h"
+#include "analyzers/verify/finding/finding.h"
 #include "analyzers/verify/replay.h"
 #include "wavegate/v1/report.pb.h"
 

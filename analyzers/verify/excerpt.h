@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "analyzers/finding/finding.h"
 #include "analyzers/isa/program.h"
+#include "analyzers/verify/finding/finding.h"
 
 namespace wavegate::verify {
 

@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <vector>
 
-#include "analyzers/finding/finding.h"
 #include "analyzers/isa/program.h"
+#include "analyzers/verify/finding/finding.h"
 #include "wavegate/v1/report.pb.h"
 
 namespace wavegate::verify {

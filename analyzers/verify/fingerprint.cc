@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "base/crypto.h"
+#include "common/base/crypto.h"
 
 namespace wavegate::verify {
 namespace {

@@ -9,8 +9,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "analyzers/finding/finding.h"
 #include "analyzers/isa/program.h"
+#include "analyzers/verify/finding/finding.h"
 
 namespace wavegate::verify {
 

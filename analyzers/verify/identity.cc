@@ -5,8 +5,8 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "analyzers/object/code_references.h"
-#include "base/crypto.h"
+#include "analyzers/input/object/code_references.h"
+#include "common/base/crypto.h"
 
 namespace wavegate::verify {
 namespace {

@@ -8,9 +8,9 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
-#include "analyzers/object/options.h"
-#include "analyzers/tensile/library_file.h"
-#include "base/text.h"
+#include "analyzers/input/object/options.h"
+#include "analyzers/launch/tensile/library_file.h"
+#include "common/base/text.h"
 
 namespace wavegate::verify {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "analyzers/input/object/code_object.h"
 #include "analyzers/isa/program.h"
-#include "analyzers/object/code_object.h"
 #include "wavegate/v1/location.pb.h"
 
 namespace wavegate::verify {

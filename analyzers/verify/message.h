@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "analyzers/finding/finding.h"
 #include "analyzers/isa/program.h"
+#include "analyzers/verify/finding/finding.h"
 
 namespace wavegate::verify {
 

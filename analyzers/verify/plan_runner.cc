@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
-#include "analyzers/launch/device.h"
+#include "analyzers/launch/reference/device.h"
 #include "analyzers/races/checked_run.h"
-#include "base/crypto.h"
+#include "common/base/crypto.h"
 
 namespace wavegate::verify {
 namespace {

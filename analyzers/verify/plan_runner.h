@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "analyzers/launch/plan.h"
-#include "analyzers/launch/problem_data.h"
-#include "analyzers/object/program_builder.h"
+#include "analyzers/input/object/program_builder.h"
+#include "analyzers/launch/plan/plan.h"
+#include "analyzers/launch/reference/problem_data.h"
 #include "analyzers/verify/replay.h"
 
 namespace wavegate::verify {

@@ -2,9 +2,9 @@
 
 #include <set>
 
-#include "analyzers/repair/placement.h"
 #include "analyzers/verify/fingerprint.h"
 #include "analyzers/verify/message.h"
+#include "analyzers/verify/repair/placement.h"
 
 namespace wavegate::verify {
 

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "analyzers/repair/repair.h"
 #include "analyzers/verify/locator.h"
+#include "analyzers/verify/repair/repair.h"
 #include "wavegate/v1/engine.pb.h"
 
 namespace wavegate::verify {

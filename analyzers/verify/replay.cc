@@ -6,12 +6,12 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
-#include "analyzers/launch/launch_file.h"
-#include "analyzers/object/options.h"
-#include "analyzers/tensile/planner.h"
+#include "analyzers/input/object/options.h"
+#include "analyzers/launch/file/launch_file.h"
+#include "analyzers/launch/tensile/planner.h"
 #include "analyzers/verify/plan_runner.h"
 #include "analyzers/verify/tensile_library.h"
-#include "base/limits.h"
+#include "common/base/limits.h"
 
 namespace wavegate::verify {
 namespace {

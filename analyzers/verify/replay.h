@@ -12,10 +12,10 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "analyzers/finding/finding.h"
+#include "analyzers/input/object/code_object.h"
 #include "analyzers/isa/program.h"
-#include "analyzers/object/code_object.h"
 #include "analyzers/races/checked_run.h"
+#include "analyzers/verify/finding/finding.h"
 #include "wavegate/v1/report.pb.h"
 
 namespace wavegate::verify {

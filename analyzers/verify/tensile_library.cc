@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "analyzers/object/input.h"
-#include "analyzers/tensile/recognize.h"
+#include "analyzers/input/object/input.h"
+#include "analyzers/launch/tensile/recognize.h"
 #include "analyzers/verify/library_description.h"
 
 namespace wavegate::verify {

@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "analyzers/object/code_object.h"
-#include "analyzers/tensile/solution.h"
+#include "analyzers/input/object/code_object.h"
+#include "analyzers/launch/tensile/solution.h"
 #include "wavegate/v1/options.pb.h"
 
 namespace wavegate::verify {

@@ -8,19 +8,19 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "analyzers/inspect/patterns.h"
-#include "analyzers/object/input.h"
-#include "analyzers/object/program_builder.h"
+#include "analyzers/input/object/input.h"
+#include "analyzers/input/object/program_builder.h"
+#include "analyzers/static/waits/static_pass.h"
 #include "analyzers/verify/description.h"
 #include "analyzers/verify/evidence.h"
 #include "analyzers/verify/identity.h"
+#include "analyzers/verify/inspect/patterns.h"
 #include "analyzers/verify/library_description.h"
 #include "analyzers/verify/remedies.h"
 #include "analyzers/verify/replay.h"
-#include "analyzers/waits/static_pass.h"
-#include "base/crypto.h"
-#include "base/limits.h"
-#include "base/status_macros.h"
+#include "common/base/crypto.h"
+#include "common/base/limits.h"
+#include "common/base/status_macros.h"
 
 namespace wavegate::verify {
 namespace {

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "analyzers/object/code_object.h"
+#include "analyzers/input/object/code_object.h"
 #include "analyzers/verify/version.h"
 #include "wavegate/v1/engine.pb.h"
 

@@ -7,12 +7,12 @@
 #include <optional>
 #include <thread>
 
-#include "base/log.h"
-#include "base/status_macros.h"
 #include "cli/check_flags.h"
 #include "cli/service/commands.h"
 #include "cli/service/flags.h"
 #include "cli/service/github.h"
+#include "common/base/log.h"
+#include "common/base/status_macros.h"
 #include "server/daemon/serve.h"
 
 namespace wavegate::cli {

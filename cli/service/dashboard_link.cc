@@ -2,7 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "base/status_macros.h"
+#include "common/base/status_macros.h"
 #include "server/daemon/data_directory.h"
 #include "wavegate/v1/dashboard.pb.h"
 

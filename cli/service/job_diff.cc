@@ -3,11 +3,11 @@
 #include <fstream>
 #include <set>
 
-#include "base/crypto.h"
-#include "base/status_macros.h"
 #include "cli/diff.h"
 #include "cli/scratch_folder.h"
-#include "diff/pairing.h"
+#include "common/base/crypto.h"
+#include "common/base/status_macros.h"
+#include "common/diff/pairing.h"
 #include "wavegate/v1/service.pb.h"
 
 namespace wavegate::cli {

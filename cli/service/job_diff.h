@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "client/connection.h"
+#include "common/client/connection.h"
 #include "wavegate/v1/comparison.pb.h"
 
 namespace wavegate::cli {

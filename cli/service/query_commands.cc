@@ -4,14 +4,14 @@
 #include <limits>
 #include <memory>
 
-#include "base/status_macros.h"
-#include "base/utf8.h"
 #include "cli/service/commands.h"
 #include "cli/service/dashboard_link.h"
 #include "cli/service/flags.h"
 #include "cli/service/tables.h"
-#include "client/submit.h"
-#include "report/render.h"
+#include "common/base/status_macros.h"
+#include "common/base/utf8.h"
+#include "common/client/submit.h"
+#include "common/report/render.h"
 
 namespace wavegate::cli {
 namespace {

@@ -4,9 +4,9 @@
 #include <cstdlib>
 
 #include "absl/strings/ascii.h"
-#include "base/environment.h"
-#include "base/status_macros.h"
-#include "base/tls.h"
+#include "common/base/environment.h"
+#include "common/base/status_macros.h"
+#include "common/base/tls.h"
 #include "server/daemon/address.h"
 #include "server/daemon/data_directory.h"
 

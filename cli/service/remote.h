@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "client/connection.h"
+#include "common/client/connection.h"
 
 namespace wavegate::cli {
 

@@ -2,8 +2,6 @@
 #include <iostream>
 #include <memory>
 
-#include "base/crypto.h"
-#include "base/status_macros.h"
 #include "cli/check_flags.h"
 #include "cli/console.h"
 #include "cli/diff.h"
@@ -12,7 +10,9 @@
 #include "cli/service/flags.h"
 #include "cli/service/github.h"
 #include "cli/service/job_diff.h"
-#include "client/submit.h"
+#include "common/base/crypto.h"
+#include "common/base/status_macros.h"
+#include "common/client/submit.h"
 
 namespace wavegate::cli {
 namespace {

@@ -7,8 +7,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/time/time.h"
-#include "report/page.h"
-#include "report/wording.h"
+#include "common/report/page.h"
+#include "common/report/wording.h"
 
 namespace wavegate::cli {
 namespace {

@@ -8,10 +8,10 @@
 #include <fstream>
 
 #include "absl/strings/str_cat.h"
-#include "base/crypto.h"
-#include "base/environment.h"
-#include "base/status_macros.h"
-#include "base/text.h"
+#include "common/base/crypto.h"
+#include "common/base/environment.h"
+#include "common/base/status_macros.h"
+#include "common/base/text.h"
 
 namespace wavegate::server {
 namespace {

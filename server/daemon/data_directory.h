@@ -6,7 +6,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "base/descriptor.h"
+#include "common/base/descriptor.h"
 
 namespace wavegate::server {
 

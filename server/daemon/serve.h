@@ -4,7 +4,7 @@
 #include <stop_token>
 #include <string>
 
-#include "base/tls.h"
+#include "common/base/tls.h"
 #include "server/daemon/address.h"
 #include "server/daemon/data_directory.h"
 #include "server/github/bot/settings.h"

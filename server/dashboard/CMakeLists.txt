@@ -1,6 +1,6 @@
 wavegate_library(
-  PUBLIC wavegate_server_http
-  PRIVATE wavegate_server_rest wavegate_server_store)
+  PUBLIC wavegate_server_api_http
+  PRIVATE wavegate_server_api_rest wavegate_server_store)
 
 # The files of assets/, as pairs of string literals.
 file(GLOB assets CONFIGURE_DEPENDS assets/*.css assets/*.html assets/*.js assets/*.svg)

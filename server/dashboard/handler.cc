@@ -7,9 +7,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "base/crypto.h"
+#include "common/base/crypto.h"
+#include "server/api/rest/failure.h"
 #include "server/dashboard/assets.h"
-#include "server/rest/failure.h"
 #include "server/store/sessions.h"
 
 namespace wavegate::dashboard {

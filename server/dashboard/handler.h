@@ -2,7 +2,7 @@
 // stands in for the API's bearer token.
 #pragma once
 
-#include "server/http/listener.h"
+#include "server/api/http/listener.h"
 
 namespace wavegate::store {
 class Database;

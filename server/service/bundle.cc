@@ -9,8 +9,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "base/status_macros.h"
-#include "base/text.h"
+#include "common/base/status_macros.h"
+#include "common/base/text.h"
 
 namespace wavegate::service {
 namespace {

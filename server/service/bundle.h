@@ -13,7 +13,7 @@
 #include <string_view>
 
 #include "absl/status/status.h"
-#include "base/crypto.h"
+#include "common/base/crypto.h"
 
 struct archive;  // NOLINT(readability-identifier-naming): libarchive's own name.
 

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <map>
 
-#include "diff/compare.h"
-#include "formats/shape_list.h"
-#include "report/advice.h"
+#include "common/diff/compare.h"
+#include "common/formats/shape_list.h"
+#include "common/report/advice.h"
 #include "server/service/access.h"
 #include "server/service/listings.h"
 #include "server/store/differences.h"

@@ -3,8 +3,8 @@
 
 #include <string_view>
 
-#include "base/status_macros.h"
-#include "server/call/call.h"
+#include "common/base/status_macros.h"
+#include "server/api/call/call.h"
 #include "wavegate/v1/service.pb.h"
 
 namespace wavegate::service {

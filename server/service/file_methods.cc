@@ -4,7 +4,7 @@
 #include <sstream>
 
 #include "absl/strings/str_cat.h"
-#include "report/render.h"
+#include "common/report/render.h"
 #include "server/service/bundle.h"
 #include "server/service/download.h"
 #include "server/service/long_poll.h"

@@ -1,5 +1,5 @@
 // Branches, their hazards and triage.
-#include "base/log.h"
+#include "common/base/log.h"
 #include "server/service/download.h"
 #include "server/service/methods.h"
 #include "server/store/export.h"

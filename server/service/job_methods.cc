@@ -1,6 +1,6 @@
 // Jobs and their results.
-#include "base/log.h"
-#include "diff/compare.h"
+#include "common/base/log.h"
+#include "common/diff/compare.h"
 #include "server/service/long_poll.h"
 #include "server/service/validation.h"
 #include "server/store/jobs.h"

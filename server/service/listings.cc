@@ -1,7 +1,7 @@
 #include "server/service/listings.h"
 
 #include "absl/strings/str_cat.h"
-#include "base/text.h"
+#include "common/base/text.h"
 #include "server/service/long_poll.h"
 #include "server/store/jobs.h"
 #include "server/store/results.h"

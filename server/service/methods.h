@@ -12,8 +12,8 @@
 #include <mutex>
 #include <stop_token>
 
-#include "base/status_macros.h"
-#include "server/call/call.h"
+#include "common/base/status_macros.h"
+#include "server/api/call/call.h"
 #include "server/service/metrics.h"
 #include "server/service/policy.h"
 #include "server/store/notifications.h"

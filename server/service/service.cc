@@ -3,8 +3,8 @@
 #include <thread>
 
 #include "absl/strings/str_cat.h"
-#include "base/log.h"
-#include "base/sleep.h"
+#include "common/base/log.h"
+#include "common/base/sleep.h"
 #include "server/service/access.h"
 #include "server/service/validation.h"
 #include "server/store/recording.h"

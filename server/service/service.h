@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "server/call/call.h"
+#include "server/api/call/call.h"
 #include "server/service/policy.h"
 
 namespace wavegate::github {

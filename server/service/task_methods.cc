@@ -1,6 +1,6 @@
 // What workers call.
 #include "absl/strings/str_cat.h"
-#include "base/log.h"
+#include "common/base/log.h"
 #include "server/service/long_poll.h"
 #include "server/service/validation.h"
 #include "server/store/cache.h"

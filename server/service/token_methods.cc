@@ -1,5 +1,5 @@
 // Making, listing and revoking access tokens.
-#include "base/log.h"
+#include "common/base/log.h"
 #include "server/service/methods.h"
 #include "server/service/validation.h"
 

@@ -4,9 +4,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "base/limits.h"
-#include "base/status_macros.h"
-#include "base/text.h"
+#include "common/base/limits.h"
+#include "common/base/status_macros.h"
+#include "common/base/text.h"
 #include "server/store/origin.h"
 
 namespace wavegate::service {

@@ -1,7 +1,7 @@
 #include "server/store/blobs.h"
 
 #include "absl/strings/str_cat.h"
-#include "base/status_macros.h"
+#include "common/base/status_macros.h"
 
 namespace wavegate::store {
 namespace {

@@ -11,7 +11,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/crypto.h"
+#include "common/base/crypto.h"
 #include "server/store/database.h"
 #include "wavegate/v1/service.pb.h"
 

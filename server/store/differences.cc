@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "absl/strings/escaping.h"
-#include "base/status_macros.h"
+#include "common/base/status_macros.h"
 #include "server/store/jobs.h"
 #include "server/store/page.h"
 #include "server/store/results.h"

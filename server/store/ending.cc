@@ -5,8 +5,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "report/assemble.h"
-#include "report/render.h"
+#include "common/report/assemble.h"
+#include "common/report/render.h"
 #include "server/store/differences.h"
 #include "server/store/kernel_id.h"
 #include "server/store/notifications.h"

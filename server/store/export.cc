@@ -6,8 +6,8 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "base/status_macros.h"
-#include "base/text.h"
+#include "common/base/status_macros.h"
+#include "common/base/text.h"
 #include "server/store/history_sql.h"
 
 namespace wavegate::store {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "report/wording.h"
+#include "common/report/wording.h"
 #include "server/store/triage.h"
 
 namespace wavegate::store {

@@ -1,7 +1,7 @@
 #include "server/store/history.h"
 
 #include "absl/strings/numbers.h"
-#include "base/status_macros.h"
+#include "common/base/status_macros.h"
 #include "server/store/history_sql.h"
 #include "server/store/json_row.h"
 

@@ -1,7 +1,7 @@
 #include "server/store/history_sql.h"
 
 #include "absl/strings/str_split.h"
-#include "base/status_macros.h"
+#include "common/base/status_macros.h"
 #include "server/store/json_row.h"
 #include "server/store/kernel_id.h"
 

@@ -6,8 +6,8 @@
 #include <set>
 
 #include "absl/strings/str_split.h"
-#include "base/status_macros.h"
-#include "report/wording.h"
+#include "common/base/status_macros.h"
+#include "common/report/wording.h"
 #include "server/store/history_sql.h"
 #include "server/store/jobs.h"
 #include "server/store/json_row.h"

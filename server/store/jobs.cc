@@ -6,9 +6,9 @@
 #include <limits>
 #include <map>
 
-#include "base/crypto.h"
-#include "base/status_macros.h"
-#include "report/wording.h"
+#include "common/base/crypto.h"
+#include "common/base/status_macros.h"
+#include "common/report/wording.h"
 #include "server/store/json_row.h"
 #include "server/store/notifications.h"
 #include "server/store/page.h"

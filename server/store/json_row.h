@@ -5,7 +5,7 @@
 #include <google/protobuf/util/json_util.h>
 
 #include "absl/strings/str_cat.h"
-#include "base/status_macros.h"
+#include "common/base/status_macros.h"
 #include "server/store/database.h"
 #include "server/store/page.h"
 

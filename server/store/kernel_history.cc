@@ -5,7 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
-#include "base/status_macros.h"
+#include "common/base/status_macros.h"
 #include "server/store/history_sql.h"
 #include "server/store/jobs.h"
 #include "server/store/json_row.h"

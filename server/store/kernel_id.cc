@@ -4,7 +4,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "base/crypto.h"
+#include "common/base/crypto.h"
 
 namespace wavegate::store {
 namespace {

@@ -1,6 +1,6 @@
 #include "server/store/notifications.h"
 
-#include "base/sleep.h"
+#include "common/base/sleep.h"
 
 namespace wavegate::store {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "base/status_macros.h"
+#include "common/base/status_macros.h"
 #include "server/store/cache.h"
 #include "server/store/ending.h"
 #include "server/store/jobs.h"

@@ -4,7 +4,7 @@
 
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "base/status_macros.h"
+#include "common/base/status_macros.h"
 #include "server/store/hazard_ledger.h"
 #include "server/store/json_row.h"
 #include "server/store/origin.h"

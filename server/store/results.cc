@@ -4,7 +4,7 @@
 #include <map>
 
 #include "absl/strings/str_replace.h"
-#include "base/status_macros.h"
+#include "common/base/status_macros.h"
 #include "server/store/jobs.h"
 #include "server/store/json_row.h"
 #include "server/store/page.h"

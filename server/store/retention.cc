@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "base/status_macros.h"
+#include "common/base/status_macros.h"
 
 namespace wavegate::store {
 namespace {

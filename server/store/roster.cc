@@ -1,6 +1,6 @@
 #include "server/store/roster.h"
 
-#include "base/status_macros.h"
+#include "common/base/status_macros.h"
 #include "server/store/json_row.h"
 
 namespace wavegate::store {

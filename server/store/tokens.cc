@@ -1,7 +1,7 @@
 #include "server/store/tokens.h"
 
-#include "base/crypto.h"
-#include "base/status_macros.h"
+#include "common/base/crypto.h"
+#include "common/base/status_macros.h"
 #include "server/store/json_row.h"
 
 namespace wavegate::store {

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "report/assemble.h"
+#include "common/report/assemble.h"
 #include "server/store/database.h"
 #include "wavegate/v1/history.pb.h"
 

@@ -1,3 +1,3 @@
 add_executable(time_replay time_replay.cc)
 set_target_properties(time_replay PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin)
-target_link_libraries(time_replay PRIVATE wavegate_options wavegate_analyzers_races wavegate_analyzers_object)
+target_link_libraries(time_replay PRIVATE wavegate_options wavegate_analyzers_races wavegate_analyzers_input_object)

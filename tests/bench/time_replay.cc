@@ -7,8 +7,8 @@
 #include <random>
 #include <sstream>
 
-#include "analyzers/object/input.h"
-#include "analyzers/object/program_builder.h"
+#include "analyzers/input/object/input.h"
+#include "analyzers/input/object/program_builder.h"
 #include "analyzers/races/checked_run.h"
 
 namespace wavegate {

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
-#include "formats/shape.h"
-#include "formats/shape_list.h"
-#include "report/wording.h"
+#include "common/formats/shape.h"
+#include "common/formats/shape_list.h"
+#include "common/report/wording.h"
 
 namespace wavegate::cli {
 namespace {

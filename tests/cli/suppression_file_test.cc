@@ -1,4 +1,4 @@
-#include "formats/suppression_file.h"
+#include "common/formats/suppression_file.h"
 
 #include <gmock/gmock.h>
 

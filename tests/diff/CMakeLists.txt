@@ -1,1 +1,1 @@
-wavegate_test(wavegate_diff)
+wavegate_test(wavegate_common_diff)

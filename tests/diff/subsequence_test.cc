@@ -1,4 +1,4 @@
-#include "diff/subsequence.h"
+#include "common/diff/subsequence.h"
 
 #include <gtest/gtest.h>
 

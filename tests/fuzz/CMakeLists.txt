@@ -1,7 +1,7 @@
 add_library(fuzz_targets OBJECT file_targets.cc replay_targets.cc text_targets.cc)
 target_link_libraries(fuzz_targets PUBLIC
-  wavegate_options wavegate_analyzers_tensile wavegate_analyzers_verify wavegate_analyzers_waits
-  wavegate_formats)
+  wavegate_options wavegate_analyzers_launch_file wavegate_analyzers_launch_tensile wavegate_analyzers_verify wavegate_analyzers_static_waits
+  wavegate_common_formats)
 if(WAVEGATE_SERVICE)
   target_sources(fuzz_targets PRIVATE github_targets.cc)
   target_link_libraries(fuzz_targets PUBLIC wavegate_server_github_parse)

@@ -1,8 +1,8 @@
 // The files that only the engine opens.
-#include "analyzers/object/identify.h"
-#include "analyzers/object/input.h"
-#include "analyzers/tensile/library_file.h"
-#include "analyzers/tensile/planner.h"
+#include "analyzers/input/object/identify.h"
+#include "analyzers/input/object/input.h"
+#include "analyzers/launch/tensile/library_file.h"
+#include "analyzers/launch/tensile/planner.h"
 #include "analyzers/verify/verifier.h"
 #include "targets.h"
 

@@ -1,9 +1,9 @@
 // What decides a replay: the launch file, and the kernel's code.
-#include "analyzers/launch/device.h"
-#include "analyzers/launch/launch_file.h"
-#include "analyzers/object/program_builder.h"
+#include "analyzers/input/object/program_builder.h"
+#include "analyzers/launch/file/launch_file.h"
+#include "analyzers/launch/reference/device.h"
 #include "analyzers/races/checked_run.h"
-#include "analyzers/waits/static_pass.h"
+#include "analyzers/static/waits/static_pass.h"
 #include "targets.h"
 
 namespace wavegate::fuzz {

@@ -1,7 +1,7 @@
 // Shape lists and suppression files.
-#include "formats/shape.h"
-#include "formats/shape_list.h"
-#include "formats/suppression_file.h"
+#include "common/formats/shape.h"
+#include "common/formats/shape_list.h"
+#include "common/formats/suppression_file.h"
 #include "targets.h"
 
 namespace wavegate::fuzz {

@@ -1,1 +1,1 @@
-wavegate_test(wavegate_analyzers_isa wavegate_analyzers_mc wavegate_llvm)
+wavegate_test(wavegate_analyzers_isa wavegate_analyzers_input_mc wavegate_llvm)

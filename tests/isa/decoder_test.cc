@@ -1,4 +1,4 @@
-#include "analyzers/mc/decoder.h"
+#include "analyzers/input/mc/decoder.h"
 
 #include <gmock/gmock.h>
 

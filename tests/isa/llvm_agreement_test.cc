@@ -10,8 +10,8 @@
 #include <string>
 #include <vector>
 
+#include "analyzers/input/mc/toolchain.h"
 #include "analyzers/isa/parse.h"
-#include "analyzers/mc/toolchain.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/MC/MCContext.h"
 #include "llvm/MC/MCDisassembler/MCDisassembler.h"

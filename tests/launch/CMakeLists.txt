@@ -1,1 +1,1 @@
-wavegate_test(wavegate_analyzers_launch)
+wavegate_test(wavegate_analyzers_launch_file)

@@ -1,11 +1,11 @@
-#include "analyzers/launch/expression.h"
+#include "analyzers/launch/plan/expression.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <string>
 
-#include "analyzers/launch/kernel_pattern.h"
+#include "analyzers/launch/file/kernel_pattern.h"
 
 namespace wavegate::launch {
 namespace {

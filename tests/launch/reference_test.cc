@@ -5,9 +5,9 @@
 #include <limits>
 #include <vector>
 
-#include "analyzers/launch/expected.h"
-#include "analyzers/launch/inputs.h"
-#include "analyzers/launch/problem_data.h"
+#include "analyzers/launch/reference/expected.h"
+#include "analyzers/launch/reference/inputs.h"
+#include "analyzers/launch/reference/problem_data.h"
 
 namespace wavegate::launch {
 namespace {

@@ -1,1 +1,1 @@
-wavegate_test(wavegate_analyzers_numeric)
+wavegate_test(wavegate_analyzers_isa)

@@ -1,8 +1,8 @@
-#include "analyzers/numeric/formats.h"
-
 #include <gtest/gtest.h>
 
 #include <cmath>
+
+#include "analyzers/isa/number_formats.h"
 
 namespace wavegate::numeric {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "analyzers/emulator/workgroup.h"
+#include "analyzers/emulator/device/workgroup.h"
 
 namespace wavegate::emulator {
 

@@ -8,8 +8,8 @@
 #include <sstream>
 
 #include "../isa/opcode_noise.h"
-#include "analyzers/cfg/scalar_operation.h"
-#include "analyzers/mc/decoder.h"
+#include "analyzers/input/mc/decoder.h"
+#include "analyzers/static/cfg/scalar_operation.h"
 #include "bench.h"
 
 namespace wavegate::emulator {

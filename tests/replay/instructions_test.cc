@@ -4,7 +4,7 @@
 #include <cstring>
 #include <functional>
 
-#include "analyzers/numeric/formats.h"
+#include "analyzers/isa/number_formats.h"
 #include "bench.h"
 
 namespace wavegate::emulator {

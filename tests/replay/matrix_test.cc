@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "absl/strings/str_cat.h"
-#include "analyzers/numeric/formats.h"
+#include "analyzers/isa/number_formats.h"
 #include "bench.h"
 
 namespace wavegate::emulator {

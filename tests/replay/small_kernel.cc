@@ -5,8 +5,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
-#include "analyzers/object/input.h"
-#include "analyzers/object/program_builder.h"
+#include "analyzers/input/object/input.h"
+#include "analyzers/input/object/program_builder.h"
 
 namespace wavegate::races {
 

@@ -1,1 +1,1 @@
-wavegate_test(wavegate_report absl::strings)
+wavegate_test(wavegate_common_report absl::strings)

@@ -1,11 +1,11 @@
-#include "report/render.h"
+#include "common/report/render.h"
 
 #include <gmock/gmock.h>
 
 #include <algorithm>
 #include <sstream>
 
-#include "report/wording.h"
+#include "common/report/wording.h"
 #include "sample.h"
 
 namespace wavegate::report {

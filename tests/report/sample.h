@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "report/assemble.h"
+#include "common/report/assemble.h"
 
 namespace wavegate::report {
 

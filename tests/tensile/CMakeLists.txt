@@ -1,1 +1,1 @@
-wavegate_test(wavegate_analyzers_tensile)
+wavegate_test(wavegate_analyzers_launch_tensile)

@@ -1,5 +1,5 @@
 // The forms of TensileLite's arguments that Debian does not ship. tests/end_to_end replays the rest.
-#include "analyzers/tensile/planner.h"
+#include "analyzers/launch/tensile/planner.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "analyzers/tensile/arguments.h"
-#include "analyzers/tensile/recognize.h"
+#include "analyzers/launch/tensile/arguments.h"
+#include "analyzers/launch/tensile/recognize.h"
 
 namespace wavegate::tensile {
 namespace {

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "analyzers/verify/verifier.h"
-#include "base/utf8.h"
+#include "common/base/utf8.h"
 #include "wavegate/v1/engine.pb.h"
 #include "workers/engine/sandbox.h"
 #include "workers/protocol/channel.h"

@@ -5,10 +5,10 @@
 #include <thread>
 
 #include "absl/strings/str_cat.h"
-#include "base/fail_on.h"
-#include "base/sleep.h"
-#include "base/status_macros.h"
-#include "report/assemble.h"
+#include "common/base/fail_on.h"
+#include "common/base/sleep.h"
+#include "common/base/status_macros.h"
+#include "common/report/assemble.h"
 #include "workers/lease/cache.h"
 #include "workers/runner/repair.h"
 

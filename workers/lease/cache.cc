@@ -2,8 +2,8 @@
 
 #include <mutex>
 
-#include "base/crypto.h"
-#include "base/status_macros.h"
+#include "common/base/crypto.h"
+#include "common/base/status_macros.h"
 
 namespace wavegate::lease {
 namespace {

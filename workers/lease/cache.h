@@ -8,7 +8,7 @@
 #include <stop_token>
 #include <string>
 
-#include "client/connection.h"
+#include "common/client/connection.h"
 #include "wavegate/v1/worker.pb.h"
 #include "workers/runner/runner.h"
 

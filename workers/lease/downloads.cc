@@ -3,8 +3,8 @@
 #include <fstream>
 #include <set>
 
-#include "base/status_macros.h"
-#include "base/unnamed_file.h"
+#include "common/base/status_macros.h"
+#include "common/base/unnamed_file.h"
 
 namespace wavegate::lease {
 

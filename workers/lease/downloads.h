@@ -6,8 +6,8 @@
 #include <stop_token>
 #include <string>
 
-#include "base/descriptor.h"
-#include "client/connection.h"
+#include "common/base/descriptor.h"
+#include "common/client/connection.h"
 #include "wavegate/v1/worker.pb.h"
 #include "workers/runner/runner.h"
 

@@ -6,9 +6,9 @@
 #include <future>
 
 #include "absl/strings/str_cat.h"
-#include "base/log.h"
-#include "base/sleep.h"
-#include "base/utf8.h"
+#include "common/base/log.h"
+#include "common/base/sleep.h"
+#include "common/base/utf8.h"
 #include "workers/lease/attempt.h"
 
 namespace wavegate::lease {

@@ -4,7 +4,7 @@
 #include <stop_token>
 #include <string>
 
-#include "client/connection.h"
+#include "common/client/connection.h"
 
 namespace wavegate::lease {
 

@@ -1,3 +1,3 @@
 wavegate_library(
-  PUBLIC wavegate_base wavegate_proto absl::statusor
+  PUBLIC wavegate_common_base wavegate_proto absl::statusor
   PRIVATE wavegate_workers_protocol absl::cleanup absl::str_format absl::strings Threads::Threads)

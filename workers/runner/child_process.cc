@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "absl/cleanup/cleanup.h"
-#include "base/descriptor.h"
+#include "common/base/descriptor.h"
 
 namespace wavegate::runner {
 

@@ -17,8 +17,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "base/limits.h"
-#include "base/utf8.h"
+#include "common/base/limits.h"
+#include "common/base/utf8.h"
 #include "workers/protocol/channel.h"
 
 namespace wavegate::runner {

@@ -15,7 +15,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "base/descriptor.h"
+#include "common/base/descriptor.h"
 #include "wavegate/v1/engine.pb.h"
 #include "workers/runner/child_process.h"
 #include "workers/runner/runner.h"

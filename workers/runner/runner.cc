@@ -15,7 +15,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "base/utf8.h"
+#include "common/base/utf8.h"
 #include "workers/runner/engine.h"
 
 namespace wavegate::runner {

@@ -9,7 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
-#include "base/log.h"
+#include "common/base/log.h"
 #include "server/github/api/jwt.h"
 #include "server/store/github_lease.h"
 

@@ -17,7 +17,7 @@
 #include <stop_token>
 #include <string>
 
-#include "base/status_macros.h"
+#include "common/base/status_macros.h"
 #include "server/github/api/account.h"
 #include "server/github/api/transport.h"
 #include "server/github/parse/json.h"

@@ -7,9 +7,9 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
-#include "base/crypto.h"
-#include "base/unnamed_file.h"
-#include "formats/references.h"
+#include "common/base/crypto.h"
+#include "common/base/unnamed_file.h"
+#include "common/formats/references.h"
 #include "server/github/parse/archive.h"
 
 namespace wavegate::github {

@@ -9,7 +9,7 @@
 #include <set>
 #include <string>
 
-#include "diff/pairing.h"
+#include "common/diff/pairing.h"
 #include "server/github/wording/outcome.h"
 #include "server/store/database.h"
 

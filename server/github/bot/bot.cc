@@ -5,8 +5,8 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "base/crypto.h"
-#include "base/text.h"
+#include "common/base/crypto.h"
+#include "common/base/text.h"
 #include "server/github/api/jwt.h"
 #include "server/github/bot/crew.h"
 #include "server/github/bot/webhook_route.h"

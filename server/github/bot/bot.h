@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
+#include "server/api/http/listener.h"
 #include "server/github/bot/settings.h"
-#include "server/http/listener.h"
 
 namespace wavegate::store {
 class Database;

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "base/log.h"
+#include "common/base/log.h"
 #include "server/github/bot/chores.h"
 #include "server/github/parse/webhook.h"
 #include "server/store/github_mail.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "base/crypto.h"
+#include "common/base/crypto.h"
 #include "server/github/bot/assessment.h"
 #include "server/github/wording/check_run.h"
 #include "server/github/wording/comment.h"

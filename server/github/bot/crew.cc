@@ -5,8 +5,8 @@
 #include <optional>
 #include <thread>
 
-#include "base/log.h"
-#include "base/sleep.h"
+#include "common/base/log.h"
+#include "common/base/sleep.h"
 #include "server/github/bot/chores.h"
 
 namespace wavegate::github {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "formats/references.h"
+#include "common/formats/references.h"
 #include "server/github/parse/config.h"
 #include "server/github/parse/paths.h"
 #include "server/store/github_runs.h"

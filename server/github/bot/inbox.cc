@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "absl/strings/str_cat.h"
-#include "base/crypto.h"
-#include "base/log.h"
+#include "common/base/crypto.h"
+#include "common/base/log.h"
 #include "server/github/bot/chores.h"
 #include "server/github/parse/webhook.h"
 #include "server/github/wording/check_run.h"

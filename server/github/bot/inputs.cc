@@ -4,9 +4,9 @@
 #include <filesystem>
 
 #include "absl/strings/str_cat.h"
-#include "base/text.h"
-#include "base/utf8.h"
-#include "formats/references.h"
+#include "common/base/text.h"
+#include "common/base/utf8.h"
+#include "common/formats/references.h"
 #include "server/github/bot/context.h"
 #include "server/github/parse/config.h"
 #include "server/github/parse/paths.h"

@@ -3,7 +3,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
-#include "base/log.h"
+#include "common/base/log.h"
 #include "server/github/bot/assessment.h"
 #include "server/github/bot/chores.h"
 #include "server/github/bot/conclusion.h"

@@ -4,10 +4,10 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "base/limits.h"
-#include "base/status_macros.h"
-#include "base/utf8.h"
-#include "formats/references.h"
+#include "common/base/limits.h"
+#include "common/base/status_macros.h"
+#include "common/base/utf8.h"
+#include "common/formats/references.h"
 
 namespace wavegate::github {
 namespace {

@@ -6,7 +6,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "base/log.h"
+#include "common/base/log.h"
 #include "server/github/parse/config.h"
 #include "server/github/parse/webhook.h"
 #include "server/store/github_mail.h"

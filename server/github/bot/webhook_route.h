@@ -1,7 +1,7 @@
 #pragma once
 
+#include "server/api/http/listener.h"
 #include "server/github/bot/context.h"
-#include "server/http/listener.h"
 
 namespace wavegate::github {
 

@@ -9,8 +9,8 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
-#include "base/status_macros.h"
-#include "base/utf8.h"
+#include "common/base/status_macros.h"
+#include "common/base/utf8.h"
 #include "server/github/parse/paths.h"
 
 namespace wavegate::github {

@@ -9,12 +9,12 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "base/limits.h"
-#include "base/text.h"
-#include "base/utf8.h"
-#include "formats/shape.h"
-#include "formats/suppression_file.h"
-#include "formats/yaml.h"
+#include "common/base/limits.h"
+#include "common/base/text.h"
+#include "common/base/utf8.h"
+#include "common/formats/shape.h"
+#include "common/formats/suppression_file.h"
+#include "common/formats/yaml.h"
 #include "server/github/parse/paths.h"
 
 namespace wavegate::github {

@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "absl/strings/str_split.h"
-#include "base/text.h"
+#include "common/base/text.h"
 
 namespace wavegate::github {
 namespace {

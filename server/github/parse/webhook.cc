@@ -14,8 +14,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "base/status_macros.h"
-#include "formats/shape.h"
+#include "common/base/status_macros.h"
+#include "common/formats/shape.h"
 #include "server/github/parse/config.h"
 #include "server/github/parse/json.h"
 

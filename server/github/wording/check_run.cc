@@ -3,8 +3,8 @@
 #include <set>
 
 #include "absl/strings/str_cat.h"
-#include "report/advice.h"
-#include "report/wording.h"
+#include "common/report/advice.h"
+#include "common/report/wording.h"
 #include "server/github/parse/webhook.h"
 
 namespace wavegate::github {

@@ -10,10 +10,10 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "base/text.h"
-#include "report/layout.h"
-#include "report/race_log.h"
-#include "report/wording.h"
+#include "common/base/text.h"
+#include "common/report/layout.h"
+#include "common/report/race_log.h"
+#include "common/report/wording.h"
 
 namespace wavegate::github {
 namespace {

@@ -7,12 +7,12 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "base/crypto.h"
-#include "base/text.h"
-#include "base/utf8.h"
-#include "report/layout.h"
-#include "report/render.h"
-#include "report/wording.h"
+#include "common/base/crypto.h"
+#include "common/base/text.h"
+#include "common/base/utf8.h"
+#include "common/report/layout.h"
+#include "common/report/render.h"
+#include "common/report/wording.h"
 
 namespace wavegate::github {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "base/utf8.h"
-#include "report/wording.h"
+#include "common/base/utf8.h"
+#include "common/report/wording.h"
 
 namespace wavegate::github {
 namespace {

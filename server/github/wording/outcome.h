@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/patch.h"
+#include "common/formats/patch.h"
 #include "wavegate/v1/comparison.pb.h"
 #include "wavegate/v1/github_state.pb.h"
 

@@ -7,8 +7,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "base/utf8.h"
-#include "report/wording.h"
+#include "common/base/utf8.h"
+#include "common/report/wording.h"
 #include "server/github/wording/comment.h"
 
 namespace wavegate::github {

@@ -1,1 +1,0 @@
-wavegate_library(PUBLIC wavegate_analyzers_finding absl::inlined_vector PRIVATE absl::flat_hash_map)

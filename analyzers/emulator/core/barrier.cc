@@ -1,0 +1,45 @@
+#include "analyzers/emulator/core/barrier.h"
+
+#include <algorithm>
+
+#include "analyzers/emulator/core/machine.h"
+
+namespace wavegate::emulator {
+namespace {
+
+// Waves that have ended are not waited for.
+void CountCompleted(Workgroup& group) {
+  uint32_t fewest = UINT32_MAX;
+  for (const Wave& wave : group.waves) {
+    if (wave.state != Wave::kEnded) fewest = std::min(fewest, wave.barriers_signalled);
+  }
+  group.barriers_completed = fewest;
+}
+
+}  // namespace
+
+bool SignalBarrier(Wave& wave) {
+  ++wave.barriers_signalled;
+  wave.group->machine->listener().SignalsBarrier(wave);
+  CountCompleted(*wave.group);
+  return std::ranges::count_if(wave.group->waves, [&](const Wave& other) {
+           return other.barriers_signalled >= wave.barriers_signalled;
+         }) == 1;
+}
+
+void WaitAtBarrier(Wave& wave) { wave.state = Wave::kAtBarrier; }
+
+void TryToPassBarrier(Wave& wave) {
+  if (wave.group->barriers_completed <= wave.barriers_passed) return;
+  ++wave.barriers_passed;
+  wave.state = Wave::kRunning;
+  wave.group->machine->listener().PassesBarrier(wave);
+}
+
+void EndWave(Wave& wave) {
+  wave.state = Wave::kEnded;
+  wave.group->machine->listener().WaveEnds(wave);
+  CountCompleted(*wave.group);
+}
+
+}  // namespace wavegate::emulator

@@ -1,0 +1,53 @@
+// What the emulator tells of a run. In the emulator itself every operation completes at once.
+#pragma once
+
+#include <cstdint>
+
+#include "analyzers/emulator/core/memory.h"
+#include "analyzers/emulator/core/wave.h"
+
+namespace wavegate::emulator {
+
+// The bytes that the instruction at the wave's pc is about to touch. One instruction may make several.
+struct Access {
+  enum Action : uint8_t { kRead, kWrite, kAtomic };
+
+  Action action;
+  LaneMask lanes;  // Never empty. A scalar access is lane 0's.
+  // Within LDS or the buffer, and in bounds. Other lanes' offsets mean nothing.
+  const Vector& offsets;
+  uint32_t size;  // Per lane.
+  // For a write: a lane's bytes are at data + lane * stride.
+  const uint8_t* data = nullptr;
+  uint32_t stride = 0;
+
+  const uint8_t* DataOf(int lane) const { return data + lane * stride; }
+};
+
+class Listener {
+ public:
+  virtual ~Listener() = default;
+
+  virtual void WorkgroupStarts(Workgroup& group) = 0;
+
+  // Around each wait, memory instruction and message, and each instruction that touches a watched register.
+  // It may hear of others too.
+  // `instruction` names the registers really used, with any indexing applied.
+  virtual void Before(Wave& wave, const isa::Instruction& instruction) = 0;
+  virtual void After(Wave& wave, const isa::Instruction& instruction) = 0;
+
+  // For a write, false means that the listener has kept the data and will store it in LDS itself.
+  virtual bool AccessesLds(Wave& wave, const Access& access) = 0;
+  virtual void AccessesBuffer(Wave& wave, const Buffer& buffer, const Access& access) = 0;
+  // The lanes of a FLAT instruction that address LDS.
+  virtual void FlatLanesInLds(Wave& wave, LaneMask lanes) = 0;
+
+  virtual void SignalsBarrier(Wave& wave) = 0;
+  virtual void PassesBarrier(Wave& wave) = 0;
+  virtual void WaveEnds(Wave& wave) = 0;
+
+  // What the emulator finds by itself: an access out of bounds, or a deadlock.
+  virtual void Report(const finding::Finding& finding) = 0;
+};
+
+}  // namespace wavegate::emulator

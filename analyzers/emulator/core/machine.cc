@@ -1,0 +1,150 @@
+#include "analyzers/emulator/core/machine.h"
+
+#include "absl/strings/str_cat.h"
+#include "analyzers/emulator/ops/families.h"
+#include "analyzers/isa/parse.h"
+
+namespace wavegate::emulator {
+namespace {
+
+using isa::Family;
+
+OpPointer MakeOpFor(const Decoding& decoding) {
+  switch (decoding.in.family) {
+    case Family::kScalarAlu:
+      if (OpPointer op = MakeControlOp(decoding)) return op;
+      return MakeScalarAluOp(decoding);
+    case Family::kVectorAlu:
+      if (OpPointer op = MakeShuffleOp(decoding)) return op;
+      if (OpPointer op = MakeSixBitConversionOp(decoding)) return op;
+      return MakeVectorAluOp(decoding);
+    case Family::kMatrix:
+      return MakeMatrixOp(decoding);
+    case Family::kScalarMemory:
+      return MakeScalarMemoryOp(decoding);
+    case Family::kLds:
+      if (OpPointer op = MakeShuffleOp(decoding)) return op;
+      return MakeLdsOp(decoding);
+    case Family::kBuffer:
+    case Family::kGlobal:
+    case Family::kScratch:
+    case Family::kFlat:
+      return MakeVectorMemoryOp(decoding);
+    case Family::kUnknown:
+      throw Unmodelled{"a wave reached an instruction that does not decode"};
+    default:
+      decoding.Refuse();
+  }
+}
+
+void Relocate(isa::Instruction& instruction, uint8_t slots, uint32_t distance) {
+  for (isa::RegisterAccess& access : instruction.accesses) {
+    if (access.operand == isa::RegisterAccess::kImplicit || (slots >> access.slot & 1) == 0) continue;
+    if (instruction.IsVector() && !isa::IsVector(access.reg.first)) continue;
+    const int file_end = isa::IsVector(access.reg.first) ? (access.reg.first / 256 + 1) * 256 : isa::kM0;
+    if (access.reg.end() + uint64_t{distance} > static_cast<uint64_t>(file_end)) {
+      throw Unmodelled{"M0 indexes past the end of the register file"};
+    }
+    access.reg.first += distance;
+    instruction.operands[access.operand].reg.first = access.reg.first;
+  }
+  instruction.indexed_slots = 0;
+}
+
+}  // namespace
+
+Machine::Machine(const Dispatch& dispatch, const Memory& memory, const Segments& segments, Listener& listener,
+                 Simd simd)
+    : dispatch_(dispatch),
+      memory_(memory),
+      segments_(segments),
+      listener_(listener),
+      simd_(simd),
+      registers_(dispatch),
+      ops_(dispatch.program->size()) {}
+
+OpPointer Machine::Compile(const isa::Instruction& instruction, const Wave& wave) const {
+  Footprint touched;
+  bool fits = true;
+  for (const isa::RegisterAccess& access : instruction.accesses) {
+    if (!registers_.Holds(access.reg)) {
+      listener_.Report(
+          {.kind = finding::Kind::kOutOfBounds,
+           .consumer = wave.pc,
+           .consumer_writes = access.mode != isa::RegisterAccess::kRead,
+           .registers = access.reg,
+           .explanation = absl::StrCat("The kernel descriptor allocates ",
+                                       dispatch_.descriptor.vector_registers, " vector registers."),
+           .occurrence = {{.consumer = wave.id()}}});
+      throw Halt{};
+    }
+    for (int reg = access.reg.first; reg < access.reg.end(); ++reg) fits = touched.Add(reg) && fits;
+  }
+  OpPointer op = MakeOpFor({instruction, wave.pc, dispatch_, registers_, simd_});
+  op->instruction = &instruction;
+  op->always_heard = !fits || instruction.is_wait || instruction.event != isa::Event::kNone ||
+                     instruction.memory != isa::MemoryAction::kNone;
+  op->ends_code = !program().FallsThrough(wave.pc);
+  op->is_indexed = instruction.indexed_slots != 0;
+  op->touched = touched;
+  return op;
+}
+
+const Op& Machine::FirstUse(const Wave& wave) {
+  ops_[wave.pc] = Compile(program()[wave.pc], wave);
+  return *ops_[wave.pc];
+}
+
+const Op* Machine::Substitute(const Op& op, const Wave& wave) {
+  const isa::Instruction& instruction = *op.instruction;
+  if ((wave.mode() & kModeVskip) != 0 && instruction.IsVector()) return nullptr;
+  uint8_t slots = instruction.indexed_slots;
+  uint32_t distance = wave.scalars[isa::kM0];
+  if ((wave.mode() & kModeGprIndex) != 0 && instruction.family == Family::kVectorAlu) {
+    slots = distance >> 12 & 15;
+    distance &= 255;
+  }
+  if (slots == 0) return &op;
+  Relocated& copy = relocated_[{wave.pc, distance, slots}];
+  if (copy.op == nullptr) {
+    copy.instruction =
+        isa::ParseInstruction(instruction.text, instruction.size, program().target, wave.lanes);
+    Relocate(copy.instruction, slots, distance);
+    copy.op = Compile(copy.instruction, wave);
+  }
+  return copy.op.get();
+}
+
+uint32_t Machine::Run(Wave& wave, uint32_t most) {
+  uint32_t ran = 0;
+  WithSimd(simd_, [&] {
+    uint32_t count = 0;
+    for (; count < most && wave.state == Wave::kRunning; ++count) {
+      const Op* op = ops_[wave.pc].get();
+      if (op == nullptr) [[unlikely]]
+        op = &FirstUse(wave);
+      const bool ends_code = op->ends_code;
+      const uint32_t jumps = wave.jumps.count();
+      wave.next = wave.pc + 1;
+      if ((wave.mode() & (kModeVskip | kModeGprIndex)) != 0 || op->is_indexed) [[unlikely]] {
+        op = Substitute(*op, wave);
+      }
+      if (op == nullptr) [[unlikely]] {
+      } else if (op->always_heard || op->touched.Meets(wave.watched)) {
+        listener_.Before(wave, *op->instruction);
+        op->run(*op, wave);
+        listener_.After(wave, *op->instruction);
+      } else {
+        op->run(*op, wave);
+      }
+      if (wave.state == Wave::kEnded) continue;
+      if (ends_code && jumps == wave.jumps.count()) [[unlikely]]
+        throw Unmodelled{"a wave ran past the end of the code"};
+      wave.pc = wave.next;
+    }
+    ran = count;
+  });
+  return ran;
+}
+
+}  // namespace wavegate::emulator

@@ -1,0 +1,29 @@
+// Runs a dispatch's workgroups. One runs to its end unless it waits on memory, when others get their turn.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+
+#include "analyzers/emulator/core/machine.h"
+
+namespace wavegate::emulator {
+
+struct Schedule {
+  // Gives the number of each workgroup to run, then nothing.
+  std::function<std::optional<uint64_t>()> next_workgroup;
+  // Instructions that one workgroup may execute.
+  uint64_t workgroup_steps;
+  // If false, the run ends incomplete, with no finding, when a workgroup starts to wait on memory.
+  bool may_wait = true;
+};
+
+struct Outcome {
+  bool completed = false;
+  std::optional<finding::Gap> gap;
+  uint64_t instructions = 0;
+};
+
+Outcome RunWorkgroups(Machine& machine, const Schedule& schedule);
+
+}  // namespace wavegate::emulator

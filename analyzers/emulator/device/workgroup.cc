@@ -1,0 +1,148 @@
+#include "analyzers/emulator/device/workgroup.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace wavegate::emulator {
+namespace {
+
+using isa::Generation;
+
+// The runtime's default stack, for a kernel whose need the compiler could not bound.
+constexpr uint32_t kDynamicStackBytes = 1024;
+
+uint32_t Items(const Dispatch& dispatch) { return dispatch.block[0] * dispatch.block[1] * dispatch.block[2]; }
+
+size_t ScratchDwords(const Dispatch& dispatch) {
+  return (size_t{dispatch.descriptor.scratch_bytes} +
+          (dispatch.descriptor.dynamic_stack ? kDynamicStackBytes : 0) + 3) /
+         4;
+}
+
+size_t VectorsPerWave(const Machine& machine) {
+  return machine.registers().size() + ScratchDwords(machine.dispatch());
+}
+
+void SetUserScalars(const Machine& machine, Wave& wave) {
+  const isa::KernelDescriptor& descriptor = machine.dispatch().descriptor;
+  const Segments& segments = machine.segments();
+  isa::Register next = 0;
+  const auto pair = [&](bool present, uint64_t value) {
+    if (!present) return;
+    wave.SetPair(next, value);
+    next += 2;
+  };
+  pair(descriptor.private_segment_buffer, kScratchBase);
+  pair(descriptor.private_segment_buffer, UINT32_MAX);
+  pair(descriptor.dispatch_ptr, segments.packet().address);
+  pair(descriptor.queue_ptr, segments.queue().address);
+  pair(descriptor.kernarg_ptr, segments.arguments().address);
+  pair(descriptor.dispatch_id, 0);
+  pair(descriptor.flat_scratch_init, 0);
+  if (descriptor.private_segment_size) wave.scalars[next++] = descriptor.scratch_bytes;
+
+  const std::span<const uint8_t> arguments = segments.arguments().bytes;
+  for (size_t dword = 0; dword < descriptor.preload_dwords && next < isa::kFlatScratch; ++dword, ++next) {
+    const size_t offset = 4 * (descriptor.preload_offset_dwords + dword);
+    if (offset + 4 <= arguments.size()) std::memcpy(&wave.scalars[next], &arguments[offset], 4);
+  }
+}
+
+void SetSystemScalars(const Machine& machine, Wave& wave) {
+  const isa::KernelDescriptor& descriptor = machine.dispatch().descriptor;
+  const Workgroup& group = *wave.group;
+  const bool is_gfx12 = machine.program().target.generation() >= Generation::kGfx12;
+  if (is_gfx12) {
+    wave.scalars[isa::kTtmp0 + 9] = group.id[0];
+    wave.scalars[isa::kTtmp0 + 7] = group.id[1] | group.id[2] << 16;
+    wave.scalars[isa::kTtmp0 + 8] = wave.index << 25;
+  }
+  uint32_t next = std::min(descriptor.user_sgprs, 32U);
+  for (int axis = 0; axis < 3; ++axis) {
+    if (descriptor.workgroup_id[axis]) wave.scalars[next++] = group.id[axis];
+  }
+  if (descriptor.workgroup_info) {
+    const uint32_t wave_id = machine.program().target.IsGfx9() ? wave.index << 6 : wave.index << 20;
+    wave.scalars[next] =
+        (wave.index == 0 ? 1U << 31 : 0) | wave_id | static_cast<uint32_t>(group.waves.size());
+  }
+  wave.scalars[kMode] = descriptor.float_mode | (descriptor.dx10_clamp || is_gfx12 ? kModeDx10Clamp : 0) |
+                        (descriptor.ieee_mode ? kModeIeee : 0) |
+                        (descriptor.fp16_overflow ? kModeFp16Overflow : 0);
+}
+
+void SetWorkItems(const Machine& machine, Wave& wave) {
+  const Dispatch& dispatch = machine.dispatch();
+  const Generation generation = machine.program().target.generation();
+  const bool packed = generation >= Generation::kGfx90a && generation != Generation::kGfx103;
+  const uint32_t first = wave.index * wave.lanes;
+  const int active = static_cast<int>(std::min<uint32_t>(Items(dispatch) - first, wave.lanes));
+  wave.SetPair(isa::kExec, AllLanes(active));
+  for (int lane = 0; lane < active; ++lane) {
+    uint32_t rest = first + lane;
+    for (int axis = 0; axis < std::min(dispatch.descriptor.workitem_id_dimensions, 3); ++axis) {
+      wave.vectors[packed ? 0 : axis][lane] |= rest % dispatch.block[axis] << (packed ? 10 * axis : 0);
+      rest /= dispatch.block[axis];
+    }
+  }
+}
+
+}  // namespace
+
+uint32_t WavesPerWorkgroup(const Dispatch& dispatch) {
+  return (Items(dispatch) + dispatch.program->wave_size - 1) / dispatch.program->wave_size;
+}
+
+uint32_t LdsBytes(const Dispatch& dispatch) {
+  const uint64_t block = dispatch.program->target.LdsGranule();
+  const uint64_t asked = uint64_t{dispatch.descriptor.lds_bytes} + dispatch.dynamic_lds_bytes;
+  return std::min<uint64_t>((asked + block - 1) / block * block,
+                            dispatch.program->target.processor->lds_bytes);
+}
+
+uint64_t WorkgroupBytes(const Machine& machine) {
+  return WavesPerWorkgroup(machine.dispatch()) * VectorsPerWave(machine) * sizeof(Vector) +
+         LdsBytes(machine.dispatch());
+}
+
+std::unique_ptr<Workgroup> AllocateWorkgroup(Machine& machine, uint32_t slot) {
+  auto group = std::make_unique<Workgroup>();
+  group->machine = &machine;
+  group->slot = slot;
+  group->waves.resize(WavesPerWorkgroup(machine.dispatch()));
+  group->lds.resize(LdsBytes(machine.dispatch()));
+  group->storage = std::make_unique_for_overwrite<Vector[]>(group->waves.size() * VectorsPerWave(machine));
+  return group;
+}
+
+void StartWorkgroup(Workgroup& group, uint64_t number) {
+  const Machine& machine = *group.machine;
+  const auto& grid = machine.dispatch().grid;
+  group.id = {static_cast<uint32_t>(number % grid[0]), static_cast<uint32_t>(number / grid[0] % grid[1]),
+              static_cast<uint32_t>(number / grid[0] / grid[1])};
+  group.barriers_completed = 0;
+  group.steps = 0;
+  std::ranges::fill(group.lds, kUninitializedLds);
+  const size_t vectors = VectorsPerWave(machine);
+  std::memset(group.storage.get(), 0, group.waves.size() * vectors * sizeof(Vector));
+
+  const int lanes = machine.program().wave_size;
+  for (uint32_t index = 0; index < group.waves.size(); ++index) {
+    Vector* own = &group.storage[index * vectors];
+    Wave& wave = group.waves[index];
+    // The last entry is the one that hardware which preloads arguments takes.
+    wave = {.vectors = own,
+            .lanes = lanes,
+            .all_lanes = AllLanes(lanes),
+            .pc = machine.program().entries.back(),
+            .index = index,
+            .group = &group,
+            .scratch = {own + machine.registers().size(), own + vectors}};
+    SetUserScalars(machine, wave);
+    SetSystemScalars(machine, wave);
+    SetWorkItems(machine, wave);
+  }
+  machine.listener().WorkgroupStarts(group);
+}
+
+}  // namespace wavegate::emulator

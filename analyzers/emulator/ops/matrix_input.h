@@ -1,0 +1,58 @@
+// Turns the A or B operand of a matrix instruction into floats: a vector for each item that a lane holds.
+#pragma once
+
+#include <optional>
+
+#include "analyzers/emulator/ops/matrix_shape.h"
+
+namespace wavegate::emulator {
+
+template <typename Real>
+using MatrixItems = std::array<PerLane<Real>, 32>;
+
+class MatrixInput {
+ public:
+  // Side 0 is A, and side 1 is B.
+  MatrixInput(const Decoding& decoding, const MatrixShape& shape, int side);
+
+  void Read(const Wave& wave, MatrixItems<float>& items) const {
+    unpack_(&wave.vectors[vector_], stored_items_, shape_.lanes, items);
+    if (!plain_ || FlushesBelow(wave) != 0) Adjust(wave, items);
+  }
+  void Read(const Wave& wave, MatrixItems<double>& items) const;
+
+  // The magnitude under which an element counts as zero.
+  float FlushesBelow(const Wave& wave) const;
+
+ private:
+  // A byte of a register, holding a power of two.
+  struct Scale {
+    int vector = -1;
+    Scalar scalar;
+    int shift = 0;
+  };
+
+  void ChooseBroadcast(const Decoding& decoding, int side);
+  void Adjust(const Wave& wave, MatrixItems<float>& items) const;
+  void Expand(const Wave& wave, MatrixItems<float>& items) const;
+  void JoinHalves(MatrixItems<float>& items) const;
+
+  MatrixShape shape_;
+  Element element_;
+  Simd simd_;
+  int vector_ = 0;
+  int stored_items_;
+  void (*unpack_)(const Vector*, int items, int lanes, MatrixItems<float>&) = nullptr;
+  bool plain_ = true;
+  bool always_flushes_ = false;
+  bool negated_ = false;
+  // The first half of the registers holds the first half of the depth, across every group of lanes.
+  bool in_halves_ = false;
+  std::optional<std::array<uint8_t, kMostLanes>> source_lanes_;
+  std::optional<Scale> scale_;
+  // For a sparse A: the register that places each item among four, and the first of its bits to use.
+  int sparse_indices_ = -1;
+  int sparse_shift_ = 0;
+};
+
+}  // namespace wavegate::emulator

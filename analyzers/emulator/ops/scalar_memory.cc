@@ -1,0 +1,89 @@
+// Scalar loads, stores and atomics. To the listener they are accesses by lane 0.
+#include <cstring>
+
+#include "analyzers/emulator/ops/bits.h"
+#include "analyzers/emulator/ops/buffer_resource.h"
+#include "analyzers/emulator/ops/families.h"
+#include "analyzers/emulator/ops/spaces.h"
+
+namespace wavegate::emulator {
+namespace {
+
+using isa::MemoryAction;
+
+struct ScalarAccess {
+  Access::Action action = Access::kRead;
+  const Atomic* atomic = nullptr;
+  uint32_t size = 0;
+  bool sign_extends = false;
+  isa::Register data;
+  uint32_t data_registers;
+  bool returns;
+  isa::Register base;
+  bool through_resource;
+  Scalar offset;
+  int64_t immediate = 0;
+
+  void operator()(Wave& wave) const {
+    std::array<uint32_t, 16> staging{};
+    if (action != Access::kRead) std::copy_n(&wave.scalars[data], data_registers, staging.begin());
+    Request request{action, size, reinterpret_cast<uint8_t*>(staging.data()), 0, atomic};
+    const uint64_t alignment = ~uint64_t{std::min(size, 4U) - 1};
+    const uint64_t distance = (offset.Read(wave) + immediate) & alignment;
+    Addresses addresses;
+    std::ranges::fill(addresses.lanes, (wave.Pair(base) & alignment) + distance);
+    if (through_resource) {
+      const BufferResource buffer(wave, base);
+      const uint64_t limit = uint64_t{buffer.records} * std::max(buffer.stride, 1U);
+      addresses[0] = (buffer.base & alignment) + distance;
+      request.size = distance >= limit ? 0 : std::min<uint64_t>(size, (limit - distance) & alignment);
+      if (atomic != nullptr && request.size < size) request.size = 0;
+    }
+    if (request.size > 0) AccessGlobal(wave, request, 1, addresses);
+    if (sign_extends) staging[0] = BitField(static_cast<int32_t>(staging[0]), 0, 8 * size);
+    if (returns) std::copy_n(staging.begin(), (size + 3) / 4, &wave.scalars[data]);
+  }
+};
+
+}  // namespace
+
+OpPointer MakeScalarMemoryOp(const Decoding& decoding) {
+  const isa::Instruction& in = decoding.in;
+  const std::string_view name = decoding.name();
+  if (in.memory == MemoryAction::kCacheControl) return MakeOp([](Wave&) {});
+  // The clock counts instructions, so that a replay repeats exactly.
+  if (name.starts_with("s_mem"))
+    return MakeOp(
+        [to = decoding.ScalarRegisterAt(0, 2)](Wave& wave) { wave.SetPair(to, ++wave.group->steps); });
+  if (name.starts_with("s_scratch_")) decoding.Refuse();
+  decoding.AllowOnly({"offset", "glc", "dlc", "nv", "th", "scope"});
+
+  const bool through_resource = name.starts_with("s_buffer_");
+  ScalarAccess access{.data = decoding.ScalarRegisterAt(0),
+                      .data_registers = std::clamp<uint32_t>(decoding.operand(0).reg.count, 1, 16),
+                      .returns = in.destinations > 0,
+                      .base = decoding.ScalarRegisterAt(1, through_resource ? 4 : 2),
+                      .through_resource = through_resource,
+                      .immediate = in.Get("offset")};
+  if (decoding.operand(2).IsInteger()) {
+    access.immediate += decoding.IntegerAt(2);
+  } else {
+    access.offset = decoding.ScalarAt(2);
+  }
+
+  access.size = 4 * access.data_registers;
+  if (name.ends_with("_u8") || name.ends_with("_i8")) access.size = 1;
+  if (name.ends_with("_u16") || name.ends_with("_i16")) access.size = 2;
+  access.sign_extends = name.ends_with("_i8") || name.ends_with("_i16");
+  if (in.memory == MemoryAction::kStore) access.action = Access::kWrite;
+  if (in.memory == MemoryAction::kAtomic) {
+    constexpr std::string_view kMark = "_atomic_";
+    access.action = Access::kAtomic;
+    access.atomic = FindAtomic(name.substr(name.find(kMark) + kMark.size()));
+    if (access.atomic == nullptr) decoding.Refuse();
+    access.size = access.atomic->size;
+  }
+  return MakeOp(access);
+}
+
+}  // namespace wavegate::emulator

@@ -1,0 +1,1 @@
+wavegate_add_subfolders()

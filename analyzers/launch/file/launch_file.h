@@ -1,0 +1,46 @@
+// A launch file says how to run a kernel that wavegate does not recognise. docs/launch-files.md has the
+// format.
+//
+//   auto file = LaunchFile::Parse(text, "launch.yaml", siblings, settings);
+//   if (file->Launches(kernel)) Run(file->MakePlan({&code_object, &kernel}, shape));
+#pragma once
+
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "analyzers/launch/file/launch_spec.h"
+#include "analyzers/launch/plan/plan.h"
+
+namespace wavegate::launch {
+
+// Every mistake in the file is InvalidArgument, with its name and line.
+class LaunchFile {
+ public:
+  // `files` are the arrays that it may name, and must outlive it. A setting replaces the constant of its
+  // name.
+  static absl::StatusOr<LaunchFile> Parse(const std::string& text, const std::string& name,
+                                          std::span<const object::InputFile> files, const Settings& settings);
+
+  bool TakesShape() const { return !spec_.shape_names.empty(); }
+  const std::vector<Shape>& default_shapes() const { return spec_.shapes; }
+  const std::string& name() const { return name_; }
+
+  bool Launches(const object::Kernel& kernel) const;
+  // Whether the kernel's plans name another kernel too.
+  bool NeedsOthersFor(const object::Kernel& kernel) const;
+  // A launch whose pattern matches `subject` runs it; any other runs the first match in its code object.
+  // A shape that the file's requirements exclude is Skipped.
+  absl::StatusOr<Plan> MakePlan(KernelRef subject, const Shape& shape) const;
+
+ private:
+  LaunchFile(std::string name, spec::File spec) : name_(std::move(name)), spec_(std::move(spec)) {}
+
+  std::string name_;
+  spec::File spec_;
+  Scope overrides_;
+};
+
+}  // namespace wavegate::launch

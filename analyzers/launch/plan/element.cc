@@ -1,0 +1,108 @@
+#include "analyzers/launch/plan/element.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cfloat>
+#include <cmath>
+#include <cstring>
+#include <functional>
+
+#include "analyzers/isa/number_formats.h"
+
+namespace wavegate::launch {
+namespace {
+
+constexpr auto kTypes = std::to_array<TypeInfo>({
+    {Type::kI8, "i8", 1, 0, 0, -128, 127, 0x9b},
+    {Type::kU8, "u8", 1, 0, 0, 0, 255, 0x9b},
+    {Type::kI16, "i16", 2, 0, 0, -32768, 32767, 0x9b5a},
+    {Type::kU16, "u16", 2, 0, 0, 0, 65535, 0x9b5a},
+    {Type::kI32, "i32", 4, 0, 0, -0x1p31, 0x1p31 - 1, 0x9b5a5a5a},
+    {Type::kU32, "u32", 4, 0, 0, 0, 0x1p32 - 1, 0x9b5a5a5a},
+    {Type::kI64, "i64", 8, 0, 0, -0x1p62, 0x1p62, 0x9b5a5a5a5a5a5a5a},
+    {Type::kU64, "u64", 8, 0, 0, 0, 0x1p62, 0x9b5a5a5a5a5a5a5a},
+    {Type::kFp8, "fp8", 1, 3, -6, -448, 448, 0xff},
+    {Type::kBf8, "bf8", 1, 2, -14, -57344, 57344, 0xfd},
+    {Type::kFp8Fnuz, "fp8_fnuz", 1, 3, -7, -240, 240, 0x80},
+    {Type::kBf8Fnuz, "bf8_fnuz", 1, 2, -15, -57344, 57344, 0x80},
+    {Type::kF16, "f16", 2, 10, -14, -65504, 65504, 0x7f5a},
+    {Type::kBf16, "bf16", 2, 7, -126, -0x1.fep127, 0x1.fep127, 0x7fda},
+    {Type::kF32, "f32", 4, 23, -126, -FLT_MAX, FLT_MAX, 0x7fda5a5a},
+    // The spacing of anything smaller would be no normal double.
+    {Type::kF64, "f64", 8, 52, -960, -DBL_MAX, DBL_MAX, 0x7ffa5a5a5a5a5a5a},
+});
+
+const numeric::Minifloat& MinifloatOf(Type type) {
+  if (type == Type::kFp8) return numeric::kFp8;
+  if (type == Type::kBf8) return numeric::kBf8;
+  return type == Type::kFp8Fnuz ? numeric::kFp8Fnuz : numeric::kBf8Fnuz;
+}
+
+template <typename Stored, typename Real, typename Convert = std::identity>
+void DecodeAs(const uint8_t* bytes, std::span<Real> values, Convert convert = {}) {
+  for (size_t i = 0; i < values.size(); ++i) {
+    Stored stored;
+    std::memcpy(&stored, bytes + (i * sizeof stored), sizeof stored);
+    values[i] = static_cast<Real>(convert(stored));
+  }
+}
+
+}  // namespace
+
+std::span<const TypeInfo> Types() { return kTypes; }
+
+uint64_t Encode(Type type, double value) {
+  const TypeInfo& info = Info(type);
+  if (info.IsInteger()) {
+    return std::isnan(value) ? 0 : std::llrint(std::clamp(value, info.lowest, info.highest));
+  }
+  const auto single = static_cast<float>(value);
+  if (type == Type::kF16) return numeric::FloatToF16(single);
+  if (type == Type::kBf16) return numeric::FloatToBf16(single);
+  if (type == Type::kF32) return numeric::Bits(single);
+  if (type == Type::kF64) return std::bit_cast<uint64_t>(value);
+  return MinifloatOf(type).FromFloat(single, /*saturate=*/true);
+}
+
+template <typename Real>
+void Decode(Type type, const uint8_t* bytes, std::span<Real> values) {
+  switch (type) {
+    case Type::kI8:
+      return DecodeAs<int8_t>(bytes, values);
+    case Type::kU8:
+      return DecodeAs<uint8_t>(bytes, values);
+    case Type::kI16:
+      return DecodeAs<int16_t>(bytes, values);
+    case Type::kU16:
+      return DecodeAs<uint16_t>(bytes, values);
+    case Type::kI32:
+      return DecodeAs<int32_t>(bytes, values);
+    case Type::kU32:
+      return DecodeAs<uint32_t>(bytes, values);
+    case Type::kI64:
+      return DecodeAs<int64_t>(bytes, values);
+    case Type::kU64:
+      return DecodeAs<uint64_t>(bytes, values);
+    case Type::kF16:
+      return DecodeAs<uint16_t>(bytes, values, [](uint16_t bits) { return numeric::F16ToFloat(bits); });
+    case Type::kBf16:
+      return DecodeAs<uint16_t>(bytes, values, [](uint16_t bits) { return numeric::Bf16ToFloat(bits); });
+    case Type::kF32:
+      return DecodeAs<float>(bytes, values);
+    case Type::kF64:
+      return DecodeAs<double>(bytes, values);
+    case Type::kFp8:
+    case Type::kBf8:
+    case Type::kFp8Fnuz:
+    case Type::kBf8Fnuz:
+      std::array<float, 256> table{};
+      for (uint32_t code = 0; code < table.size(); ++code) table[code] = MinifloatOf(type).ToFloat(code);
+      return DecodeAs<uint8_t>(bytes, values, [&table](uint8_t code) { return table[code]; });
+  }
+}
+
+template void Decode(Type, const uint8_t*, std::span<float>);
+template void Decode(Type, const uint8_t*, std::span<double>);
+
+}  // namespace wavegate::launch

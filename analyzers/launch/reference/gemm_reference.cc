@@ -1,0 +1,336 @@
+#include "analyzers/launch/reference/gemm_reference.h"
+
+#include <cblas.h>
+
+#include <algorithm>
+#include <cmath>
+#include <complex>
+#include <map>
+#include <mutex>
+#include <numbers>
+#include <type_traits>
+#include <utility>
+
+namespace wavegate::launch {
+namespace {
+
+using Complex = std::complex<double>;
+
+// Relative to its operand, how far a kernel's approximation of GELU or SiLU may be off.
+constexpr double kActivationSlack = 0x1p-16;
+// Roundings that an epilogue may make.
+constexpr double kEpilogueRoundings = 8;
+
+bool IsWhole(double value) { return value == std::trunc(value); }
+
+// The relative error of one operation.
+double Epsilon(Type type) { return Info(type).IsInteger() ? 0x1p-23 : 2 / Info(type).ExactLimit(); }
+
+template <typename Real>
+double Largest(std::span<const Real> values) {
+  Real largest = 0;
+  for (const Real value : values) largest = std::max(largest, std::abs(value));
+  return largest;
+}
+
+// The same problem with the roles of m and n exchanged.
+Gemm Transposed(Gemm gemm) {
+  std::swap(gemm.shape.m, gemm.shape.n);
+  std::swap(gemm.a, gemm.b);
+  std::swap(gemm.conjugate_a, gemm.conjugate_b);
+  std::swap(gemm.a_sums, gemm.b_sums);
+  for (View* view :
+       {&gemm.a, &gemm.b, &gemm.c, &gemm.d, &gemm.c_scale, &gemm.d_scale, &gemm.bias, &gemm.gradient_at,
+        &gemm.before_activation, &gemm.before_scale, &gemm.a_sums, &gemm.b_sums}) {
+    *view = view->Transposed();
+  }
+  for (View& scale : gemm.scales) scale = scale.Transposed();
+  return gemm;
+}
+
+// One matrix of the batch, row-major. `Element` is float, double or Complex.
+template <typename Element>
+void Multiply(const Gemm& gemm, const Element* a, const Element* b, Element* product) {
+  const auto [m, n, k] = std::array{static_cast<int>(gemm.shape.m), static_cast<int>(gemm.shape.n),
+                                    static_cast<int>(gemm.shape.k)};
+  if (m == 0 || n == 0 || k == 0) return;
+  const auto describe = [](const View& view, uint64_t columns) {
+    const bool by_rows = view.column == 1 && view.row >= columns;
+    return std::pair(by_rows ? CblasNoTrans : CblasTrans, static_cast<int>(by_rows ? view.row : view.column));
+  };
+  const auto [a_order, lda] = describe(gemm.a, k);
+  const auto [b_order, ldb] = describe(gemm.b, n);
+  if constexpr (std::is_same_v<Element, float>) {
+    cblas_sgemm(CblasRowMajor, a_order, b_order, m, n, k, 1, a, lda, b, ldb, 0, product, n);
+  } else if constexpr (std::is_same_v<Element, double>) {
+    cblas_dgemm(CblasRowMajor, a_order, b_order, m, n, k, 1, a, lda, b, ldb, 0, product, n);
+  } else {
+    const Complex one = 1;
+    const Complex zero = 0;
+    cblas_zgemm(CblasRowMajor, a_order, b_order, m, n, k, &one, a, lda, b, ldb, &zero, product, n);
+  }
+}
+
+double Sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
+
+// The tanh form of GELU is x * Sigmoid(kGeluScale * (x + kGeluCubic * x^3)).
+constexpr double kGeluScale = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
+constexpr double kGeluCubic = 0.044715;
+double GeluGate(double x) { return Sigmoid(kGeluScale * x * (1 + (kGeluCubic * x * x))); }
+
+double Activate(Activation activation, double x, double gradient_at) {
+  switch (activation) {
+    case Activation::kNone:
+      return x;
+    case Activation::kRelu:
+      return std::max(x, 0.0);
+    case Activation::kGelu:
+      return x * GeluGate(x);
+    case Activation::kSilu:
+      return x * Sigmoid(x);
+    case Activation::kClamp:
+      return std::clamp(x, kClampLow, kClampHigh);
+    case Activation::kGeluGradient:
+      const double gate = GeluGate(gradient_at);
+      const double slope = kGeluScale * (1 + (3 * kGeluCubic * gradient_at * gradient_at));
+      return x * gate * (1 + (gradient_at * (1 - gate) * slope));
+  }
+  return x;
+}
+
+class Reference {
+ public:
+  Reference(const Plan& plan, const Gemm& gemm, const Contents& contents, Expectations& expected)
+      : plan_(plan),
+        gemm_(gemm.d.column == 1 ? gemm : Transposed(gemm)),
+        contents_(contents),
+        expected_(expected),
+        value_(gemm_.shape.n),
+        slack_(gemm_.shape.n),
+        term_(gemm_.shape.n) {}
+
+  void Run() {
+    Output(gemm_.d);
+    if (gemm_.complex) {
+      RunComplex();
+    } else if (SinglePrecisionIsExact()) {
+      RunReal<float>();
+    } else {
+      RunReal<double>();
+    }
+  }
+
+ private:
+  const Random* RandomOf(const View& view) const {
+    return std::get_if<Random>(&plan_.Find(view.buffer).fill);
+  }
+
+  bool SinglePrecisionIsExact() const {
+    const Random* a = RandomOf(gemm_.a);
+    const Random* b = RandomOf(gemm_.b);
+    if (a == nullptr || b == nullptr) return false;
+    const auto narrow = [](const Random& range) { return std::max<double>(-range.low, range.high); };
+    const double product = std::max(narrow(*a) * std::max<double>(narrow(*b), b->wide), narrow(*b) * a->wide);
+    return product * static_cast<double>(gemm_.shape.k) < Info(Type::kF32).ExactLimit();
+  }
+
+  // Whether every operand is whole, so that only a large result can be inexact.
+  bool OperandsAreWhole() {
+    std::vector<View> views = gemm_.scales;
+    views.insert(views.end(), {gemm_.a, gemm_.b, gemm_.c, gemm_.c_scale, gemm_.bias});
+    return IsWhole(gemm_.alpha.real()) && IsWhole(gemm_.beta.real()) &&
+           std::ranges::all_of(views, [&](const View& view) {
+             return !view || RandomOf(view) != nullptr || std::ranges::all_of(Input(view), IsWhole);
+           });
+  }
+
+  const std::vector<double>& Input(const View& view) {
+    const auto [found, is_new] = inputs_.try_emplace(view.buffer);
+    if (is_new) found->second = InitialValues<double>(plan_.Find(view.buffer), contents_);
+    return found->second;
+  }
+
+  Expected& Output(const View& view) {
+    return expected_.try_emplace(view.buffer, plan_.Find(view.buffer), plan_.tolerance).first->second;
+  }
+
+  uint64_t RowStart(const View& view) const { return (batch_ * view.batch) + (row_ * view.row); }
+
+  // Calls `use(column, element)` along the current row of an operand, unless it is absent.
+  template <typename Use>
+  void ForRow(const View& view, Use use) {
+    if (!view) return;
+    const std::vector<double>& elements = Input(view);
+    const uint64_t start = RowStart(view);
+    for (uint64_t j = 0; j < value_.size(); ++j) use(j, elements[start + (j * view.column)]);
+  }
+
+  void ExpectRow(const View& view) {
+    if (!view) return;
+    Expected& expected = Output(view);
+    const uint64_t start = RowStart(view);
+    for (uint64_t j = 0; j < value_.size(); ++j)
+      expected.Set(start + (j * view.column), value_[j], slack_[j]);
+  }
+
+  template <typename Real>
+  void RunReal() {
+    const std::vector<Real> a = InitialValues<Real>(plan_.Find(gemm_.a.buffer), contents_);
+    const std::vector<Real> b = InitialValues<Real>(plan_.Find(gemm_.b.buffer), contents_);
+    const Shape& shape = gemm_.shape;
+    whole_ = OperandsAreWhole();
+    // Sums of terms that are not whole may be far smaller than the terms.
+    const double largest_term = whole_ ? 0 : Largest<Real>(a) * Largest<Real>(b);
+    std::vector<Real> product(shape.m * shape.n);
+    for (batch_ = 0; batch_ < shape.batch; ++batch_) {
+      Multiply(gemm_, a.data() + (batch_ * gemm_.a.batch), b.data() + (batch_ * gemm_.b.batch),
+               product.data());
+      const double sum_slack = SumSlack(Largest<Real>(product), largest_term);
+      for (row_ = 0; row_ < shape.m; ++row_) {
+        std::copy_n(product.data() + (row_ * shape.n), shape.n, value_.data());
+        FinishRow(sum_slack);
+      }
+      ExpectSums<Real>(a, gemm_.a, shape.m, gemm_.a_sums);
+      ExpectSums<Real>(b, gemm_.b.Transposed(), shape.n, gemm_.b_sums.Transposed());
+    }
+    if (gemm_.largest) Output(gemm_.largest).Set(0, largest_, largest_slack_);
+  }
+
+  // Bounds the error of a sum over k. Rounding errors add up like a random walk.
+  double SumSlack(double largest_sum, double largest_term) const {
+    const double largest = std::max(largest_sum, largest_term);
+    const bool products_are_whole = whole_ || (RandomOf(gemm_.a) != nullptr && RandomOf(gemm_.b) != nullptr);
+    if (products_are_whole && largest <= Info(gemm_.accumulator).ExactLimit()) return 0;
+    return Epsilon(gemm_.accumulator) * std::sqrt(static_cast<double>(gemm_.shape.k)) * largest;
+  }
+
+  // The error that rounding adds to terms whose magnitudes add up to `magnitude`.
+  double EpilogueSlack(double magnitude) const {
+    const bool exact = whole_ && magnitude <= exact_limit_;
+    return exact ? 0 : kEpilogueRoundings * epsilon_ * magnitude;
+  }
+
+  // Applies the epilogue to the sums in `value_`.
+  void FinishRow(double sum_slack) {
+    std::ranges::fill(term_, gemm_.alpha.real());
+    for (const View& scale : gemm_.scales) ForRow(scale, [&](uint64_t j, double x) { term_[j] *= x; });
+    for (uint64_t j = 0; j < value_.size(); ++j) {
+      value_[j] *= term_[j];
+      slack_[j] = sum_slack * std::abs(term_[j]);
+      term_[j] = 0;
+    }
+    if (gemm_.beta != 0.0) ForRow(gemm_.c, [&](uint64_t j, double x) { term_[j] = gemm_.beta.real() * x; });
+    ForRow(gemm_.c_scale, [&](uint64_t j, double x) { term_[j] *= x; });
+    ForRow(gemm_.bias, [&](uint64_t j, double x) { term_[j] += x; });
+    for (uint64_t j = 0; j < value_.size(); ++j) {
+      slack_[j] += EpilogueSlack(std::abs(value_[j]) + std::abs(term_[j]));
+      value_[j] += term_[j];
+    }
+    if (gemm_.before_activation) {
+      ExpectRow(gemm_.before_activation);
+      // A kernel may go on from the value as it rounded it for that output.
+      const double rounding = Epsilon(plan_.Find(gemm_.before_activation.buffer).type) / 2;
+      for (uint64_t j = 0; j < value_.size(); ++j) slack_[j] += rounding * std::abs(value_[j]);
+    }
+
+    if (gemm_.activation != Activation::kNone) ActivateRow();
+    ExpectRow(gemm_.before_scale);
+    if (gemm_.largest) {
+      largest_ = std::max(largest_, Largest<double>(value_));
+      largest_slack_ = std::max(largest_slack_, Largest<double>(slack_));
+    }
+    ForRow(gemm_.d_scale, [&](uint64_t j, double x) {
+      value_[j] *= x;
+      slack_[j] *= std::abs(x);
+    });
+    ExpectRow(gemm_.d);
+  }
+
+  void ActivateRow() {
+    const bool approximate = gemm_.activation != Activation::kRelu && gemm_.activation != Activation::kClamp;
+    ForRow(gemm_.gradient_at, [&](uint64_t j, double x) { term_[j] = x; });
+    for (uint64_t j = 0; j < value_.size(); ++j) {
+      // No activation's slope reaches 2.
+      if (approximate)
+        slack_[j] = (2 * slack_[j]) + (std::max(kActivationSlack, 4 * epsilon_) * std::abs(value_[j]));
+      value_[j] = Activate(gemm_.activation, value_[j], term_[j]);
+    }
+  }
+
+  template <typename Real>
+  void ExpectSums(std::span<const Real> elements, const View& matrix, uint64_t rows, const View& sums) {
+    if (!sums) return;
+    for (row_ = 0; row_ < rows; ++row_) {
+      double sum = 0;
+      for (uint64_t k = 0; k < gemm_.shape.k; ++k) sum += elements[RowStart(matrix) + (k * matrix.column)];
+      Output(sums).Set(RowStart(sums), sum, 0);
+    }
+  }
+
+  std::vector<Complex> ComplexInput(const View& view, bool conjugate) const {
+    const std::vector<double> parts = InitialValues<double>(plan_.Find(view.buffer), contents_);
+    std::vector<Complex> elements(parts.size() / 2);
+    for (size_t i = 0; i < elements.size(); ++i) {
+      elements[i] = {parts[2 * i], conjugate ? -parts[(2 * i) + 1] : parts[(2 * i) + 1]};
+    }
+    return elements;
+  }
+
+  void RunComplex() {
+    const std::vector<Complex> a = ComplexInput(gemm_.a, gemm_.conjugate_a);
+    const std::vector<Complex> b = ComplexInput(gemm_.b, gemm_.conjugate_b);
+    const std::vector<Complex> c = gemm_.c ? ComplexInput(gemm_.c, false) : std::vector<Complex>();
+    const Shape& shape = gemm_.shape;
+    whole_ = OperandsAreWhole();
+    Expected& expected = Output(gemm_.d);
+    std::vector<Complex> product(shape.m * shape.n);
+    for (batch_ = 0; batch_ < shape.batch; ++batch_) {
+      Multiply(gemm_, a.data() + (batch_ * gemm_.a.batch), b.data() + (batch_ * gemm_.b.batch),
+               product.data());
+      // A kernel that splits k rounds each part after scaling it, so one bound serves the whole matrix.
+      double largest = 0;
+      for (const Complex sum : product)
+        largest = std::max(largest, std::abs(sum.real()) + std::abs(sum.imag()));
+      const double slack = EpilogueSlack((std::abs(gemm_.alpha) * largest) + std::abs(gemm_.beta));
+      for (row_ = 0; row_ < shape.m; ++row_) {
+        for (uint64_t j = 0; j < shape.n; ++j) {
+          Complex value = gemm_.alpha * product[(row_ * shape.n) + j];
+          if (gemm_.c) value += gemm_.beta * c[RowStart(gemm_.c) + (j * gemm_.c.column)];
+          const uint64_t index = 2 * (RowStart(gemm_.d) + (j * gemm_.d.column));
+          expected.Set(index, value.real(), slack);
+          expected.Set(index + 1, value.imag(), slack);
+        }
+      }
+    }
+  }
+
+  const Plan& plan_;
+  const Gemm gemm_;  // With the output's rows contiguous.
+  const Contents& contents_;
+  Expectations& expected_;
+  const double epsilon_ = Epsilon(gemm_.accumulator);
+  const double exact_limit_ = Info(gemm_.accumulator).ExactLimit();
+  std::map<std::string, std::vector<double>> inputs_;
+  bool whole_ = true;
+
+  // The row in hand.
+  uint64_t batch_ = 0;
+  uint64_t row_ = 0;
+  std::vector<double> value_;
+  std::vector<double> slack_;
+  std::vector<double> term_;
+
+  double largest_ = 0;
+  double largest_slack_ = 0;
+};
+
+}  // namespace
+
+void AddGemmReference(const Plan& plan, const Contents& contents, Expectations& expected) {
+  // This build of OpenBLAS shares its scratch space between threads.
+  static std::mutex blas;
+  const std::scoped_lock lock(blas);
+  Reference(plan, plan.gemm.value(), contents, expected).Run();
+}
+
+}  // namespace wavegate::launch

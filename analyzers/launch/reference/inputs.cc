@@ -1,0 +1,163 @@
+#include "analyzers/launch/reference/inputs.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
+
+namespace wavegate::launch {
+namespace {
+
+// Ten bits: enough to need both halves where an f32 is multiplied as two bf16.
+constexpr double kWidest = 1023;
+constexpr int kNarrow = 3;
+constexpr int kMostZeroes = 7;
+// A sum of random signs stays within this many standard deviations.
+constexpr double kDeviations = 5;
+// Leaves room in an f32 for the epilogue's factors.
+constexpr double kLargestSum = 0x1p18;
+
+// The root mean square of 1 to `high`.
+double Rms(int high) { return std::sqrt((high + 1.0) * ((2.0 * high) + 1) / 6); }
+
+// SplitMix64.
+uint64_t NextRandom(uint64_t& state) {
+  uint64_t bits = state += 0x9e3779b97f4a7c15;
+  bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
+  bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
+  return bits ^ (bits >> 31);
+}
+
+template <typename Bits>
+std::vector<Bits> Choices(Type type, int low, int high, int zeroes) {
+  std::vector<Bits> choices;
+  for (int64_t value = low; value <= high; ++value) {
+    if (value == 0 && low < 0 && high > 0) continue;
+    choices.push_back(static_cast<Bits>(Encode(type, static_cast<double>(value))));
+  }
+  choices.resize(choices.size() * (1 + zeroes));
+  return choices;
+}
+
+template <typename Bits>
+void Draw(Type type, const Random& random, uint64_t state, std::span<uint8_t> bytes) {
+  std::array<std::vector<Bits>, 2> by_parity;
+  by_parity.fill(Choices<Bits>(type, random.low, random.high, random.zeroes));
+  if (random.wide > 0) by_parity[random.wide_parity] = Choices<Bits>(type, -random.wide, random.wide, 0);
+  const std::array<std::span<const Bits>, 2> choices{by_parity[0], by_parity[1]};
+  const uint64_t k_stride = random.k_stride;
+  const uint64_t k_extent = random.k_extent;
+
+  uint64_t k = 0;
+  uint64_t within_k = 0;
+  uint64_t draws = 0;
+  for (size_t i = 0; i < bytes.size() / sizeof(Bits); ++i) {
+    draws = i % 2 == 0 ? NextRandom(state) : draws >> 32;
+    const std::span<const Bits> from = choices[k % 2];
+    std::memcpy(&bytes[i * sizeof(Bits)], &from[(draws & 0xffffffff) * from.size() >> 32], sizeof(Bits));
+    if (++within_k < k_stride) continue;
+    within_k = 0;
+    if (++k == k_extent) k = 0;
+  }
+}
+
+std::vector<uint8_t> Permute(const Layout& layout, size_t element_bytes, std::span<const uint8_t> bytes) {
+  const size_t rank = layout.view.size();
+  std::vector<uint64_t> strides(rank, element_bytes);
+  for (size_t axis = rank - 1; axis > 0; --axis) strides[axis - 1] = strides[axis] * layout.view[axis];
+
+  std::vector<uint8_t> permuted(bytes.size());
+  std::vector<uint64_t> position(rank);
+  uint64_t from = 0;
+  for (size_t to = 0; to < permuted.size(); to += element_bytes) {
+    std::memcpy(&permuted[to], &bytes[from], element_bytes);
+    for (size_t place = rank; place-- > 0;) {
+      const uint64_t axis = layout.order[place];
+      from += strides[axis];
+      if (++position[place] < layout.view[axis]) break;
+      from -= strides[axis] * layout.view[axis];
+      position[place] = 0;
+    }
+  }
+  return permuted;
+}
+
+}  // namespace
+
+std::pair<Random, Random> ChooseOperandRanges(const Plan& plan, const Gemm& gemm, Type multiplied_as,
+                                              double gain) {
+  const TypeInfo& a = Info(plan.Find(gemm.a.buffer).type);
+  const TypeInfo& b = Info(plan.Find(gemm.b.buffer).type);
+  const TypeInfo& d = Info(plan.Find(gemm.d.buffer).type);
+  // A float's exponent absorbs the gain, but an integer saturates and a partial sum meets other terms.
+  gain = std::max(gain, 1.0);
+  const double limit = std::min(
+      {kLargestSum, d.ExactLimit() / (d.IsInteger() ? gain : 1), Info(gemm.accumulator).ExactLimit() / gain});
+  const double terms = static_cast<double>(std::max<uint64_t>(gemm.shape.k, 1)) * (gemm.complex ? 2 : 1);
+  const double budget = limit / (kDeviations * std::sqrt(terms));  // For the size of one product.
+
+  int narrow = kNarrow;
+  while (narrow > 1 && Rms(narrow) * Rms(narrow) > budget) --narrow;
+  Random a_range{.low = a.lowest < 0 ? -narrow : 1, .high = narrow};
+  Random b_range{.low = b.lowest < 0 ? -narrow : 1, .high = narrow};
+  if (budget < 1) a_range.zeroes = static_cast<int>(std::min<double>(kMostZeroes, 1 / (budget * budget)));
+
+  // Wide values exercise more bits. They alternate between a and b, so that no product has two.
+  auto wide =
+      static_cast<int>(std::min({kWidest, a.ExactLimit(), b.ExactLimit(), Info(multiplied_as).ExactLimit()}));
+  while (wide > narrow && Rms(wide) * Rms(narrow) > budget) wide = wide * 7 / 8;
+  if (wide > narrow && a.lowest < 0 && b.lowest < 0) {
+    const uint64_t parts = gemm.complex ? 2 : 1;
+    a_range.wide = b_range.wide = wide;
+    a_range.k_extent = b_range.k_extent = gemm.shape.k;
+    a_range.k_stride = gemm.a.column * parts;
+    b_range.k_stride = gemm.b.row * parts;
+    b_range.wide_parity = 1;
+  }
+  return {a_range, b_range};
+}
+
+std::vector<uint8_t> RandomElements(const Buffer& buffer, const Random& random, uint32_t seed) {
+  uint64_t state = seed;
+  for (const char letter : buffer.name) state = NextRandom(state) + static_cast<uint8_t>(letter);
+  state = NextRandom(state);
+
+  std::vector<uint8_t> bytes(buffer.Bytes());
+  switch (Info(buffer.type).bytes) {
+    case 1:
+      Draw<uint8_t>(buffer.type, random, state, bytes);
+      break;
+    case 2:
+      Draw<uint16_t>(buffer.type, random, state, bytes);
+      break;
+    case 4:
+      Draw<uint32_t>(buffer.type, random, state, bytes);
+      break;
+    default:
+      Draw<uint64_t>(buffer.type, random, state, bytes);
+  }
+  return bytes;
+}
+
+void FillWith(uint64_t bits, size_t size, std::span<uint8_t> bytes) {
+  if (bytes.empty()) return;
+  std::memcpy(bytes.data(), &bits, size);
+  for (size_t done = size; done < bytes.size(); done *= 2) {
+    std::memcpy(&bytes[done], bytes.data(), std::min(done, bytes.size() - done));
+  }
+}
+
+std::vector<uint8_t> ToStorageOrder(const Buffer& buffer, std::span<const uint8_t> bytes) {
+  return Permute(buffer.layout, Info(buffer.type).bytes, bytes);
+}
+
+std::vector<uint8_t> FromStorageOrder(const Buffer& buffer, std::span<const uint8_t> bytes) {
+  Layout inverse = buffer.layout;
+  for (size_t place = 0; place < inverse.order.size(); ++place) {
+    inverse.view[place] = buffer.layout.view[buffer.layout.order[place]];
+    inverse.order[buffer.layout.order[place]] = place;
+  }
+  return Permute(inverse, Info(buffer.type).bytes, bytes);
+}
+
+}  // namespace wavegate::launch

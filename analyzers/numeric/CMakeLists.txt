@@ -1,1 +1,0 @@
-wavegate_library()

@@ -1,2 +1,0 @@
-wavegate_library(PUBLIC wavegate_analyzers_object wavegate_analyzers_waits
-  PRIVATE wavegate_analyzers_inspect absl::strings)

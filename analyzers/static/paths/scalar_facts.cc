@@ -1,0 +1,226 @@
+#include "analyzers/static/paths/scalar_facts.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace wavegate::paths {
+namespace {
+
+using cfg::Expression;
+using cfg::ScalarSet;
+using isa::RegisterRange;
+using enum cfg::Opcode;
+
+constexpr RegisterRange kScc{isa::kScc, 1};
+constexpr size_t kMostConstraints = 96;
+// Widening gives up on values from here on. Pipelined loops treat only their last few trips specially.
+constexpr uint64_t kFirstLargeValue = 8;
+
+Expression Itself(RegisterRange range) {
+  return {.dwords = static_cast<uint8_t>(range.count), .a = {.reg = range}};
+}
+
+RegisterRange Half(RegisterRange pair, int half) {
+  return {static_cast<isa::Register>(pair.first + half), 1};
+}
+
+bool Mentions(RegisterRange range, const ScalarSet& registers) {
+  return range.count != 0 && (registers[range.first] || registers[range.end() - 1]);
+}
+
+bool Mentions(const Expression& term, const ScalarSet& registers) {
+  return Mentions(term.a.reg, registers) || Mentions(term.b.reg, registers);
+}
+
+ValueSet AnyValue(const Expression& term) {
+  const bool is_boolean = IsComparison(term.opcode) || term == Itself(kScc);
+  return is_boolean ? ValueSet::Between(0, 1) : ValueSet::Everything(term.dwords);
+}
+
+bool Contains(const ValueSet& values, uint64_t value) { return !(values & ValueSet::Of(value)).empty(); }
+
+}  // namespace
+
+ScalarSet SetOf(RegisterRange range) {
+  ScalarSet set;
+  for (int reg = range.first; reg < std::min<int>(range.end(), isa::kScalarRegisters); ++reg) set.set(reg);
+  return set;
+}
+
+const ScalarFacts::Definition* ScalarFacts::DefinitionOf(RegisterRange range) const {
+  const auto found = std::ranges::find(definitions_, range, &Definition::reg);
+  return found == definitions_.end() ? nullptr : &*found;
+}
+
+ValueSet ScalarFacts::Constrained(const Expression& term, ValueSet values) const {
+  const auto found = std::ranges::find(constraints_, term, &Constraint::term);
+  return found == constraints_.end() ? std::move(values) : values & found->values;
+}
+
+ValueSet ScalarFacts::ValuesOf(const cfg::Source& source, int depth) const {
+  if (!source.IsRegister()) return ValueSet::Of(source.constant);
+  const Expression term = Itself(source.reg);
+  ValueSet values = Constrained(term, AnyValue(term));
+  if (source.reg.count == 2) {
+    const auto low = ValuesOf(cfg::Source{.reg = Half(source.reg, 0)}, 0).Single();
+    const auto high = ValuesOf(cfg::Source{.reg = Half(source.reg, 1)}, 0).Single();
+    if (low && high) values = values & ValueSet::Of(*high << 32 | *low);
+  }
+  const Definition* definition = depth > 0 ? DefinitionOf(source.reg) : nullptr;
+  return definition == nullptr ? values : values & ValuesOf(*definition, depth - 1);
+}
+
+ValueSet ScalarFacts::ValuesOf(const Expression& term, int depth) const {
+  if (term.opcode == kMove) return ValuesOf(term.a, depth);
+  return Constrained(term, Image(term, ValuesOf(term.a, depth), ValuesOf(term.b, depth)));
+}
+
+ValueSet ScalarFacts::ValuesOf(const Definition& definition, int depth) const {
+  ValueSet values = ValuesOf(definition.term, depth);
+  if (!IsComparison(definition.term.opcode)) return values;
+  return (Contains(values, 1) ? ValueSet::Of(definition.if_true) : ValueSet()) |
+         (Contains(values, 0) ? ValueSet::Of(definition.if_false) : ValueSet());
+}
+
+std::vector<Expression> ScalarFacts::UpperBoundsOf(RegisterRange counter) const {
+  std::vector<Expression> bounds;
+  for (const auto& [term, values] : constraints_) {
+    const bool compares = term.opcode == kLess && term.a.reg == counter && term.b.IsRegister();
+    if (compares && term.b.reg != counter && values.Single() == 1) bounds.push_back(term);
+  }
+  return bounds;
+}
+
+void ScalarFacts::Constrain(const Expression& term, const ValueSet& values) {
+  if (values == AnyValue(term)) return;
+  const auto found = std::ranges::find(constraints_, term, &Constraint::term);
+  if (found != constraints_.end()) {
+    found->values = values;
+    return;
+  }
+  if (constraints_.size() == kMostConstraints) constraints_.erase(constraints_.begin());
+  constraints_.push_back({term, values});
+}
+
+void ScalarFacts::Constrain(RegisterRange range, const ValueSet& values) {
+  const std::optional<uint64_t> constant = values.Single();
+  if (range.count != 2 || !constant) return Constrain(Itself(range), values);
+  Constrain(Itself(Half(range, 0)), ValueSet::Of(*constant & UINT32_MAX));
+  Constrain(Itself(Half(range, 1)), ValueSet::Of(*constant >> 32));
+}
+
+bool ScalarFacts::Assume(RegisterRange range, const ValueSet& values, int depth) {
+  const ValueSet narrowed = ValuesOf(cfg::Source{.reg = range}, depth) & values;
+  if (narrowed.empty()) return false;
+  Constrain(range, narrowed);
+  const Definition* definition = depth > 0 ? DefinitionOf(range) : nullptr;
+  if (definition == nullptr) return true;
+  if (!IsComparison(definition->term.opcode)) return Assume(definition->term, narrowed, depth - 1);
+  const ValueSet outcomes = ValueSet::Between(Contains(narrowed, definition->if_false) ? 0 : 1,
+                                              Contains(narrowed, definition->if_true) ? 1 : 0);
+  return Assume(definition->term, outcomes, depth - 1);
+}
+
+bool ScalarFacts::Assume(const Expression& term, const ValueSet& values, int depth) {
+  if (term.opcode == kMove && term.a.IsRegister()) return Assume(term.a.reg, values, depth);
+  const ValueSet a = ValuesOf(term.a, depth);
+  const ValueSet b = ValuesOf(term.b, depth);
+  const ValueSet narrowed = Constrained(term, Image(term, a, b)) & values;
+  if (narrowed.empty()) return false;
+  const ValueSet new_a = Preimage(term, Side::kA, a, b, narrowed);
+  const ValueSet new_b = Preimage(term, Side::kB, a, b, narrowed);
+  // The term needs a constraint of its own only where its operands do not tell the same. A loop's
+  // test keeps one anyway, since its counter is a constant on the first trip alone.
+  const bool orders_registers = term.opcode == kLess && term.a.IsRegister() && term.b.IsRegister();
+  if (orders_registers || Image(term, new_a, new_b) != narrowed) Constrain(term, narrowed);
+  return (!term.a.IsRegister() || new_a == a || Assume(term.a.reg, new_a, depth)) &&
+         (!term.b.IsRegister() || new_b == b || Assume(term.b.reg, new_b, depth));
+}
+
+ScalarFacts::Definition ScalarFacts::Define(const cfg::ScalarOperation& operation) const {
+  const Expression& expression = operation.expression;
+  Definition definition{operation.destination, expression};
+  if (operation.negated) std::swap(definition.if_true, definition.if_false);
+  if (expression.opcode != kSelect) return definition;
+
+  if (const auto scc = ValuesOf(kScc).Single()) {
+    definition.term = {.dwords = expression.dwords, .a = *scc != 0 ? expression.a : expression.b};
+  } else if (!expression.a.IsRegister() && !expression.b.IsRegister()) {
+    // A saved condition outlives SCC, so it is tied to the comparison behind SCC.
+    const Definition* known = DefinitionOf(kScc);
+    const Definition test =
+        known != nullptr ? *known : Definition{kScc, {.opcode = kEqual, .a = {.reg = kScc}}, 0, 1};
+    definition.term = test.term;
+    definition.if_true = test.if_true != 0 ? expression.a.constant : expression.b.constant;
+    definition.if_false = test.if_true != 0 ? expression.b.constant : expression.a.constant;
+  }
+  return definition;
+}
+
+// SCC is stated in terms of the result, since the operands may be gone.
+void ScalarFacts::DefineScc(const cfg::ScalarOperation& operation) {
+  const Expression& expression = operation.expression;
+  const cfg::Source result{.reg = operation.destination};
+  const cfg::Source constant = expression.b;
+  if (IsLogical(expression.opcode)) {
+    definitions_.push_back({kScc, {.opcode = kEqual, .dwords = expression.dwords, .a = result}, 0, 1});
+  } else if (expression.is_signed || expression.dwords != 1 || constant.IsRegister()) {
+    return;
+  } else if (expression.opcode == kAdd) {
+    definitions_.push_back({kScc, {.opcode = kLess, .a = result, .b = constant}});
+  } else if (expression.opcode == kSubtract) {
+    const cfg::Source largest_without_borrow{.constant = UINT32_MAX - constant.constant};
+    definitions_.push_back({kScc, {.opcode = kLess, .a = largest_without_borrow, .b = result}});
+  }
+}
+
+void ScalarFacts::Execute(const ScalarEffect& effect) {
+  if (!effect.operation) {
+    Forget(effect.written);
+    if (effect.bounded.count != 0) Constrain(effect.bounded, ValueSet::Between(0, effect.most));
+    return;
+  }
+  const cfg::ScalarOperation& operation = *effect.operation;
+  const Definition definition = Define(operation);
+  const ValueSet values = ValuesOf(definition, kDepth);
+  const bool saves_exec = operation.saved_exec.count != 0;
+  const ValueSet old_exec = saves_exec ? ValuesOf(operation.destination) : ValueSet();
+
+  Forget(effect.written);
+  if (saves_exec) Constrain(operation.saved_exec, old_exec);
+  Constrain(definition.reg, values);
+  const bool is_function_of_operands = !ReadsScc(definition.term.opcode) && definition.term.opcode != kGetPc;
+  if (is_function_of_operands && !values.Single() && !Mentions(definition.term, effect.written)) {
+    definitions_.push_back(definition);
+  }
+  if (effect.written[isa::kScc] && definition.reg != kScc) DefineScc(operation);
+}
+
+void ScalarFacts::Forget(const ScalarSet& registers) {
+  // A register that outlives its definition keeps what the definition told of it.
+  for (const Definition& definition : definitions_) {
+    if (Mentions(definition.term, registers) && !Mentions(definition.reg, registers)) {
+      Constrain(definition.reg, ValuesOf(definition.reg));
+    }
+  }
+  std::erase_if(definitions_, [&](const Definition& definition) {
+    return Mentions(definition.reg, registers) || Mentions(definition.term, registers);
+  });
+  std::erase_if(constraints_, [&](const Constraint& known) { return Mentions(known.term, registers); });
+}
+
+bool ScalarFacts::Join(const ScalarFacts& other, bool widen) {
+  bool changed = 0 != std::erase_if(definitions_, [&](const Definition& definition) {
+                   return std::ranges::find(other.definitions_, definition) == other.definitions_.end();
+                 });
+  for (auto& [term, values] : constraints_) {
+    const ValueSet joined = values | other.ValuesOf(term, kDepth);
+    if (joined == values) continue;
+    changed = true;
+    values = widen ? joined | (AnyValue(term) & ValueSet::Between(kFirstLargeValue, UINT64_MAX)) : joined;
+  }
+  std::erase_if(constraints_, [](const Constraint& known) { return known.values == AnyValue(known.term); });
+  return changed;
+}
+
+}  // namespace wavegate::paths

@@ -1,0 +1,65 @@
+// What one instruction does to an operation that is still in flight. The screen and the search both ask
+// here, so they cannot disagree.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "analyzers/isa/instruction.h"
+#include "analyzers/static/cfg/mode.h"
+
+namespace wavegate::waits {
+
+inline bool WaitCompletes(const isa::CounterRules& rules, const isa::Instruction& instruction,
+                          isa::Queue queue, uint8_t age) {
+  const auto [counter, ordered] = rules.queues[queue];
+  const uint8_t count = instruction.wait.count[counter];
+  return count == 0 || (ordered && count != isa::kNoWait && age >= count);
+}
+
+// Whether the counter would overflow unless the operation had completed before `instruction` issues.
+inline bool BackPressureCompletes(const isa::CounterRules& rules, const isa::Instruction& instruction,
+                                  isa::Queue queue, uint8_t age) {
+  const auto [counter, ordered] = rules.queues[queue];
+  return ordered && std::ranges::any_of(instruction.tickets, [&](isa::Ticket ticket) {
+           return rules.queues[ticket.queue].counter == counter &&
+                  age + ticket.units >= rules.counters[counter].limit;
+         });
+}
+
+// Ages stop at the counter's limit, past which no wait can tell them apart.
+inline uint8_t AgeAfter(const isa::CounterRules& rules, const isa::Instruction& instruction, isa::Queue queue,
+                        uint8_t age) {
+  const auto [counter, ordered] = rules.queues[queue];
+  return ordered && instruction.Joins(queue) && age < rules.counters[counter].limit ? age + 1 : age;
+}
+
+// Whether `instruction` waits for the barrier that `signal` signalled. That also delivers an isfirst result.
+inline bool EndsBarrier(const isa::Instruction& signal, const isa::Instruction& instruction) {
+  using enum isa::Barrier;
+  return (signal.barrier == kSignal && instruction.barrier == kWait) ||
+         (signal.barrier == kClusterSignal && instruction.barrier == kClusterWait);
+}
+
+// Null unless the instruction writes a register when it completes.
+inline const isa::RegisterAccess* LateResult(const isa::Instruction& instruction) {
+  if (instruction.tickets.empty() || instruction.accesses.empty()) return nullptr;
+  const isa::RegisterAccess& last = instruction.accesses.back();
+  return last.mode == isa::RegisterAccess::kLateResult ? &last : nullptr;
+}
+
+// Whether the result of `younger` is sure to land after that of a load pending in `queue`.
+inline bool LandsInOrder(const isa::CounterRules& rules, const isa::Instruction& younger, isa::Queue queue) {
+  return younger.tickets.size() == 1 && younger.tickets[0].queue == queue &&
+         (queue == isa::kLdsQueue || (queue == isa::kVmemQueue && rules.vmem_results_land_in_order));
+}
+
+// The registers that an operand may name once an index from `least` to `most` is added.
+inline isa::RegisterRange IndexedRegisters(isa::RegisterRange base, uint64_t least, uint64_t most) {
+  const uint64_t file_end = isa::IsVector(base.first) ? isa::kRegisters : isa::kVcc;
+  const uint64_t first = std::min(base.first + least, file_end);
+  const uint64_t end = std::min(base.end() + most, file_end);
+  return {static_cast<isa::Register>(first), static_cast<uint16_t>(end - first)};
+}
+
+}  // namespace wavegate::waits

@@ -1,0 +1,28 @@
+// The checks of the static pass. Each adds what it finds to `out`, and does nothing on a target that lacks
+// its hazard. docs/hardware-rules.md describes each.
+#pragma once
+
+#include "analyzers/static/paths/search.h"
+#include "analyzers/static/waits/options.h"
+
+namespace wavegate::waits {
+
+// Pairs of instructions that isa::WaitStateRules keeps apart.
+void CheckDistances(paths::Search& search, finding::Findings& out);
+
+// gfx11 in wave64: a VALU instruction reads two results that were written under different EXEC masks.
+void CheckPartialForwarding(paths::Search& search, finding::Findings& out);
+
+// gfx11 in wave64, and gfx12: an SGPR that a VALU instruction has read is rewritten and read again.
+void CheckScalarRewrites(paths::Search& search, const StaticOptions& options, finding::Findings& out);
+
+// Expert scheduling mode: a memory instruction touches a VALU result that va_vdst does not cover.
+void CheckValuResults(paths::Search& search, const StaticOptions& options, finding::Findings& out);
+
+// Expert scheduling mode, and gfx1250's xcnt: a source is overwritten while a memory instruction needs it.
+void CheckMemorySources(paths::Search& search, const StaticOptions& options, finding::Findings& out);
+
+// A barrier that is signalled and never awaited, and transfers that are still in flight at the end.
+void CheckLooseEnds(paths::Search& search, finding::Findings& out);
+
+}  // namespace wavegate::waits

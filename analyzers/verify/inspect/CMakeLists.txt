@@ -1,0 +1,2 @@
+wavegate_library(PUBLIC wavegate_analyzers_static_cfg wavegate_analyzers_input_object wavegate_proto
+  PRIVATE wavegate_analyzers_static_waits absl::flat_hash_map absl::flat_hash_set absl::strings)

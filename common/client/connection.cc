@@ -1,0 +1,84 @@
+#include "common/client/connection.h"
+
+#include <google/protobuf/descriptor.h>
+#include <google/protobuf/message.h>
+#include <grpcpp/grpcpp.h>
+#include <grpcpp/impl/codegen/proto_utils.h>
+#include <grpcpp/support/sync_stream.h>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "common/base/sleep.h"
+
+namespace wavegate::client {
+namespace {
+
+using google::protobuf::Message;
+
+constexpr std::chrono::milliseconds kRetryInterval(500);
+
+std::shared_ptr<grpc::Channel> OpenChannel(const Endpoint& endpoint) {
+  grpc::ChannelArguments arguments;
+  arguments.SetMaxReceiveMessageSize(-1);
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, endpoint.tls ? 1 : 0);  // A proxy would see a plain token.
+  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 250);
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 2000);
+  // Pings notice a server that has vanished, so that long calls need no deadline.
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 30'000);
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  const auto credentials = endpoint.tls ? grpc::SslCredentials({.pem_root_certs = endpoint.tls_roots})
+                                        : grpc::InsecureChannelCredentials();
+  const bool is_socket = endpoint.address.starts_with("unix-abstract:");
+  return grpc::CreateCustomChannel((is_socket ? "" : "dns:///") + endpoint.address, credentials, arguments);
+}
+
+// Each file of the API holds one service.
+std::string MethodPath(const Message& request) {
+  const google::protobuf::Descriptor* type = request.GetDescriptor();
+  return absl::StrCat("/", type->file()->service(0)->full_name(), "/",
+                      absl::StripSuffix(type->name(), "Request"));
+}
+
+}  // namespace
+
+Connection::Connection(Endpoint endpoint)
+    : endpoint_(std::move(endpoint)), channel_(OpenChannel(endpoint_)) {}
+
+absl::Status Connection::Call(const Message& request, absl::FunctionRef<bool()> refill, Message& response,
+                              absl::FunctionRef<void()> take, const CallOptions& options) {
+  grpc::ClientContext context;
+  if (!endpoint_.token.empty()) context.AddMetadata("authorization", "Bearer " + endpoint_.token);
+  if (options.timeout.count() > 0) context.set_deadline(std::chrono::system_clock::now() + options.timeout);
+  const std::stop_callback cancel(options.stop, [&] { context.TryCancel(); });
+
+  // What a generated stub does for a stream both ways. On the wire, every kind of call is one.
+  const std::string path = MethodPath(request);
+  const std::unique_ptr<grpc::ClientReaderWriter<Message, Message>> stream(
+      grpc::internal::ClientReaderWriterFactory<Message, Message>::Create(
+          channel_.get(), {path.c_str(), grpc::internal::RpcMethod::BIDI_STREAMING}, &context));
+  while (stream->Write(request) && refill()) {
+  }
+  stream->WritesDone();
+  while (stream->Read(&response)) take();
+  const grpc::Status status = stream->Finish();
+
+  if (status.error_code() == grpc::StatusCode::UNAVAILABLE) {
+    return absl::UnavailableError(
+        absl::StrCat("the gRPC server at ", endpoint_.address, " is unavailable: ", status.error_message()));
+  }
+  return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
+}
+
+absl::Status Persist(std::chrono::seconds patience, const std::stop_token& stop,
+                     absl::FunctionRef<absl::Status()> call) {
+  absl::Status status = call();
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  // A server that stops cancels the calls that outlast its grace period.
+  while ((absl::IsUnavailable(status) || absl::IsCancelled(status)) &&
+         std::chrono::steady_clock::now() < deadline && SleepUnlessStopped(kRetryInterval, stop)) {
+    status = call();
+  }
+  return status;
+}
+
+}  // namespace wavegate::client

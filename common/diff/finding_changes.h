@@ -1,0 +1,21 @@
+#pragma once
+
+#include "common/diff/alignment.h"
+#include "wavegate/v1/comparison.pb.h"
+
+namespace wavegate::diff {
+
+// The two versions' code, lined up.
+struct AlignedCode {
+  const v1::Listing& before;
+  const v1::Listing& after;
+  Alignment alignment;
+};
+
+// Matches findings by fingerprint. A fingerprint counts the copies of its instructions that come before
+// them, so with `code`, which may be null, two findings on the same instructions match in any case.
+// Those that are left match if their kinds and instructions read alike.
+void CompareFindings(const v1::KernelReport& before, const v1::KernelReport& after, const AlignedCode* code,
+                     v1::KernelChange& change);
+
+}  // namespace wavegate::diff

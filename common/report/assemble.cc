@@ -1,0 +1,234 @@
+#include "common/report/assemble.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "common/base/fail_on.h"
+
+namespace wavegate::report {
+namespace {
+
+constexpr size_t kEmptyFilesNamed = 2;
+
+bool Covers(const v1::Suppression& entry, const v1::KernelReport& kernel, const v1::Finding& finding) {
+  if (entry.reason().empty() || (entry.fingerprint().empty() && entry.kernel().empty())) return false;
+  return (entry.kind().empty() || entry.kind() == finding.kind()) &&
+         (entry.kernel().empty() || fnmatch(entry.kernel().c_str(), kernel.name().c_str(), 0) == 0);
+}
+
+void Suppress(const v1::CheckOptions& options, const Excuse& excuse, v1::Report& report) {
+  // Entries without a fingerprint are filed under the empty one.
+  std::multimap<std::string, int> by_fingerprint;
+  for (int i = 0; i < options.suppressions_size(); ++i) {
+    by_fingerprint.emplace(options.suppressions(i).fingerprint(), i);
+  }
+  std::vector<bool> used(options.suppressions_size());
+  const auto apply = [&](const std::string& fingerprint, const v1::KernelReport& kernel,
+                         v1::Finding& finding) {
+    for (auto [at, end] = by_fingerprint.equal_range(fingerprint); at != end; ++at) {
+      const v1::Suppression& entry = options.suppressions(at->second);
+      if (!Covers(entry, kernel, finding)) continue;
+      used[at->second] = true;
+      if (finding.suppression_reason().empty()) finding.set_suppression_reason(entry.reason());
+    }
+  };
+  for (v1::FileReport& file : *report.mutable_files()) {
+    for (v1::KernelReport& kernel : *file.mutable_kernels()) {
+      for (v1::Finding& finding : *kernel.mutable_findings()) {
+        finding.clear_suppression_reason();
+        apply(finding.fingerprint(), kernel, finding);
+        apply("", kernel, finding);
+        if (excuse && finding.suppression_reason().empty())
+          finding.set_suppression_reason(excuse(kernel, finding));
+      }
+    }
+  }
+  for (int i = 0; i < options.suppressions_size(); ++i) {
+    if (!used[i]) *report.add_stale_suppressions() = options.suppressions(i);
+  }
+}
+
+int Count(const v1::KernelReport& kernel, v1::Replay::Outcome outcome) {
+  return static_cast<int>(std::ranges::count(kernel.replays(), outcome, &v1::Replay::outcome));
+}
+
+int Count(const v1::KernelReport& kernel, v1::Severity severity) {
+  return static_cast<int>(std::ranges::count_if(kernel.findings(), [&](const v1::Finding& finding) {
+    return finding.severity() == severity && finding.suppression_reason().empty();
+  }));
+}
+
+bool HasHazard(const v1::KernelReport& kernel, v1::Severity fail_on) {
+  return Count(kernel, v1::Replay::MISMATCHED) > 0 ||
+         std::ranges::any_of(kernel.findings(), [&](const v1::Finding& finding) {
+           return finding.severity() >= fail_on && finding.suppression_reason().empty();
+         });
+}
+
+// Why a kernel without a gap was still not checked in full, if it was not. A replay may have stopped at an
+// error that was then suppressed.
+const char* UnstatedGap(const v1::KernelReport& kernel, bool any_replay_ran) {
+  if (Count(kernel, v1::Replay::INCOMPLETE) > 0 && Count(kernel, v1::ERROR) == 0)
+    return "a replay stopped early; mend or stop suppressing the error that stopped it";
+  if (!any_replay_ran && !kernel.replays().empty())
+    return "every shape was skipped; give one that meets the reasons shown";
+  if (kernel.analyses().empty() && kernel.replays().empty()) return "no analysis ran";
+  return nullptr;
+}
+
+bool AnyReplayRan(const v1::Report& report) {
+  return std::ranges::any_of(report.files(), [](const v1::FileReport& file) {
+    return std::ranges::any_of(file.kernels(), [](const v1::KernelReport& kernel) {
+      return Count(kernel, v1::Replay::SKIPPED) < kernel.replays_size();
+    });
+  });
+}
+
+void Tally(const v1::KernelReport& kernel, v1::Summary& summary) {
+  const int skipped = Count(kernel, v1::Replay::SKIPPED);
+  const auto suppressed = std::ranges::count_if(
+      kernel.findings(), [](const v1::Finding& finding) { return !finding.suppression_reason().empty(); });
+  summary.set_kernels(summary.kernels() + 1);
+  summary.set_replays(summary.replays() + kernel.replays_size() - skipped);
+  summary.set_validated(summary.validated() + Count(kernel, v1::Replay::VALIDATED));
+  summary.set_mismatched(summary.mismatched() + Count(kernel, v1::Replay::MISMATCHED));
+  summary.set_skipped(summary.skipped() + skipped);
+  summary.set_inconclusive(summary.inconclusive() + (kernel.gaps().empty() ? 0 : 1));
+  summary.set_errors(summary.errors() + Count(kernel, v1::ERROR));
+  summary.set_warnings(summary.warnings() + Count(kernel, v1::WARNING));
+  summary.set_suppressed(summary.suppressed() + suppressed);
+}
+
+// Each file is searched for every solution, so only the whole run can tell that one is nowhere.
+void RefuseMissingSolutions(const v1::CheckOptions& options, v1::Report& report) {
+  std::set<uint32_t> missing(options.solutions().begin(), options.solutions().end());
+  v1::FileReport* found_in = nullptr;
+  for (v1::FileReport& file : *report.mutable_files()) {
+    for (const v1::KernelReport& kernel : file.kernels()) {
+      if (!kernel.has_profile()) return;
+      for (const uint32_t solution : kernel.profile().solutions()) missing.erase(solution);
+      found_in = &file;
+    }
+  }
+  if (missing.empty() || report.files().empty()) return;
+  const std::string message = "no file has solution " + absl::StrJoin(missing, ", ") +
+                              "; give the library's whole folder or, since indices differ between builds, "
+                              "select by name with --kernel";
+  // With no kernel at all, the notes become the refusal.
+  if (found_in == nullptr) return report.mutable_files(0)->add_notes(message);
+  found_in->set_error(message);
+}
+
+// Whether its profile, or a replay that was asked for, is missing.
+bool IsUninspected(const v1::KernelReport& kernel, bool replays_wanted) {
+  return !kernel.has_profile() || (replays_wanted && !kernel.gaps().empty());
+}
+
+int StatusOf(v1::Verdict verdict) {
+  if (verdict == v1::HAZARD) return kExitHazard;
+  return verdict == v1::CLEAN ? kExitClean : kExitInconclusive;
+}
+
+}  // namespace
+
+v1::Report Assemble(std::vector<v1::FileReport> files, const v1::CheckOptions& options,
+                    std::string engine_version, const Excuse& excuse) {
+  v1::Report report;
+  report.set_engine_version(std::move(engine_version));
+  for (v1::FileReport& file : files) *report.add_files() = std::move(file);
+  Suppress(options, excuse, report);
+  RefuseMissingSolutions(options, report);
+
+  const bool any_replay_ran = AnyReplayRan(report);
+  v1::Summary& summary = *report.mutable_summary();
+  bool any_hazard = false;
+  for (v1::FileReport& file : *report.mutable_files()) {
+    for (v1::KernelReport& kernel : *file.mutable_kernels()) {
+      if (const char* reason = UnstatedGap(kernel, any_replay_ran);
+          reason != nullptr && kernel.gaps().empty()) {
+        kernel.add_gaps()->set_reason(reason);
+      }
+      const bool hazard = HasHazard(kernel, FailOn(options));
+      kernel.set_verdict(hazard ? v1::HAZARD : kernel.gaps().empty() ? v1::CLEAN : v1::INCONCLUSIVE);
+      any_hazard |= hazard;
+      Tally(kernel, summary);
+    }
+  }
+  const bool complete = summary.kernels() > 0 && summary.inconclusive() == 0 && InputErrors(report).empty();
+  report.set_verdict(any_hazard ? v1::HAZARD : complete ? v1::CLEAN : v1::INCONCLUSIVE);
+  return report;
+}
+
+v1::Inspection AssembleInspection(v1::Report report, const v1::CheckOptions& options) {
+  bool failed = false;
+  bool undecided = !InputErrors(report).empty();
+  for (const v1::FileReport& file : report.files()) {
+    for (const v1::KernelReport& kernel : file.kernels()) {
+      undecided |= IsUninspected(kernel, options.only() != v1::STATIC);
+      for (const v1::Expectation& expectation : kernel.profile().expectations()) {
+        failed |= expectation.outcome() == v1::Expectation::FAILED;
+        undecided |= expectation.outcome() == v1::Expectation::UNDECIDED;
+      }
+    }
+  }
+  v1::Inspection inspection;
+  inspection.set_outcome(failed      ? v1::Expectation::FAILED
+                         : undecided ? v1::Expectation::UNDECIDED
+                                     : v1::Expectation::MET);
+  *inspection.mutable_report() = std::move(report);
+  return inspection;
+}
+
+std::vector<std::string> InputErrors(const v1::Report& report) {
+  std::vector<std::string> errors;
+  size_t empty_files = 0;
+  for (const v1::FileReport& file : report.files()) {
+    std::string cause = file.error();
+    if (cause.empty()) {
+      if (report.summary().kernels() > 0 || ++empty_files > kEmptyFilesNamed) continue;
+      cause = file.notes().empty() ? "it has no kernel to check" : absl::StrJoin(file.notes(), "; ");
+    }
+    errors.push_back(cause.starts_with(file.name() + ":") ? cause : file.name() + ": " + cause);
+  }
+  if (empty_files > kEmptyFilesNamed)
+    errors.push_back(
+        absl::StrCat("none of the ", empty_files, " files has a kernel that the options select"));
+  return errors;
+}
+
+std::vector<std::string> InputErrors(const v1::Comparison& comparison) {
+  std::vector<std::string> errors = InputErrors(comparison.before());
+  // The options may select only kernels that are new.
+  const auto is_sound = [](const v1::FileReport& file) { return file.error().empty(); };
+  if (comparison.after().summary().kernels() > 0 &&
+      std::ranges::all_of(comparison.before().files(), is_sound))
+    errors.clear();
+  std::ranges::move(InputErrors(comparison.after()), std::back_inserter(errors));
+  return errors;
+}
+
+std::vector<std::string> InputErrors(const v1::Inspection& inspection) {
+  return InputErrors(inspection.report());
+}
+
+int ExitStatus(const v1::Report& report) {
+  return InputErrors(report).empty() ? StatusOf(report.verdict()) : kExitBadInput;
+}
+
+int ExitStatus(const v1::Comparison& comparison) {
+  return InputErrors(comparison).empty() ? StatusOf(comparison.verdict()) : kExitBadInput;
+}
+
+int ExitStatus(const v1::Inspection& inspection) {
+  if (!InputErrors(inspection).empty()) return kExitBadInput;
+  if (inspection.outcome() == v1::Expectation::FAILED) return kExitHazard;
+  return inspection.outcome() == v1::Expectation::MET ? kExitClean : kExitInconclusive;
+}
+
+}  // namespace wavegate::report

@@ -1,0 +1,86 @@
+#include <algorithm>
+#include <functional>
+#include <map>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "common/report/layout.h"
+#include "common/report/wording.h"
+
+namespace wavegate::report {
+namespace {
+
+// How much a kernel needs a look. 0 is not at all.
+int Urgency(const v1::KernelChange& change) {
+  if (change.verdict() != v1::CLEAN) return change.verdict() == v1::HAZARD ? 4 : 3;
+  const auto is_news = [](const v1::FindingChange& entry) {
+    return entry.state() != v1::FindingChange::UNCHANGED;
+  };
+  if (std::ranges::any_of(change.findings(), is_news)) return 2;
+  return change.kind() == v1::KernelChange::IDENTICAL ? 0 : 1;
+}
+
+void WriteSide(const char* label, const v1::Report& report, bool verbose, Page& page) {
+  for (const v1::FileReport& file : report.files()) {
+    if (!verbose && report.files_size() > kFew && file.error().empty()) continue;
+    page.Heading(1, {label}, file.name(), {});
+    page.Facts(FileFacts(file));
+  }
+}
+
+std::string SideText(const v1::Report& report) {
+  const v1::Summary& summary = report.summary();
+  std::string text =
+      absl::StrCat(v1::Verdict_Name(report.verdict()), ", ", Counted(summary.errors(), "error"), ", ",
+                   Counted(summary.warnings(), "warning"));
+  if (summary.inconclusive() > 0) absl::StrAppend(&text, ", ", summary.inconclusive(), " inconclusive");
+  if (summary.replays() > 0)
+    absl::StrAppend(&text, ", ", summary.validated(), " of ", Counted(summary.replays(), "replay"),
+                    " validated");
+  return text;
+}
+
+}  // namespace
+
+void WriteFiles(const v1::Comparison& comparison, bool verbose, Page& page) {
+  WriteSide("before:", comparison.before(), verbose, page);
+  WriteSide("after:", comparison.after(), verbose, page);
+  const bool shows_all = verbose || comparison.kernels_size() <= kFew;
+  std::multimap<int, const v1::KernelChange*, std::greater<>> by_urgency;
+  for (const v1::KernelChange& change : comparison.kernels()) by_urgency.emplace(Urgency(change), &change);
+  size_t shown = 0;
+  for (const auto& [urgency, change] : by_urgency) {
+    if (!shows_all && (urgency == 0 || shown == kKernelsShown)) break;
+    WriteChange(*change, verbose, page);
+    ++shown;
+  }
+  if (const size_t rest = by_urgency.size() - shown; rest > 0) {
+    page.Heading(1, {},
+                 absl::StrFormat("%s not shown, %d of them identical; --verbose shows all",
+                                 Counted(rest, "kernel"), by_urgency.count(0)),
+                 {});
+  }
+}
+
+void WriteSummary(const v1::Comparison& comparison, Page& page) {
+  const v1::ComparisonSummary& summary = comparison.summary();
+  Text verdict = VerdictText(comparison.verdict());
+  verdict.text += ":";
+  std::string totals =
+      absl::StrFormat("%s, %d fixed, %d unchanged", Counted(summary.new_findings(), "new finding"),
+                      summary.fixed_findings(), summary.unchanged_findings());
+  if (summary.new_mismatches() > 0) totals += ", " + Counted(summary.new_mismatches(), "newly wrong output");
+  if (summary.inconclusive() > 0) totals += ", " + Counted(summary.inconclusive(), "inconclusive kernel");
+  page.Heading(0, verdict, totals, {});
+  std::vector<Fact> facts = {
+      {"kernels", absl::StrFormat("%d identical, %d changed, %d added, %d removed", summary.identical(),
+                                  summary.changed(), summary.added(), summary.removed())},
+      {"before", SideText(comparison.before())},
+      {"after", SideText(comparison.after())}};
+  for (const v1::Suppression& entry : comparison.after().stale_suppressions())
+    facts.push_back({"stale suppression", SuppressionText(entry)});
+  facts.push_back({"engine", comparison.after().engine_version()});
+  page.Facts(facts);
+}
+
+}  // namespace wavegate::report

@@ -1,1 +1,0 @@
-wavegate_library(PUBLIC wavegate_proto PRIVATE wavegate_base absl::flat_hash_map absl::strings)

@@ -1,0 +1,1 @@
+wavegate_library(PUBLIC wavegate_common_base)

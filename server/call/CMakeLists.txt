@@ -1,1 +1,0 @@
-wavegate_library(PUBLIC wavegate_base)

@@ -1,5 +1,0 @@
-find_package(nlohmann_json CONFIG REQUIRED)
-wavegate_library(
-  PUBLIC wavegate_server_http wavegate_server_service
-  PRIVATE wavegate_proto_service wavegate_report nlohmann_json::nlohmann_json)
-set_source_files_properties(openapi.cc PROPERTIES COMPILE_DEFINITIONS WAVEGATE_VERSION="${PROJECT_VERSION}")
