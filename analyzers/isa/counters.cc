@@ -58,6 +58,7 @@ CounterRules Gfx11Rules() {
 CounterRules Gfx12Rules() {
   CounterRules rules = Gfx11Rules();
   rules.vmem_results_land_in_order = false;
+  rules.has_wait_for_each_counter = true;
   rules.counters[kVmCnt].name = "loadcnt";
   rules.counters[kLgkmCnt].name = "dscnt";
   rules.counters[kStoreCnt].name = "storecnt";
@@ -84,8 +85,7 @@ CounterRules Gfx1250Rules() {
 }
 
 bool MayHaveEcc(const Target& target) {
-  const std::string_view name = target.processor->name;
-  return target.sramecc != Feature::kOff && name != "gfx900" && name != "gfx9-generic";
+  return target.sramecc != Feature::kOff && (target.processor->traits & Processor::kNoEcc) == 0;
 }
 
 }  // namespace
@@ -102,19 +102,19 @@ const CounterRules& RulesFor(const Target& target) {
   static const CounterRules kGfx11 = Gfx11Rules();
   static const CounterRules kGfx12 = Gfx12Rules();
   static const CounterRules kGfx1250 = Gfx1250Rules();
-  switch (target.generation()) {
-    case Generation::kGfx103:
-      return kGfx103;
-    case Generation::kGfx11:
-    case Generation::kGfx115:
-      return kGfx11;
-    case Generation::kGfx12:
-      return kGfx12;
-    case Generation::kGfx1250:
-      return kGfx1250;
-    default:
+  switch (target.has().counters) {
+    case CounterScheme::kGfx9:
       return MayHaveEcc(target) ? kGfx9Ecc : kGfx9NoEcc;
+    case CounterScheme::kGfx10:
+      return kGfx103;
+    case CounterScheme::kGfx11:
+      return kGfx11;
+    case CounterScheme::kGfx12:
+      return kGfx12;
+    case CounterScheme::kGfx1250:
+      return kGfx1250;
   }
+  __builtin_unreachable();
 }
 
 std::string WaitText(const Target& target, const Wait& wait) {
@@ -125,7 +125,7 @@ std::string WaitText(const Target& target, const Wait& wait) {
     if (wait.count[counter] == kNoWait) continue;
     const std::string name(rules.counters[counter].name);
     const int value = wait.count[counter];
-    if (target.generation() >= Generation::kGfx12) {
+    if (rules.has_wait_for_each_counter) {
       lines.push_back(absl::StrFormat("s_wait_%s 0x%x", name, value));
     } else if (counter == kStoreCnt) {
       lines.push_back(absl::StrFormat("s_waitcnt_vscnt null, 0x%x", value));

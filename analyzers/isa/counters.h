@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -39,6 +40,13 @@ enum Queue : uint8_t {
   kTensorQueue,
   kQueues,
 };
+
+// Whether the queue's operations go through LDS's own pipeline, which keeps one wave's accesses in order.
+constexpr bool IsLdsPipeline(Queue queue) { return queue == kLdsQueue || queue == kFlatLdsQueue; }
+
+// The queues whose operations may read or write LDS.
+inline constexpr std::array kQueuesReachingLds = {kVmemQueue,      kLdsQueue,        kFlatLdsQueue,
+                                                  kAsyncLoadQueue, kAsyncStoreQueue, kTensorQueue};
 
 // What an instruction leaves in flight.
 enum class Event : uint8_t {
@@ -74,6 +82,10 @@ struct Wait {
   void Require(Counter counter, uint8_t value) {
     count[counter] = value < count[counter] ? value : count[counter];
   }
+  void Require(const Wait& other) {
+    for (int counter = 0; counter < kCounters; ++counter)
+      Require(static_cast<Counter>(counter), other.count[counter]);
+  }
   bool operator==(const Wait&) const = default;
 };
 
@@ -100,6 +112,29 @@ struct CounterRules {
   // Whether touching only the half, or only the lanes, that a pending load leaves alone deserves a warning.
   bool partial_registers_are_unsafe;
 
+  // Whether each counter has a wait instruction of its own, in place of a field of s_waitcnt.
+  bool has_wait_for_each_counter;
+
+  bool Has(Counter counter) const { return !counters[counter].name.empty(); }
+
+  // The least age that `wait` completes in `queue`, or kNoWait if it completes nothing there.
+  uint8_t LeastAgeCompleted(const Wait& wait, Queue queue) const {
+    const uint8_t count = wait.count[queues[queue].counter];
+    return count == 0 || queues[queue].ordered ? count : kNoWait;
+  }
+  bool Completes(const Wait& wait, Queue queue, uint32_t age) const {
+    const uint8_t least = LeastAgeCompleted(wait, queue);
+    return least != kNoWait && age >= least;
+  }
+  // The wait that issuing an instruction with these tickets amounts to.
+  Wait BackPressure(std::span<const Ticket> tickets) const {
+    Wait wait;
+    for (const Ticket ticket : tickets) {
+      const Counter counter = queues[ticket.queue].counter;
+      wait.Require(counter, counters[counter].limit - ticket.units);
+    }
+    return wait;
+  }
   // The weakest wait that completes an operation of that age.
   uint8_t WaitFor(Queue queue, uint32_t age) const;
 };

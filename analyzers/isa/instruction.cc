@@ -4,12 +4,12 @@
 
 namespace wavegate::isa {
 
-bool Instruction::Has(std::string_view modifier) const {
-  return std::ranges::find(modifiers, modifier, &Modifier::name) != modifiers.end();
+bool Instruction::Has(Modifier modifier) const {
+  return std::ranges::find(modifiers, modifier, &ModifierValue::modifier) != modifiers.end();
 }
 
-int64_t Instruction::Get(std::string_view modifier, int64_t otherwise) const {
-  const auto* found = std::ranges::find(modifiers, modifier, &Modifier::name);
+int64_t Instruction::Get(Modifier modifier, int64_t otherwise) const {
+  const auto* found = std::ranges::find(modifiers, modifier, &ModifierValue::modifier);
   return found == modifiers.end() ? otherwise : found->value;
 }
 

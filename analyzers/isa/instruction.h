@@ -6,10 +6,12 @@
 #include <cstdint>
 #include <memory>
 #include <string>
-#include <string_view>
 
 #include "absl/container/inlined_vector.h"
+#include "analyzers/isa/caches.h"
 #include "analyzers/isa/counters.h"
+#include "analyzers/isa/modifiers.h"
+#include "analyzers/isa/operation.h"
 #include "analyzers/isa/registers.h"
 
 namespace wavegate::isa {
@@ -77,13 +79,6 @@ struct Operand {
   bool IsInteger() const { return kind == kInteger || kind == kLiteral; }
 };
 
-// "offset:16" or "glc" (value 1). A list such as op_sel:[0,1] is packed with its first element lowest.
-// A symbolic value is its encoding: WORD_1 is 5, SCOPE_DEV is 2.
-struct Modifier {
-  std::string name;
-  int64_t value;
-};
-
 // The field of the encoding that names a register. Register indexing and VGPR banks apply per field.
 enum Slot : uint8_t { kSource0, kSource1, kSource2, kDestination, kFixedSlot };
 
@@ -117,6 +112,41 @@ struct Timing {
   uint8_t passes = 0;
 };
 
+// Where a memory instruction's operands are in Instruction::operands. Its result, if it has one, is the
+// first.
+struct MemoryOperands {
+  static constexpr int8_t kAbsent = -1;
+
+  int8_t address = kAbsent;      // Each lane's own part. It may be "off".
+  int8_t data = kAbsent;         // What a store or an atomic sends. A second value is the next operand.
+  int8_t base = kAbsent;         // A scalar address, or a buffer's descriptor.
+  int8_t offset = kAbsent;       // A scalar.
+  int8_t lds_address = kAbsent;  // Each lane's place in LDS, for an asynchronous transfer.
+};
+
+// The immediate of s_getreg and s_setreg.
+struct HardwareField {
+  enum Id : uint8_t {
+    kMode = 1,
+    kStatus = 2,
+    kHwId = 4,
+    kMemoryBases = 15,
+    kFlatScratchLow = 20,
+    kFlatScratchHigh = 21,
+    kHwId1 = 23,
+    kSchedulingMode = 26,
+  };
+
+  explicit HardwareField(int64_t immediate)
+      : id(static_cast<Id>(immediate & 63)),
+        shift(static_cast<int>(immediate >> 6 & 31)),
+        mask(static_cast<uint32_t>(((uint64_t{2} << (immediate >> 11 & 31)) - 1) << shift)) {}
+
+  Id id;
+  int shift;
+  uint32_t mask;
+};
+
 struct Instruction {
   Family family = Family::kUnknown;
   Flow flow = Flow::kNext;
@@ -136,6 +166,8 @@ struct Instruction {
   uint32_t traits = 0;
   Timing timing;
   Wait wait;
+  MemoryOperands memory_operands;
+  CacheUse caches;
   // For a branch or s_call: bytes from the next instruction to the target.
   int32_t branch_offset = 0;
   // The queues that `event` joins on this target.
@@ -143,24 +175,31 @@ struct Instruction {
   // Every register touched, with implicit ones (SCC, VCC, M0, EXEC, accumulators). Reads come first.
   absl::InlinedVector<RegisterAccess, 6> accesses;
 
-  // Without its encoding suffix: "v_add_f32".
-  std::string mnemonic;
+  // Never null.
+  const Operation* operation = &kNoOperation;
   // In the order printed. hwreg(), sendmsg(), gpr_idx() and s_wait_alu fields become their immediate.
   absl::InlinedVector<Operand, 4> operands;
-  absl::InlinedVector<Modifier, 1> modifiers;
+  absl::InlinedVector<ModifierValue, 1> modifiers;
   // The second half of a dual-issue pair. Both mnemonics lose their "dual_"; `accesses` covers both.
-  std::unique_ptr<Instruction> second;
+  std::shared_ptr<const Instruction> second;
+  // For people to read, and for fingerprints. The mnemonic has no encoding suffix: "v_add_f32".
+  std::string mnemonic;
   std::string text;
 
-  bool NameHas(std::string_view part) const { return mnemonic.find(part) != std::string::npos; }
-  bool Has(std::string_view modifier) const;
-  int64_t Get(std::string_view modifier, int64_t otherwise = 0) const;
+  Opcode opcode() const { return operation->opcode; }
+  bool Has(Modifier modifier) const;
+  int64_t Get(Modifier modifier, int64_t otherwise = 0) const;
   bool Reads(RegisterRange range) const;
   bool Writes(RegisterRange range) const;
   bool Joins(Queue queue) const { return std::ranges::count(tickets, queue, &Ticket::queue) != 0; }
-  bool ReadsProgramCounter() const { return mnemonic == "s_getpc_b64" || mnemonic == "s_get_pc_i64"; }
+  bool ComparesAndSwaps() const { return operation->data.atomic == AtomicOperation::kCompareAndSwap; }
   bool HasBranchOffset() const {
     return flow == Flow::kBranch || flow == Flow::kConditionalBranch || flow == Flow::kCall;
+  }
+  // Whether it reads or writes LDS. A FLAT instruction may too, depending on its address.
+  bool AccessesLds() const {
+    return (family == Family::kLds && memory != MemoryAction::kNone) || memory == MemoryAction::kLoadToLds ||
+           event == Event::kAsyncStore || event == Event::kTensor;
   }
   // Whether s_setvskip and EXEC apply.
   bool IsVector() const { return family >= Family::kVectorAlu && family != Family::kScalarMemory; }

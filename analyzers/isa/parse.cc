@@ -3,9 +3,9 @@
 #include "analyzers/isa/parse.h"
 
 #include <algorithm>
-#include <initializer_list>
 #include <tuple>
 
+#include "analyzers/isa/mnemonic.h"
 #include "analyzers/isa/syntax.h"
 #include "analyzers/isa/traits.h"
 #include "analyzers/isa/wait_operands.h"
@@ -14,16 +14,15 @@
 namespace wavegate::isa {
 namespace {
 
-using Names = std::initializer_list<std::string_view>;
 using enum RegisterAccess::Mode;
 
 constexpr int kWorkgroupBarrier = -1;
 constexpr int kClusterBarrier = -3;
 
-class Classifier {
+class Classifier : Mnemonic {
  public:
   Classifier(Instruction& instruction, const Target& target, int wave_size)
-      : in_(instruction), name_(instruction.mnemonic), target_(target), mask_dwords_(wave_size / 32) {}
+      : Mnemonic{instruction.mnemonic}, in_(instruction), target_(target), mask_dwords_(wave_size / 32) {}
 
   void Run() {
     if (IsUnsupported()) {
@@ -54,27 +53,23 @@ class Classifier {
     }
     if (in_.IsVector()) Implicit(kRead, kExec, mask_dwords_);
     ExplicitAccesses();
+    if (in_.memory != MemoryAction::kNone) {
+      in_.memory_operands = NameOperands();
+      in_.caches = CacheUseOf(target_, in_);
+    }
     for (const Queue queue : RulesFor(target_).events[static_cast<int>(in_.event)]) {
       in_.tickets.push_back({queue, units_});
     }
   }
 
  private:
-  bool Starts(Names names) const {
-    return std::ranges::any_of(names, [&](std::string_view name) { return name_.starts_with(name); });
-  }
-  bool Ends(Names names) const {
-    return std::ranges::any_of(names, [&](std::string_view name) { return name_.ends_with(name); });
-  }
-  bool Contains(Names names) const {
-    return std::ranges::any_of(
-        names, [&](std::string_view name) { return name_.find(name) != std::string_view::npos; });
-  }
   bool FirstOperandIs(int64_t value) const {
     return !in_.operands.empty() && in_.operands[0].IsInteger() &&
            static_cast<int16_t>(in_.operands[0].value) == value;
   }
-  bool ReturnsOldValue() const { return in_.Has("glc") || in_.Has("sc0") || in_.Get("th") != 0; }
+  bool ReturnsOldValue() const {
+    return in_.Has(Modifier::kGlc) || in_.Has(Modifier::kSc0) || in_.Get(Modifier::kTh) != 0;
+  }
 
   void Implicit(RegisterAccess::Mode mode, Register first, int count = 1) {
     in_.accesses.push_back(
@@ -83,18 +78,16 @@ class Classifier {
 
   // Only the instructions that cfg::Mode knows may change the bits that it follows.
   bool HidesModeChange() const {
-    constexpr int64_t kMode = 1;
-    constexpr uint64_t kIndexAndSkipBits = 3 << 27;
-    constexpr int64_t kSchedulingMode = 26;
+    constexpr uint32_t kIndexAndSkipBits = 3 << 27;
     if (!Starts({"s_setreg_"}) || in_.operands.size() != 2) return false;
-    const int64_t field = in_.operands[0].value;
-    const int64_t offset = field >> 6 & 31;
-    const bool is_constant = name_ == "s_setreg_imm32_b32";
-    const uint64_t may_set =
-        ((is_constant ? in_.operands[1].value : -1) & ((uint64_t{2} << (field >> 11 & 31)) - 1)) << offset;
-    if (target_.IsGfx9()) return (field & 63) == kMode && (may_set & kIndexAndSkipBits) != 0;
-    return target_.generation() >= Generation::kGfx12 && (field & 63) == kSchedulingMode && offset < 2 &&
-           (offset != 0 || !is_constant);
+    const HardwareField field(in_.operands[0].value);
+    const bool is_constant = in_.opcode() == Opcode::kSetRegisterToConstant;
+    const uint32_t may_set =
+        (is_constant ? static_cast<uint32_t>(in_.operands[1].value) : ~0U) << field.shift & field.mask;
+    if (field.id == HardwareField::kMode)
+      return target_.has().index_and_skip_modes && (may_set & kIndexAndSkipBits) != 0;
+    return target_.has().expert_scheduling && field.id == HardwareField::kSchedulingMode && field.shift < 2 &&
+           (field.shift != 0 || !is_constant);
   }
 
   bool IsUnsupported() const {
@@ -103,7 +96,7 @@ class Classifier {
     }
     // These take two indices from M0.
     if (HidesModeChange() || Contains({"_movrelsd_2_", "_swaprel_"})) return true;
-    return in_.Has("gds") || name_ == "exp" ||
+    return in_.Has(Modifier::kGds) || text == "exp" ||
            Starts({"image_",
                    "export",
                    "lds_",
@@ -147,7 +140,7 @@ class Classifier {
     }
     if (Starts({"s_setpc_", "s_set_pc_"})) in_.flow = Flow::kIndirectJump;
     if (Starts({"s_swappc_", "s_swap_pc_"})) in_.flow = Flow::kIndirectCall;
-    if (Starts({"s_endpgm"}) || (name_ == "s_trap" && FirstOperandIs(2))) in_.flow = Flow::kEnd;
+    if (Starts({"s_endpgm"}) || (text == "s_trap" && FirstOperandIs(2))) in_.flow = Flow::kEnd;
     if (Starts({"s_cbranch_vcc"})) Implicit(kRead, kVcc, mask_dwords_);
     if (Starts({"s_cbranch_exec"})) Implicit(kRead, kExec, mask_dwords_);
   }
@@ -167,7 +160,7 @@ class Classifier {
       return;
     }
     ControlFlow();
-    if (name_ == "s_barrier") in_.barrier = Barrier::kFull;
+    if (text == "s_barrier") in_.barrier = Barrier::kFull;
     const bool is_cluster = FirstOperandIs(kClusterBarrier);
     if (Starts({"s_barrier_signal"})) in_.barrier = is_cluster ? Barrier::kClusterSignal : Barrier::kSignal;
     if (Starts({"s_barrier_wait"})) in_.barrier = is_cluster ? Barrier::kClusterWait : Barrier::kWait;
@@ -204,7 +197,7 @@ class Classifier {
     in_.event = Event::kScalarMemory;
     in_.memory = Action();
     if (Starts({"s_mem"})) in_.memory = MemoryAction::kNone;
-    reads_destination_ = in_.memory == MemoryAction::kAtomic && in_.Has("glc");
+    reads_destination_ = in_.memory == MemoryAction::kAtomic && in_.Has(Modifier::kGlc);
     in_.destinations = in_.memory == MemoryAction::kLoad || Starts({"s_mem"}) || reads_destination_ ? 1 : 0;
     if (in_.destinations > 0 && !in_.operands.empty() && in_.operands[0].reg.count > 1) units_ = 2;
   }
@@ -220,10 +213,10 @@ class Classifier {
     reads_destination_ = swaps || Starts({"v_mac_", "v_fmac_", "v_pk_fmac_", "v_dot2c_", "v_dot4c_",
                                           "v_dot8c_", "v_dot2acc_", "v_smfmac_", "v_swmmac_", "v_mmac_"});
     if (Starts({"v_cmpx_"})) {
-      if (!target_.IsGfx9()) in_.destinations = 0;
+      if (target_.has().encodings != Encodings::kGfx9) in_.destinations = 0;
       Implicit(kWrite, kExec, mask_dwords_);
     }
-    if (Starts({"v_div_fmas_"}) || (name_ == "v_cndmask_b32" && in_.operands.size() == 3)) {
+    if (Starts({"v_div_fmas_"}) || (text == "v_cndmask_b32" && in_.operands.size() == 3)) {
       Implicit(kRead, kVcc, mask_dwords_);
     }
     if (Starts({"v_movrel", "v_swaprel"})) Implicit(kRead, kM0);
@@ -237,7 +230,7 @@ class Classifier {
       in_.memory = MemoryAction::kLoad;
     } else if (Starts({"ds_write", "ds_store_"})) {
       in_.memory = MemoryAction::kStore;
-    } else if (!in_.crosses_lanes && name_ != "ds_nop") {
+    } else if (!in_.crosses_lanes && text != "ds_nop") {
       in_.memory = MemoryAction::kAtomic;
     }
     const bool counts = Starts({"ds_append", "ds_consume"});
@@ -250,7 +243,7 @@ class Classifier {
     if (Contains({"_atomic_"})) return MemoryAction::kAtomic;
     if (Contains({"_store_"})) return MemoryAction::kStore;
     if (!Contains({"_load_"})) return MemoryAction::kCacheControl;
-    const bool to_lds = in_.Has("lds") || Contains({"_lds_"}) || Starts({"matrix_"});
+    const bool to_lds = in_.Has(Modifier::kLds) || Contains({"_lds_"}) || Starts({"matrix_"});
     return to_lds ? MemoryAction::kLoadToLds : MemoryAction::kLoad;
   }
 
@@ -263,7 +256,7 @@ class Classifier {
 
     if (in_.memory == MemoryAction::kCacheControl) {
       // The older invalidates and the prefetches are not known to count, so they age nothing.
-      if (name_ == "buffer_inv" || name_ == "global_inv") in_.event = Event::kVmemLoad;
+      if (text == "buffer_inv" || text == "global_inv") in_.event = Event::kVmemLoad;
       if (Starts({"buffer_wbl2", "global_wb"})) in_.event = Event::kVmemStore;
       return;
     }
@@ -286,6 +279,32 @@ class Classifier {
     }
   }
 
+  MemoryOperands NameOperands() const {
+    MemoryOperands named;
+    int8_t next = 0;
+    const auto take = [&](bool is_present = true) {
+      return is_present && next < std::ssize(in_.operands) ? next++ : MemoryOperands::kAbsent;
+    };
+    const bool sends = in_.memory == MemoryAction::kStore || in_.memory == MemoryAction::kAtomic;
+    if (in_.memory == MemoryAction::kCacheControl || in_.family == Family::kTensor || Starts({"matrix_"}))
+      return named;
+    if (in_.family == Family::kScalarMemory || in_.family == Family::kBuffer) {
+      // One operand serves for the data and the result.
+      const int8_t first = take(in_.memory != MemoryAction::kLoadToLds);
+      if (sends) named.data = first;
+      named.address = take(in_.family == Family::kBuffer);
+      named.base = take();
+      named.offset = take();
+      return named;
+    }
+    next = static_cast<int8_t>(in_.destinations);
+    named.lds_address = take(in_.event == Event::kAsyncLoad);
+    named.address = take(!in_.operation->data.addresses_by_lane);
+    if (sends) (in_.event == Event::kAsyncStore ? named.lds_address : named.data) = take();
+    named.base = take(in_.family != Family::kLds);
+    return named;
+  }
+
   static Halves SdwaHalves(int64_t select) {
     if (select >= 6) return kBothHalves;
     return select == 2 || select == 3 || select == 5 ? kHighHalf : kLowHalf;
@@ -293,11 +312,11 @@ class Classifier {
 
   Halves AluSourceHalves(int source) const {
     if (in_.encoding == Encoding::kSdwa && source < 2 &&
-        in_.Get(source == 0 ? "src0_sel" : "src1_sel", 6) != 6) {
-      return SdwaHalves(in_.Get(source == 0 ? "src0_sel" : "src1_sel"));
+        in_.Get(source == 0 ? Modifier::kSrc0Sel : Modifier::kSrc1Sel, 6) != 6) {
+      return SdwaHalves(in_.Get(source == 0 ? Modifier::kSrc0Sel : Modifier::kSrc1Sel));
     }
-    const Halves selected = (in_.Get("op_sel") >> source & 1) != 0 ? kHighHalf : kLowHalf;
-    if (Contains({"_mix"})) return (in_.Get("op_sel_hi") >> source & 1) != 0 ? selected : kBothHalves;
+    const Halves selected = (in_.Get(Modifier::kOpSel) >> source & 1) != 0 ? kHighHalf : kLowHalf;
+    if (Contains({"_mix"})) return (in_.Get(Modifier::kOpSelHi) >> source & 1) != 0 ? selected : kBothHalves;
     const bool sixteen_bit =
         Ends({"_f16", "_b16", "_u16", "_i16"}) && !Contains({"_pk", "_dot", "_sad", "_mad_u32", "_mad_i32"});
     return sixteen_bit ? selected : kBothHalves;
@@ -319,7 +338,7 @@ class Classifier {
         return kBothHalves;
       return Contains({"_d16_hi"}) ? kHighHalf : kLowHalf;
     }
-    if (in_.Get("dst_unused") == 2) return SdwaHalves(in_.Get("dst_sel", 6));
+    if (in_.Get(Modifier::kDstUnused) == 2) return SdwaHalves(in_.Get(Modifier::kDstSel, 6));
     if (Contains({"_mixlo_"})) return kLowHalf;
     return Contains({"_mixhi_"}) ? kHighHalf : in_.operands[index].halves;
   }
@@ -355,7 +374,6 @@ class Classifier {
   }
 
   Instruction& in_;
-  const std::string_view name_;
   const Target& target_;
   const int mask_dwords_;
   bool reads_destination_ = false;
@@ -379,7 +397,7 @@ Instruction ParseInstruction(std::string_view text, int size, const Target& targ
   Instruction instruction = ParseSingle(text.substr(0, split), target, wave_size);
   if (split != std::string_view::npos) {
     instruction.second =
-        std::make_unique<Instruction>(ParseSingle(text.substr(split + 2), target, wave_size));
+        std::make_shared<Instruction>(ParseSingle(text.substr(split + 2), target, wave_size));
     if (instruction.second->family != Family::kVectorAlu) instruction.family = Family::kUnknown;
     instruction.traits |= instruction.second->traits;
     for (RegisterAccess access : instruction.second->accesses) {

@@ -6,54 +6,10 @@
 #include <optional>
 #include <utility>
 
+#include "analyzers/isa/words.h"
+
 namespace wavegate::isa {
 namespace {
-
-using Words = absl::InlinedVector<std::string_view, 12>;
-
-template <typename Value>
-struct Named {
-  std::string_view name;
-  Value value;
-};
-
-template <typename Value, size_t kSize>
-std::optional<Value> Find(const std::array<Named<Value>, kSize>& table, std::string_view name) {
-  const auto* found = std::ranges::find(table, name, &Named<Value>::name);
-  return found == table.end() ? std::nullopt : std::optional(found->value);
-}
-
-bool Consume(std::string_view& text, std::string_view prefix, std::string_view suffix = "") {
-  if (text.size() < prefix.size() + suffix.size() || !text.starts_with(prefix) || !text.ends_with(suffix)) {
-    return false;
-  }
-  text = text.substr(prefix.size(), text.size() - prefix.size() - suffix.size());
-  return true;
-}
-
-// Splits at commas and blanks outside brackets.
-Words Split(std::string_view text) {
-  Words words;
-  int depth = 0;
-  size_t start = 0;
-  for (size_t i = 0; i <= text.size(); ++i) {
-    const char c = i < text.size() ? text[i] : ' ';
-    depth += static_cast<int>(c == '(' || c == '[') - static_cast<int>(c == ')' || c == ']');
-    if ((depth > 0 && i < text.size()) || (c != ' ' && c != ',' && c != '\t')) continue;
-    if (i > start) words.push_back(text.substr(start, i - start));
-    start = i + 1;
-  }
-  return words;
-}
-
-std::optional<int64_t> Integer(std::string_view text) {
-  const bool negative = Consume(text, "-");
-  const int base = Consume(text, "0x") ? 16 : 10;
-  uint64_t value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value, base);
-  if (error != std::errc() || end != text.end()) return std::nullopt;
-  return static_cast<int64_t>(negative ? 0 - value : value);
-}
 
 std::optional<RegisterRange> ReadRegister(std::string_view text) {
   struct File {
@@ -88,14 +44,15 @@ std::optional<RegisterRange> ReadRegister(std::string_view text) {
 
 // hwreg(HW_REG_MODE, 4, 2). Registers that nothing models all become id 0, which no target uses.
 int64_t HardwareRegister(const Words& fields) {
-  static constexpr auto kIds = std::to_array<Named<int64_t>>({{"MODE", 1},
-                                                              {"STATUS", 2},
-                                                              {"HW_ID", 4},
-                                                              {"SH_MEM_BASES", 15},
-                                                              {"HW_ID1", 23},
-                                                              {"FLAT_SCR_LO", 20},
-                                                              {"FLAT_SCR_HI", 21},
-                                                              {"SCHED_MODE", 26}});
+  using enum HardwareField::Id;
+  static constexpr auto kIds = std::to_array<Named<int64_t>>({{"MODE", kMode},
+                                                              {"STATUS", kStatus},
+                                                              {"HW_ID", kHwId},
+                                                              {"SH_MEM_BASES", kMemoryBases},
+                                                              {"HW_ID1", kHwId1},
+                                                              {"FLAT_SCR_LO", kFlatScratchLow},
+                                                              {"FLAT_SCR_HI", kFlatScratchHigh},
+                                                              {"SCHED_MODE", kSchedulingMode}});
   if (fields.empty()) return 0;
   std::string_view name = fields[0];
   Consume(name, "HW_REG_");
@@ -112,26 +69,6 @@ int64_t IndexedOperands(const Words& fields) {
   int64_t mask = 0;
   for (const std::string_view field : fields) mask |= Find(kBits, field).value_or(0);
   return mask;
-}
-
-// The 16-bit pattern of ds_swizzle_b32.
-std::optional<int64_t> Swizzle(const Words& fields) {
-  if (fields.size() < 2) return std::nullopt;
-  const auto number = [&](size_t i) { return i < fields.size() ? Integer(fields[i]).value_or(0) & 63 : 0; };
-  const auto masks = [](int64_t keep, int64_t set, int64_t flip) { return keep | set << 5 | flip << 10; };
-  const std::string_view mode = fields[0];
-  if (mode == "QUAD_PERM") return 0x8000 | number(1) | number(2) << 2 | number(3) << 4 | number(4) << 6;
-  if (mode == "SWAP") return masks(31, 0, number(1));
-  if (mode == "REVERSE") return masks(31, 0, (number(1) - 1) & 31);
-  if (mode == "BROADCAST") return masks((32 - number(1)) & 31, number(2), 0);
-  if (mode == "FFT") return 0xe000 | number(1);
-  if (mode == "ROTATE") return 0xc000 | number(1) << 10 | number(2) << 5;
-  if (mode != "BITMASK_PERM" || fields[1].size() != 7) return std::nullopt;
-  int64_t pattern = 0;
-  for (const char c : fields[1].substr(1, 5)) {
-    pattern = pattern << 1 | masks(c == 'p' || c == 'i' ? 1 : 0, c == '1' ? 1 : 0, c == 'i' ? 1 : 0);
-  }
-  return pattern;
 }
 
 std::optional<Operand> ReadConstant(std::string_view text) {
@@ -190,68 +127,10 @@ std::optional<Operand> ReadOperand(std::string_view text) {
   return operand;
 }
 
-int64_t ModifierValue(std::string_view name, std::string_view text) {
-  static constexpr auto kSymbols = std::to_array<Named<int64_t>>({{"BYTE_1", 1},
-                                                                  {"BYTE_2", 2},
-                                                                  {"BYTE_3", 3},
-                                                                  {"WORD_0", 4},
-                                                                  {"WORD_1", 5},
-                                                                  {"DWORD", 6},
-                                                                  {"UNUSED_SEXT", 1},
-                                                                  {"UNUSED_PRESERVE", 2},
-                                                                  {"SCOPE_SE", 1},
-                                                                  {"SCOPE_DEV", 2},
-                                                                  {"SCOPE_SYS", 3},
-                                                                  {"MATRIX_FMT_BF8", 1},
-                                                                  {"MATRIX_FMT_FP6", 2},
-                                                                  {"MATRIX_FMT_BF6", 3},
-                                                                  {"MATRIX_FMT_FP4", 4}});
-  if (const auto value = Integer(text)) return *value;
-  if (Consume(text, "swizzle(", ")")) return Swizzle(Split(text)).value_or(0);
-  if (Consume(text, "[", "]")) {
-    int bits = 1;
-    if (name == "quad_perm") bits = 2;
-    if (name == "dpp8") bits = 3;
-    const Words elements = Split(text);
-    int64_t packed = 0;
-    for (size_t i = 0; i < std::min<size_t>(elements.size(), 8); ++i) {
-      packed |= (Integer(elements[i]).value_or(0) & 7) << (i * bits);
-    }
-    return packed;
-  }
-  // Of a cache policy, only whether an atomic returns its old value matters.
-  if (name == "th" && Consume(text, "TH_ATOMIC_0x")) return Integer(text).value_or(0) & 1;
-  if (name == "th") return text.ends_with("RETURN") ? 1 : 0;
-  return Find(kSymbols, text).value_or(0);
-}
-
 bool IsName(std::string_view text) {
   const auto letter = [](char c) { return c >= 'a' && c <= 'z'; };
   return !text.empty() && letter(text[0]) &&
          std::ranges::all_of(text, [&](char c) { return letter(c) || c == '_' || (c >= '0' && c <= '9'); });
-}
-
-std::optional<Modifier> ReadModifier(std::string_view text) {
-  const size_t end = text.find_first_of(":(");
-  const std::string_view name = text.substr(0, end);
-  if (!IsName(name)) return std::nullopt;
-  if (end == std::string_view::npos) return Modifier{std::string(name), 1};
-  std::string_view value = text.substr(end);
-  if (!Consume(value, ":") && !Consume(value, "(", ")")) return std::nullopt;
-  const bool is_offset = name.find("offset") != std::string_view::npos;
-  if (is_offset && !Integer(value) && !value.starts_with("swizzle(")) return std::nullopt;
-  return Modifier{std::string(name), ModifierValue(name, value)};
-}
-
-// Whether `word` of `text`, which passes for a modifier, stands where the next operand would and is no flag.
-// Source may put a comma ahead of a flag, so the comma alone does not tell.
-bool IsUndefinedOperand(std::string_view text, std::string_view word) {
-  static constexpr auto kFlags = std::to_array<std::string_view>(
-      {"offen", "idxen", "glc", "slc", "scc", "sc0", "sc1", "nt", "lds", "gds", "tfe", "clamp", "row_mirror",
-       "row_half_mirror", "bps", "lit", "lts", "r", "t"});
-  const std::string_view ahead = text.substr(0, word.data() - text.data());
-  return ahead[ahead.find_last_not_of(" \t")] == ',' && IsName(word) &&
-         std::ranges::find(kFlags, word) == kFlags.end();
 }
 
 void ReadMnemonic(std::string_view word, Instruction& instruction) {
@@ -264,6 +143,7 @@ void ReadMnemonic(std::string_view word, Instruction& instruction) {
     if (Consume(word, "", suffix)) instruction.encoding = encoding;
   }
   instruction.mnemonic = Consume(word, "v_dual_") ? "v_" + std::string(word) : std::string(word);
+  instruction.operation = &OperationNamed(instruction.mnemonic);
 }
 
 }  // namespace
@@ -279,15 +159,15 @@ bool ReadSyntax(std::string_view text, Instruction& instruction) {
     // On a memory instruction of gfx90a, scc is a cache policy.
     const bool is_policy = word == "scc" && !words[0].starts_with("s_") && !words[0].starts_with("v_");
     if (const auto operand = is_policy ? std::nullopt : ReadOperand(word)) {
-      // What passed for a modifier was then an operand whose name nothing defines.
+      // What passed for a modifier was then an operand, named like a flag.
       if (operand->IsRegister() && !instruction.modifiers.empty()) return false;
       if (instruction.operands.size() == kMostOperands) return false;
       instruction.operands.push_back(*operand);
       continue;
     }
-    auto modifier = ReadModifier(word);
-    if (!modifier || (instruction.modifiers.empty() && IsUndefinedOperand(text, word))) return false;
-    instruction.modifiers.push_back(*std::move(modifier));
+    const std::optional<ModifierValue> modifier = ReadModifier(word);
+    if (!modifier) return false;
+    instruction.modifiers.push_back(*modifier);
   }
   return true;
 }

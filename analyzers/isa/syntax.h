@@ -7,8 +7,8 @@
 
 namespace wavegate::isa {
 
-// Fills in `mnemonic`, `encoding`, `operands` and `modifiers`. A counter such as vmcnt(0) becomes a modifier.
-// False if a part of `text` has no known form.
+// Fills in `mnemonic`, `operation`, `encoding`, `operands` and `modifiers`. A counter such as vmcnt(0)
+// becomes a modifier. False if a part of `text` has no known form.
 bool ReadSyntax(std::string_view text, Instruction& instruction);
 
 }  // namespace wavegate::isa

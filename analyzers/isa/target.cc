@@ -12,17 +12,18 @@ namespace wavegate::isa {
 namespace {
 
 using enum Generation;
+using enum Processor::Trait;
 constexpr uint32_t kKiB = 1024;
 
 constexpr auto kProcessors = std::to_array<Processor>({
-    {"gfx900", 0x2c, kGfx9, 64 * kKiB},
+    {"gfx900", 0x2c, kGfx9, 64 * kKiB, kNoEcc},
     {"gfx906", 0x2f, kGfx9, 64 * kKiB},
     {"gfx908", 0x30, kGfx908, 64 * kKiB},
     {"gfx90a", 0x3f, kGfx90a, 64 * kKiB},
-    {"gfx936", 0, kGfx9, 64 * kKiB},
-    {"gfx938", 0, kGfx9, 64 * kKiB},
-    {"gfx940", 0x40, kGfx942, 64 * kKiB},
-    {"gfx941", 0x4b, kGfx942, 64 * kKiB},
+    {"gfx936", 0, kGfx9, 64 * kKiB, 0, "gfx906"},
+    {"gfx938", 0, kGfx9, 64 * kKiB, 0, "gfx906"},
+    {"gfx940", 0x40, kGfx942, 64 * kKiB, 0, "gfx942"},
+    {"gfx941", 0x4b, kGfx942, 64 * kKiB, 0, "gfx942"},
     {"gfx942", 0x4c, kGfx942, 64 * kKiB},
     {"gfx950", 0x4f, kGfx950, 160 * kKiB},
     {"gfx1030", 0x36, kGfx103, 64 * kKiB},
@@ -32,19 +33,19 @@ constexpr auto kProcessors = std::to_array<Processor>({
     {"gfx1034", 0x3e, kGfx103, 64 * kKiB},
     {"gfx1035", 0x3d, kGfx103, 64 * kKiB},
     {"gfx1036", 0x45, kGfx103, 64 * kKiB},
-    {"gfx1100", 0x41, kGfx11, 64 * kKiB},
-    {"gfx1101", 0x46, kGfx11, 64 * kKiB},
+    {"gfx1100", 0x41, kGfx11, 64 * kKiB, kLargeVgprFile},
+    {"gfx1101", 0x46, kGfx11, 64 * kKiB, kLargeVgprFile},
     {"gfx1102", 0x47, kGfx11, 64 * kKiB},
     {"gfx1103", 0x44, kGfx11, 64 * kKiB},
     {"gfx1150", 0x43, kGfx115, 64 * kKiB},
-    {"gfx1151", 0x4a, kGfx115, 64 * kKiB},
+    {"gfx1151", 0x4a, kGfx115, 64 * kKiB, kLargeVgprFile},
     {"gfx1152", 0x55, kGfx115, 64 * kKiB},
     {"gfx1153", 0x58, kGfx115, 64 * kKiB},
-    {"gfx1200", 0x48, kGfx12, 64 * kKiB},
-    {"gfx1201", 0x4e, kGfx12, 64 * kKiB},
+    {"gfx1200", 0x48, kGfx12, 64 * kKiB, kLargeVgprFile},
+    {"gfx1201", 0x4e, kGfx12, 64 * kKiB, kLargeVgprFile},
     {"gfx1250", 0x49, kGfx1250, 320 * kKiB},
     // A generic target takes the rules of the oldest processor that it covers.
-    {"gfx9-generic", 0x51, kGfx9, 64 * kKiB},
+    {"gfx9-generic", 0x51, kGfx9, 64 * kKiB, kNoEcc},
     {"gfx9-4-generic", 0x5f, kGfx942, 64 * kKiB},
     {"gfx10-3-generic", 0x53, kGfx103, 64 * kKiB},
     {"gfx11-generic", 0x54, kGfx11, 64 * kKiB},
@@ -72,11 +73,13 @@ bool Target::CompatibleWith(const Target& other) const {
 }
 
 Target Target::StandIn() const {
-  // LLVM has dropped gfx940 and gfx941, which have gfx942's encodings.
-  const bool is_early_gfx94 = processor->name == "gfx940" || processor->name == "gfx941";
-  if (processor->elf_machine != 0 && !is_early_gfx94) return *this;
-  return {std::ranges::find(kProcessors, is_early_gfx94 ? "gfx942" : "gfx906", &Processor::name), xnack,
-          sramecc};
+  if (processor->stand_in.empty()) return *this;
+  return {std::ranges::find(kProcessors, processor->stand_in, &Processor::name), xnack, sramecc};
+}
+
+uint32_t Target::AllocatedLds(uint64_t bytes) const {
+  const uint64_t granule = has().lds_granule;
+  return std::min<uint64_t>((bytes + granule - 1) / granule * granule, processor->lds_bytes);
 }
 
 std::string Target::Name() const {

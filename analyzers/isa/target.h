@@ -7,22 +7,9 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "analyzers/isa/capabilities.h"
 
 namespace wavegate::isa {
-
-// Processors of one generation share their hazard rules. Later generations compare greater.
-enum class Generation : uint8_t {
-  kGfx9,  // gfx900, gfx906 and Hygon DCU
-  kGfx908,
-  kGfx90a,
-  kGfx942,
-  kGfx950,
-  kGfx103,
-  kGfx11,
-  kGfx115,
-  kGfx12,
-  kGfx1250,
-};
 
 struct Processor {
   std::string_view name;
@@ -30,6 +17,16 @@ struct Processor {
   uint8_t elf_machine;
   Generation generation;
   uint32_t lds_bytes;  // The most that one workgroup can have.
+  enum Trait : uint8_t {
+    kNoEcc = 1,
+    kLargeVgprFile = 2,  // Half as many again as its generation's others.
+  };
+  uint8_t traits = 0;
+  // The processor whose encodings LLVM uses for it, if LLVM lacks it.
+  std::string_view stand_in;
+
+  // Hygon's processors have instructions that LLVM can neither assemble nor decode.
+  bool HasForeignInstructions() const { return elf_machine == 0; }
 };
 
 std::span<const Processor> Processors();
@@ -43,11 +40,10 @@ struct Target {
   Feature sramecc = Feature::kAny;
 
   Generation generation() const { return processor->generation; }
-  bool IsGfx9() const { return generation() <= Generation::kGfx950; }
-  bool IsGfx11() const { return generation() == Generation::kGfx11 || generation() == Generation::kGfx115; }
-  // LDS is allocated, and its addresses are checked, in blocks of this many bytes.
-  uint32_t LdsGranule() const { return generation() == Generation::kGfx950 ? 1280 : 512; }
-  int DefaultWaveSize() const { return IsGfx9() ? 64 : 32; }
+  const Capabilities& has() const { return CapabilitiesOf(generation()); }
+  int DefaultWaveSize() const { return has().wave32 ? 32 : 64; }
+  // What a workgroup gets if it asks for `bytes` of LDS.
+  uint32_t AllocatedLds(uint64_t bytes) const;
   // The same processor, with no feature that one turns on and the other off.
   bool CompatibleWith(const Target& other) const;
   // The target itself or, if LLVM lacks it, the one whose encodings LLVM uses in its place.

@@ -1,95 +1,87 @@
 #include "analyzers/isa/traits.h"
 
 #include <algorithm>
-#include <initializer_list>
-#include <string_view>
+
+#include "analyzers/isa/mnemonic.h"
 
 namespace wavegate::isa {
 namespace {
 
-bool Starts(std::string_view name, std::initializer_list<std::string_view> prefixes) {
-  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
-}
-
-bool Contains(std::string_view name, std::string_view part) {
-  return name.find(part) != std::string_view::npos;
-}
-
 uint32_t If(bool condition, uint32_t bits) { return condition ? bits : 0; }
 
-// s_setreg names a field as id, offset and width in bits 5:0, 10:6 and 15:11.
 bool SetsSchedulingMode(const Target& target, const Instruction& instruction) {
-  constexpr int kSchedulingMode = 26;
-  constexpr int kIdAndOffset = 0x7ff;
-  return target.generation() >= Generation::kGfx12 && instruction.mnemonic == "s_setreg_imm32_b32" &&
-         instruction.operands.size() == 2 &&
-         (instruction.operands[0].value & kIdAndOffset) == kSchedulingMode;
+  if (instruction.opcode() != Opcode::kSetRegisterToConstant || instruction.operands.size() != 2)
+    return false;
+  const HardwareField field(instruction.operands[0].value);
+  return target.has().expert_scheduling && field.id == HardwareField::kSchedulingMode && field.shift == 0;
 }
 
 uint32_t ScalarTraits(const Target& target, const Instruction& instruction) {
-  const std::string_view name = instruction.mnemonic;
-  const bool sets_mode = Starts(name, {"s_set_gpr_idx_", "s_set_vgpr_msb", "s_setvskip"}) ||
+  const Mnemonic name{instruction.mnemonic};
+  const bool sets_mode = name.Starts({"s_set_gpr_idx_", "s_set_vgpr_msb", "s_setvskip"}) ||
                          SetsSchedulingMode(target, instruction);
-  return kSalu | If(name.starts_with("s_setreg"), kSetreg | kAccessesHwreg) |
-         If(name.starts_with("s_getreg"), kAccessesHwreg) |
-         If(name == "s_wait_alu" || name == "s_waitcnt_depctr", kWaitsForAlu) | If(sets_mode, kSetsMode);
+  return kSalu | If(name.Starts({"s_setreg"}), kSetreg | kAccessesHwreg) |
+         If(name.Starts({"s_getreg"}), kAccessesHwreg) |
+         If(name.text == "s_wait_alu" || name.text == "s_waitcnt_depctr", kWaitsForAlu) |
+         If(sets_mode, kSetsMode);
 }
 
 bool WritesPart(const Instruction& instruction) {
-  if (instruction.encoding == Encoding::kSdwa) return instruction.Get("dst_sel", 6) != 6;
-  const std::string_view name = instruction.mnemonic;
-  const bool converts = name.starts_with("v_cvt_");
-  if (converts && Contains(name, "_pk_fp4_")) return true;
-  if (Starts(name, {"v_pk_", "v_dot", "v_fma_mix", "v_mad_mix"})) return false;
+  if (instruction.encoding == Encoding::kSdwa) return instruction.Get(Modifier::kDstSel, 6) != 6;
+  const Mnemonic name{instruction.mnemonic};
+  const bool converts = name.Starts({"v_cvt_"});
+  if (converts && name.Contains({"_pk_fp4_"})) return true;
+  if (name.Starts({"v_pk_", "v_dot", "v_fma_mix", "v_mad_mix"})) return false;
   // The bits of op_sel past the sources' select a part of the destination.
-  const int64_t op_sel = instruction.Get("op_sel");
-  const bool to_byte = converts && (Contains(name, "8_f") || Contains(name, "8_bf"));
+  const int64_t op_sel = instruction.Get(Modifier::kOpSel);
+  const bool to_byte = converts && (name.Contains({"8_f"}) || name.Contains({"8_bf"}));
   const int sources = static_cast<int>(instruction.operands.size()) - instruction.destinations;
   return op_sel >> (to_byte ? 2 : sources) != 0;
 }
 
 uint32_t VectorAluTraits(const Instruction& instruction) {
-  const std::string_view name = instruction.mnemonic;
-  const bool is_double = name.ends_with("_f64") || Contains(name, "_f64_");
-  const bool is_transcendental = Starts(
-      name, {"v_exp_", "v_log_", "v_rcp_", "v_rsq_", "v_sqrt_", "v_sin_", "v_cos_", "v_tanh_", "v_s_"});
+  const Mnemonic name{instruction.mnemonic};
+  const bool is_double = name.Ends({"_f64"}) || name.Contains({"_f64_"});
+  const bool is_transcendental =
+      name.Starts({"v_exp_", "v_log_", "v_rcp_", "v_rsq_", "v_sqrt_", "v_sin_", "v_cos_", "v_tanh_", "v_s_"});
   return kValu | If(is_double, kDoublePrecision) | If(is_transcendental, kTranscendental) |
-         If(name.starts_with("v_dot"), kDotProduct) | If(instruction.encoding == Encoding::kDpp, kUsesDpp) |
-         If(name.starts_with("v_permlane"), kPermutesLanes) |
-         If(Starts(name, {"v_readlane", "v_readfirstlane"}), kReadsOneLane | kIgnoresExec) |
-         If(name.starts_with("v_writelane"), kIgnoresExec) | If(name.starts_with("v_div_fmas"), kDivFmas) |
-         If(Starts(name, {"v_fma_", "v_fmac_"}), kFma) | If(WritesPart(instruction), kWritesPart) |
-         If(name.starts_with("v_accvgpr_read"), kAccRead) |
-         If(name.starts_with("v_accvgpr_write"), kAccWrite) | If(name == "v_nop", kValuNop);
+         If(name.Starts({"v_dot"}), kDotProduct) | If(instruction.encoding == Encoding::kDpp, kUsesDpp) |
+         If(name.Starts({"v_permlane"}), kPermutesLanes) |
+         If(name.Starts({"v_readlane", "v_readfirstlane"}), kReadsOneLane | kIgnoresExec) |
+         If(name.Starts({"v_writelane"}), kIgnoresExec) | If(name.Starts({"v_div_fmas"}), kDivFmas) |
+         If(name.Starts({"v_fma_", "v_fmac_"}), kFma) | If(WritesPart(instruction), kWritesPart) |
+         If(name.Starts({"v_accvgpr_read"}), kAccRead) | If(name.Starts({"v_accvgpr_write"}), kAccWrite) |
+         If(name.text == "v_nop", kValuNop);
 }
 
 uint32_t MatrixTraits(const Instruction& instruction) {
-  const std::string_view name = instruction.mnemonic;
-  const bool is_double = Contains(name, "_f64_");
-  const bool is_single = name.ends_with("f32") && !name.ends_with("xf32");
+  const Mnemonic name{instruction.mnemonic};
+  const bool is_double = name.Contains({"_f64_"});
+  const bool is_single = name.Ends({"f32"}) && !name.Ends({"xf32"});
   return kValu | kMatrixUnit | If(is_double, kDoublePrecision) | If(!is_double && !is_single, kXdl) |
-         If(Starts(name, {"v_smfmac_", "v_swmmac_"}), kSparse);
+         If(name.Starts({"v_smfmac_", "v_swmmac_"}), kSparse);
 }
 
 // As in LLVM's scheduling models.
 uint8_t Passes(Generation generation, const Instruction& instruction) {
-  const std::string_view name = instruction.mnemonic;
-  const bool mixes_formats = name.ends_with("f8f6f4");
+  const Mnemonic name{instruction.mnemonic};
+  const bool mixes_formats = name.Ends({"f8f6f4"});
   if (generation > Generation::kGfx950) {
-    const bool has_fp8 =
-        mixes_formats && std::min(instruction.Get("matrix_a_fmt"), instruction.Get("matrix_b_fmt")) <= 1;
-    return has_fp8 || Contains(name, "_iu") ? 16 : 8;
+    const bool has_fp8 = mixes_formats && std::min(instruction.Get(Modifier::kMatrixAFmt),
+                                                   instruction.Get(Modifier::kMatrixBFmt)) <= 1;
+    return has_fp8 || name.Contains({"_iu"}) ? 16 : 8;
   }
-  const bool is_tiny = Contains(name, "_4x4x");
+  const bool is_tiny = name.Contains({"_4x4x"});
   if (Is(instruction, kDoublePrecision)) {
     if (is_tiny) return 4;
     return generation == Generation::kGfx950 ? 16 : 8;
   }
   if (is_tiny) return 2;
-  const bool has_fp8 = mixes_formats && std::min(instruction.Get("cbsz"), instruction.Get("blgp")) <= 1;
+  const bool has_fp8 =
+      mixes_formats && std::min(instruction.Get(Modifier::kCbsz), instruction.Get(Modifier::kBlgp)) <= 1;
   const bool is_slow =
-      generation < Generation::kGfx942 || !Is(instruction, kXdl) || has_fp8 || Contains(name, "b_");
-  return (Contains(name, "_16x16x") ? 4 : 8) * (is_slow ? 2 : 1);
+      generation < Generation::kGfx942 || !Is(instruction, kXdl) || has_fp8 || name.Contains({"b_"});
+  return (name.Contains({"_16x16x"}) ? 4 : 8) * (is_slow ? 2 : 1);
 }
 
 uint32_t TraitsOf(const Target& target, const Instruction& instruction) {
@@ -130,9 +122,9 @@ uint32_t ScalarSourceRoles(const Instruction& instruction, const RegisterAccess&
     return If(reg == kM0, kImplicitM0) | If(reg == kExec, kImplicitExec) | If(reg == kVcc, kLaneMask);
   }
   if (!Is(instruction, kValu) || access.operand + 1 != std::ssize(instruction.operands)) return kScalarValue;
-  const std::string_view name = instruction.mnemonic;
-  const bool is_mask = (name.starts_with("v_cndmask") && access.operand == 3) ||
-                       Starts(name, {"v_addc_", "v_subb"}) || Contains(name, "_co_ci_");
+  const Mnemonic name{instruction.mnemonic};
+  const bool is_mask = (name.Starts({"v_cndmask"}) && access.operand == 3) ||
+                       name.Starts({"v_addc_", "v_subb"}) || name.Contains({"_co_ci_"});
   return is_mask ? kLaneMask : kScalarValue | If(Is(instruction, kIgnoresExec), kLaneSelect);
 }
 
@@ -150,7 +142,7 @@ uint32_t VectorSourceRoles(const Instruction& instruction, const RegisterAccess&
 void AssignTraits(const Target& target, Instruction& instruction) {
   instruction.traits = TraitsOf(target, instruction);
   if (Is(instruction, kMatrixUnit)) instruction.timing.passes = Passes(target.generation(), instruction);
-  if (instruction.mnemonic == "s_nop" && !instruction.operands.empty()) {
+  if (instruction.opcode() == Opcode::kNop && !instruction.operands.empty()) {
     instruction.timing.wait_states = (instruction.operands[0].value & 15) + 1;
   }
   for (RegisterAccess& access : instruction.accesses) {

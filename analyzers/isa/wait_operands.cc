@@ -9,7 +9,7 @@ void ReadDependencyFields(Instruction& instruction) {
   if (!instruction.operands.empty()) return;
   int64_t bits = 0;
   for (const AluCounter& field : {kVaVdst, kVaSdst, kVaSsrc, kHoldCnt, kVmVsrc, kVaVcc, kSaSdst}) {
-    bits |= (instruction.Get(field.name, field.limit) & field.limit) << field.shift;
+    bits |= (instruction.Get(field.modifier, field.limit) & field.limit) << field.shift;
   }
   instruction.operands.push_back({.kind = Operand::kLiteral, .value = bits});
 }
@@ -39,7 +39,7 @@ class WaitBuilder {
 
   // The raw immediate of s_waitcnt.
   void RequirePacked(int64_t bits) {
-    const bool gfx11 = target_.generation() >= Generation::kGfx11;
+    const bool gfx11 = target_.has().encodings >= Encodings::kGfx11;
     Require(kVmCnt, gfx11 ? bits >> 10 & 63 : (bits & 15) | (bits >> 10 & 48));
     Require(kLgkmCnt, bits >> (gfx11 ? 4 : 8) & rules_.counters[kLgkmCnt].limit);
     Require(kExpCnt, bits >> (gfx11 ? 0 : 4) & 7);
@@ -66,11 +66,11 @@ void ReadWait(const Target& target, Instruction& instruction) {
   const int64_t value =
       !operands.empty() && operands.back().IsInteger() ? operands.back().value & 0xffff : -1;
 
-  if (name == "s_wait_idle" || (name == "s_waitcnt" && target.generation() >= Generation::kGfx12)) {
+  if (name == "s_wait_idle" || (name == "s_waitcnt" && RulesFor(target).has_wait_for_each_counter)) {
     wait.Drain();
   } else if (name == "s_waitcnt") {
-    for (const Modifier& field : instruction.modifiers) {
-      if (!wait.RequireNamed(field.name, field.value)) instruction.family = Family::kUnknown;
+    for (const ModifierValue& field : instruction.modifiers) {
+      if (!wait.RequireNamed(NameOf(field.modifier), field.value)) instruction.family = Family::kUnknown;
     }
     if (value >= 0) wait.RequirePacked(value);
   } else if (name == "s_wait_loadcnt_dscnt" || name == "s_wait_storecnt_dscnt") {

@@ -12,7 +12,7 @@ int PassesOf(const Encounter& pair) { return pair.first.timing.passes; }
 bool IsAtLeast(const Encounter& pair, Generation generation) {
   return pair.target.generation() >= generation;
 }
-bool SameOpcode(const Encounter& pair) { return pair.first.mnemonic == pair.second.mnemonic; }
+bool SameOpcode(const Encounter& pair) { return pair.first.operation == pair.second.operation; }
 
 int MatrixResultToRead(const Encounter& pair) {
   const int passes = PassesOf(pair);
@@ -170,6 +170,9 @@ constexpr auto kRules = std::to_array<WaitStateRule>({
 });
 // clang-format on
 static_assert(kRules.size() <= 64, "Timing has a bit for each rule");
+static_assert(static_cast<int>(std::ranges::max(kRules, {}, &WaitStateRule::newest).newest) + 1 ==
+                  static_cast<int>(kCount),
+              "extend the rules that apply to a new generation");
 
 bool Matches(const WaitStateRule::Side& side, uint32_t traits, uint16_t roles) {
   return (traits & side.traits) == side.traits && (traits & side.without) == 0 &&
@@ -195,8 +198,8 @@ void MatchWaitStateRules(const Target& target, Instruction& instruction) {
 }
 
 std::string AluCounter::WaitText(const Target& target, int count) const {
-  return (target.generation() >= kGfx12 ? "s_wait_alu " : "s_waitcnt_depctr ") + std::string(name) + "(" +
-         std::to_string(count) + ")";
+  return (RulesFor(target).has_wait_for_each_counter ? "s_wait_alu " : "s_waitcnt_depctr ") +
+         std::string(NameOf(modifier)) + "(" + std::to_string(count) + ")";
 }
 
 }  // namespace wavegate::isa

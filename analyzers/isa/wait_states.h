@@ -54,7 +54,7 @@ void MatchWaitStateRules(const Target& target, Instruction& instruction);
 
 // The fields of s_wait_alu, which is s_waitcnt_depctr before gfx12.
 struct AluCounter {
-  std::string_view name;
+  Modifier modifier;
   uint8_t shift;
   // All ones, which asks for no wait.
   uint8_t limit;
@@ -66,12 +66,12 @@ struct AluCounter {
   std::string WaitText(const Target& target, int count) const;
 };
 
-inline constexpr AluCounter kVaVdst{"depctr_va_vdst", 12, 15};
-inline constexpr AluCounter kVaSdst{"depctr_va_sdst", 9, 7};
-inline constexpr AluCounter kVaSsrc{"depctr_va_ssrc", 8, 1};
-inline constexpr AluCounter kHoldCnt{"depctr_hold_cnt", 7, 1};
-inline constexpr AluCounter kVmVsrc{"depctr_vm_vsrc", 2, 7};
-inline constexpr AluCounter kVaVcc{"depctr_va_vcc", 1, 1};
-inline constexpr AluCounter kSaSdst{"depctr_sa_sdst", 0, 1};
+inline constexpr AluCounter kVaVdst{Modifier::kDepctrVaVdst, 12, 15};
+inline constexpr AluCounter kVaSdst{Modifier::kDepctrVaSdst, 9, 7};
+inline constexpr AluCounter kVaSsrc{Modifier::kDepctrVaSsrc, 8, 1};
+inline constexpr AluCounter kHoldCnt{Modifier::kDepctrHoldCnt, 7, 1};
+inline constexpr AluCounter kVmVsrc{Modifier::kDepctrVmVsrc, 2, 7};
+inline constexpr AluCounter kVaVcc{Modifier::kDepctrVaVcc, 1, 1};
+inline constexpr AluCounter kSaSdst{Modifier::kDepctrSaSdst, 0, 1};
 
 }  // namespace wavegate::isa

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "analyzers/emulator/device/scheduler.h"
+#include "analyzers/emulator/ops/compile.h"
 #include "analyzers/races/detector.h"
 
 #if __has_feature(thread_sanitizer)
@@ -25,7 +26,7 @@ struct Worker {
   Worker(const Dispatch& dispatch, const emulator::Memory& memory, const emulator::Segments& segments,
          const RunOptions& options, BufferShadow::FirstTouch first_touch)
       : detector(dispatch, options, std::move(first_touch)),
-        machine(dispatch, memory, segments, detector, options.simd) {}
+        machine(dispatch, memory, segments, detector, emulator::MakeOpFor, options.simd) {}
 
   Detector detector;
   emulator::Machine machine;
@@ -128,23 +129,27 @@ void Gather(Workers& workers, RunResult& result) {
   result.unwritten_lds_reads = first.unwritten_reads().Take();
 }
 
-std::string WhyNotReplayed(const Dispatch& dispatch) {
+std::optional<finding::Gap> WhyNotReplayed(const Dispatch& dispatch) {
+  using enum finding::Cause;
   const isa::Program& program = *dispatch.program;
-  if (program.target.generation() >= isa::Generation::kGfx1250)
-    return "replay does not cover " + std::string(program.target.processor->name);
-  if (program.entries.empty()) return "the kernel has no code at its entry";
-  if (program.size() > kMostInstructions) return "the kernel has more instructions than replay can number";
+  if (!program.target.has().replay)
+    return {{kNotEmulated, "replay does not cover " + std::string(program.target.processor->name)}};
+  if (program.entries.empty()) return {{kNotReplayed, "the kernel has no code at its entry"}};
+  if (program.size() > kMostInstructions)
+    return {{kNotReplayed, "the kernel has more instructions than replay can number"}};
   uint64_t items = 1;
   for (const uint32_t size : dispatch.block) items *= std::min<uint64_t>(size, kMostWorkItems + 1);
-  return items == 0 || items > kMostWorkItems ? "a workgroup must have from 1 to 1024 work-items" : "";
+  if (items == 0 || items > kMostWorkItems)
+    return {{kNotReplayed, "a workgroup must have from 1 to 1024 work-items"}};
+  return std::nullopt;
 }
 
 }  // namespace
 
 RunResult RunChecked(const Dispatch& dispatch, emulator::Memory& memory, const RunOptions& options) {
   RunResult result{.executed = std::vector<bool>(dispatch.program->size())};
-  if (std::string reason = WhyNotReplayed(dispatch); !reason.empty()) {
-    result.found.gaps.push_back({std::move(reason)});
+  if (std::optional<finding::Gap> gap = WhyNotReplayed(dispatch)) {
+    result.found.gaps.push_back(*std::move(gap));
     return result;
   }
   const emulator::Segments segments(dispatch, memory);

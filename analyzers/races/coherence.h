@@ -7,12 +7,7 @@
 
 namespace wavegate::races {
 
-// A set of caches.
-enum Cache : uint8_t {
-  kUnitCache = 1,   // A compute unit's own: L1 on CDNA and L0 on RDNA.
-  kOuterCache = 2,  // Above the coherence point but shared: GL1, or one of several L2s.
-  kScalarCache = 4,
-};
+using enum isa::Cache;
 
 struct Coherence {
   // For a load: the caches from which it may take stale data. For a store or an atomic: those in which it may
@@ -31,12 +26,5 @@ struct Coherence {
 };
 
 Coherence CoherenceOf(const isa::Program& program, isa::InstructionIndex index);
-
-// For messages: what gives an access device scope, and what invalidates or writes back `caches`.
-const char* DeviceScopeText(const isa::Target& target, const isa::Instruction& access);
-const char* InvalidateText(const isa::Target& target, uint8_t caches);
-const char* WriteBackText(uint8_t caches);
-
-bool HasSeveralL2s(const isa::Target& target);
 
 }  // namespace wavegate::races

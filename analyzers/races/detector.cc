@@ -37,17 +37,11 @@ void Detector::WorkgroupStarts(emulator::Workgroup& group) {
 
 void Detector::Wait(Wave& wave, WaveState& state, const isa::Instruction& instruction) {
   bool any_completed = false;
-  for (int index = 0; instruction.is_wait && index < isa::kCounters; ++index) {
-    const auto counter = static_cast<isa::Counter>(index);
-    const uint8_t count = instruction.wait.count[counter];
-    if (count == isa::kNoWait) continue;
-    any_completed |= state.progress.Wait(rules_, counter, count);
-    if (options_.include_info) state.without_back_pressure.Wait(rules_, counter, count);
-  }
-  for (const isa::Ticket ticket : instruction.tickets) {
-    const isa::Counter counter = rules_.queues[ticket.queue].counter;
-    if (options_.rely_on_back_pressure)
-      any_completed |= state.progress.Wait(rules_, counter, rules_.counters[counter].limit - ticket.units);
+  if (instruction.is_wait) {
+    any_completed = state.progress.Wait(rules_, instruction.wait);
+    if (options_.include_info) state.without_back_pressure.Wait(rules_, instruction.wait);
+  } else if (options_.rely_on_back_pressure && !instruction.tickets.empty()) {
+    any_completed = state.progress.Wait(rules_, rules_.BackPressure(instruction.tickets));
   }
   if (!any_completed) return;
   global_.history().Complete(state.open, state.progress.completed);
@@ -83,7 +77,7 @@ bool Detector::AccessesLds(Wave& wave, const Access& access) {
     traffic_[wave.pc].bank_conflicts += BankConflicts(program_.target, access);
   }
   if (state.late == nullptr || !is_load_to_lds) return true;
-  state.late->HoldLdsWrite(wave, access, state.progress.issued[isa::kVmemQueue]);
+  state.late->HoldLdsWrite(wave, access, state.progress.issued[QueueFor(instruction, true)]);
   return false;
 }
 

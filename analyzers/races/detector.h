@@ -18,8 +18,8 @@ class Detector final : public emulator::Listener {
   Detector(const emulator::Dispatch& dispatch, const RunOptions& options,
            BufferShadow::FirstTouch first_touch);
 
-  FindingLog& log() { return log_; }
-  FindingLog& unwritten_reads() { return unwritten_.log; }
+  finding::FindingLog& log() { return log_; }
+  finding::FindingLog& unwritten_reads() { return unwritten_.log; }
   const GlobalChecker& global() const { return global_; }
   const std::vector<Traffic>& traffic() const { return traffic_; }
 
@@ -57,7 +57,7 @@ class Detector final : public emulator::Listener {
   const RunOptions& options_;
   const std::vector<FlagRole> lds_flag_roles_;
   SwapFeeders swap_feeders_;
-  FindingLog log_;
+  finding::FindingLog log_;
   UnwrittenReads unwritten_;
   GlobalChecker global_;
   std::vector<std::unique_ptr<GroupState>> groups_;  // By slot.

@@ -19,7 +19,7 @@ bool HasOneAddress(const Access& access) {
 
 }  // namespace
 
-GlobalChecker::GlobalChecker(const emulator::Dispatch& dispatch, int threads, FindingLog& log,
+GlobalChecker::GlobalChecker(const emulator::Dispatch& dispatch, int threads, finding::FindingLog& log,
                              SwapFeeders& swap_feeders, BufferShadow::FirstTouch first_touch)
     : log_(log),
       swap_feeders_(swap_feeders),

@@ -6,16 +6,16 @@
 #include "absl/container/flat_hash_map.h"
 #include "analyzers/emulator/core/dispatch.h"
 #include "analyzers/races/buffer_shadow.h"
-#include "analyzers/races/finding_log.h"
 #include "analyzers/races/handoff.h"
 #include "analyzers/races/swaps.h"
+#include "analyzers/verify/finding/finding_log.h"
 
 namespace wavegate::races {
 
 class GlobalChecker {
  public:
-  GlobalChecker(const emulator::Dispatch& dispatch, int threads, FindingLog& log, SwapFeeders& swap_feeders,
-                BufferShadow::FirstTouch first_touch);
+  GlobalChecker(const emulator::Dispatch& dispatch, int threads, finding::FindingLog& log,
+                SwapFeeders& swap_feeders, BufferShadow::FirstTouch first_touch);
 
   History& history() { return history_; }
   void ControlsCache(const emulator::Wave& wave, OpenOperations& open, const Progress& progress);
@@ -58,7 +58,7 @@ class GlobalChecker {
   void Report(const Fault& fault, OperationId earlier, OperationId later, const Place& place,
               bool same_value = false);
 
-  FindingLog& log_;
+  finding::FindingLog& log_;
   SwapFeeders& swap_feeders_;
   History history_;
   Handoffs handoffs_;

@@ -41,7 +41,8 @@ std::optional<Fault> Handoffs::CheckBetweenCaches(OperationId store, OperationId
   } else if (!history_.CompletesBefore(store, read)) {
     return Fault{Fault::kWait, read};
   }
-  const uint8_t own_cache = history_.InstructionOf(read).Has("sc0") ? 0 : kUnitCache | kScalarCache;
+  const uint8_t own_cache =
+      history_.InstructionOf(read).caches.has_workgroup_scope ? 0 : kUnitCache | kScalarCache;
   const uint8_t stale = LeftStale(history_.CoherenceOf(read).cached_in & own_cache, store, read);
   if (stale == 0) return std::nullopt;
   return Fault{.step = Fault::kInvalidate, .caches = stale};
@@ -55,8 +56,9 @@ std::optional<Fault> Handoffs::CheckWithinGroup(OperationId earlier, OperationId
   if (!units_differ_ || history_.SameWave(earlier, later)) return std::nullopt;
   if (!history_.CompletesBefore(earlier, later)) return Fault{Fault::kWait};
   if (history_[later].action != Access::kRead) return std::nullopt;
-  const uint8_t cached =
-      history_.InstructionOf(later).Has("sc0") ? 0 : history_.CoherenceOf(later).cached_in & kUnitCache;
+  const uint8_t cached = history_.InstructionOf(later).caches.has_workgroup_scope
+                             ? 0
+                             : history_.CoherenceOf(later).cached_in & kUnitCache;
   if (LeftStale(cached, earlier, later) == 0) return std::nullopt;
   return Fault{.step = Fault::kInvalidate, .caches = kUnitCache};
 }
@@ -165,6 +167,7 @@ finding::Finding Handoffs::Describe(const Fault& fault, OperationId earlier, Ope
                          .consumer_writes = history_[later].action != Access::kRead,
                          .space = finding::Space::kGlobal,
                          .occurrence = {{history_.WaveOf(later), history_.WaveOf(earlier)}}};
+  found.explains_fix = fault.step != Fault::kUnordered && fault.step != Fault::kScalarFlag;
   if (fault.step == Fault::kWait) {
     found.required_wait.Require(isa::RulesFor(target).queues[first.queue].counter, 0);
     found.wait_before = fault.flag != 0 && history_.SameWave(earlier, fault.flag) ? history_[fault.flag].pc
@@ -196,7 +199,7 @@ std::string Handoffs::Explain(const Fault& fault, OperationId earlier, Operation
         fault.step == Fault::kWait
             ? "complete first."
             : StrCat("be followed by ",
-                     fault.step == Fault::kWriteBack ? WriteBackText(fault.caches) : invalidate, "."));
+                     fault.step == Fault::kWriteBack ? isa::WriteBackText(fault.caches) : invalidate, "."));
   }
   switch (fault.step) {
     case Fault::kUnordered:
@@ -218,7 +221,7 @@ std::string Handoffs::Explain(const Fault& fault, OperationId earlier, Operation
       return StrCat(
           "Missing step: the data must reach the device's coherence point before the flag is set. Store it "
           "with ",
-          scope(earlier), ", or follow it with ", WriteBackText(fault.caches), " and wait for that.");
+          scope(earlier), ", or follow it with ", isa::WriteBackText(fault.caches), " and wait for that.");
     case Fault::kInvalidate:
       if (same_group)
         return StrCat(

@@ -18,7 +18,8 @@ uint32_t History::AddGroup(const std::array<uint32_t, 3>& id) {
 OperationId History::Add(const emulator::Wave& wave, OpenOperations& open, const Progress& progress,
                          emulator::Access::Action action, bool one_address) {
   if ((operations_.size() + lists_.size() / 4) * threads_ > kMostOperations)
-    throw emulator::Unmodelled{"the kernel makes more accesses to writable buffers than replay can remember"};
+    throw emulator::Unmodelled{finding::Cause::kReplayStopped,
+                               "the kernel makes more accesses to writable buffers than replay can remember"};
   if (!coherence_[wave.pc]) coherence_[wave.pc] = races::CoherenceOf(program_, wave.pc);
   const isa::Instruction& instruction = program_[wave.pc];
   const auto id = static_cast<OperationId>(operations_.size());

@@ -44,7 +44,7 @@ struct LdsChecker::Current {
   uint32_t granules;  // Per lane.
 };
 
-LdsChecker::LdsChecker(const emulator::Workgroup& group, FindingLog& log, UnwrittenReads& unwritten,
+LdsChecker::LdsChecker(const emulator::Workgroup& group, finding::FindingLog& log, UnwrittenReads& unwritten,
                        std::span<const FlagRole> flag_roles, SwapFeeders& swap_feeders)
     : program_(group.machine->program()),
       rules_(isa::RulesFor(program_.target)),
@@ -117,9 +117,9 @@ void LdsChecker::Check(Wave& wave, const isa::Instruction& instruction, const Pr
   WaveOrder& own = waves_[wave.index];
   const isa::Queue queue = QueueFor(instruction, true);
   // A wave's DS instructions are in order, and so are its loads into LDS, but not the one with the other.
-  for (const isa::Queue other : {isa::kVmemQueue, isa::kLdsQueue, isa::kFlatLdsQueue}) {
+  for (const isa::Queue other : isa::kQueuesReachingLds) {
     own.first_unordered[SourceOf(wave.index, other)] =
-        IsLdsQueue(other) == IsLdsQueue(queue) ? kAllOrdered : progress.completed[other] + 1;
+        IsLdsPipeline(other) == IsLdsPipeline(queue) ? kAllOrdered : progress.completed[other] + 1;
   }
   const Current current{wave,
                         progress,
@@ -128,7 +128,8 @@ void LdsChecker::Check(Wave& wave, const isa::Instruction& instruction, const Pr
                         {SourceOf(wave.index, queue), 0, wave.pc, progress.issued[queue]},
                         access.size >> granule_bits_};
 
-  // A poll may race with the flag that it reads. Counting in orders only what comes after it.
+  // A polling read acquires before it is checked, since it races with the flag's write by design. An atomic
+  // that counts a wave in is checked first, and its acquire orders only the accesses after it.
   const bool polls = !flag_roles_.empty() && flag_roles_[wave.pc] == FlagRole::kPolls;
   if (polls) FollowFlags(current);
   own.first_unordered[kNobody] = access.action == Access::kWrite ? kAllOrdered : 0;
@@ -168,7 +169,7 @@ void LdsChecker::FollowFlags(const Current& current) {
   }
   if (current.access.action == Access::kRead) return;
   // Acquiring a flag supplies the bound of its own queue.
-  for (const isa::Queue queue : {isa::kVmemQueue, isa::kLdsQueue, isa::kFlatLdsQueue})
+  for (const isa::Queue queue : isa::kQueuesReachingLds)
     bounds[SourceOf(self, queue)] = queue == isa::kLdsQueue ? 0 : current.progress.completed[queue] + 1;
   flags_.Release(self, current.touch.serial, bounds);
 }
@@ -179,16 +180,16 @@ bool LdsChecker::IsExcused(const Current& current, Touch earlier, Access::Action
   const bool sets = current.access.action != Access::kRead && QueueOf(current.touch.source) == isa::kLdsQueue;
   if (sets && !flag_roles_.empty() && flag_roles_[earlier.pc] == FlagRole::kPolls) return true;
   if (action == Access::kRead)
-    return ComparesAndSwaps(program_[current.wave.pc]) && swap_feeders_.Feeds(earlier.pc);
-  return current.access.action == Access::kRead && ComparesAndSwaps(program_[earlier.pc]) &&
+    return program_[current.wave.pc].ComparesAndSwaps() && swap_feeders_.Feeds(earlier.pc);
+  return current.access.action == Access::kRead && program_[earlier.pc].ComparesAndSwaps() &&
          swap_feeders_.Feeds(current.wave.pc);
 }
 
 bool LdsChecker::HasUnordered(const Current& current, uint32_t other, Access::Action action) const {
-  const auto unordered = [&](isa::Queue queue) {
-    return waves_[other].latest[action][queue] >= current.first_unordered[SourceOf(other, queue)];
-  };
-  return unordered(isa::kLdsQueue) || unordered(isa::kFlatLdsQueue);
+  return std::ranges::any_of(isa::kQueuesReachingLds, [&](isa::Queue queue) {
+    return waves_[other].latest[action][queue] >= current.first_unordered[SourceOf(other, queue)] &&
+           IsLdsPipeline(queue);
+  });
 }
 
 void LdsChecker::Scan(const Current& current, Shadow& shadow, Access::Action action) {
@@ -278,7 +279,7 @@ void LdsChecker::Conflict(const Current& current, int lane, size_t granule, Touc
   const bool crossed_barrier = wave.barriers_passed > 0 && earlier.serial <= signal.progress.issued[queue];
   if (other == wave.index) {
     race.required_wait = current.progress.WaitFor(rules_, queue, earlier.serial);
-    if (IsLdsQueue(queue)) race.severity = Severity::kWarning;
+    if (IsLdsPipeline(queue)) race.severity = Severity::kWarning;
   } else if (crossed_barrier) {
     race.required_wait = signal.progress.WaitFor(rules_, queue, earlier.serial);
     race.wait_before = signal.pc;

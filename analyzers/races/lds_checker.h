@@ -11,24 +11,24 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "analyzers/emulator/core/listener.h"
-#include "analyzers/races/finding_log.h"
 #include "analyzers/races/lds_flags.h"
 #include "analyzers/races/polling.h"
 #include "analyzers/races/progress.h"
 #include "analyzers/races/swaps.h"
+#include "analyzers/verify/finding/finding_log.h"
 
 namespace wavegate::races {
 
 // Reads of LDS that nothing has written. They matter only if they reach the output.
 struct UnwrittenReads {
-  FindingLog log{false};
+  finding::FindingLog log{false};
   // Sorted. These instructions read zeroes there, in place of the poison.
   std::span<const isa::InstructionIndex> zeroed;
 };
 
 class LdsChecker {
  public:
-  LdsChecker(const emulator::Workgroup& group, FindingLog& log, UnwrittenReads& unwritten,
+  LdsChecker(const emulator::Workgroup& group, finding::FindingLog& log, UnwrittenReads& unwritten,
              std::span<const FlagRole> flag_roles, SwapFeeders& swap_feeders);
 
   void Start();
@@ -77,7 +77,7 @@ class LdsChecker {
   const isa::Program& program_;
   const isa::CounterRules& rules_;
   const emulator::Simd simd_;
-  FindingLog& log_;
+  finding::FindingLog& log_;
   UnwrittenReads& unwritten_;
   const std::span<const FlagRole> flag_roles_;
   SwapFeeders& swap_feeders_;

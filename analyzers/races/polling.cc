@@ -1,6 +1,7 @@
 #include "analyzers/races/polling.h"
 
 #include <algorithm>
+#include <array>
 #include <span>
 
 #include "absl/functional/function_ref.h"
@@ -55,18 +56,22 @@ bool DecidesBranch(const isa::Program& program, Loop loop, isa::InstructionIndex
   return false;
 }
 
-bool TestsEquality(const Instruction& in) {
-  return in.NameHas("_cmp") && (in.NameHas("_eq_") || in.NameHas("_ne_") || in.NameHas("_lg_"));
+isa::AluForm::Comparison ComparisonOf(const Instruction& in) { return in.operation->alu.comparison; }
+
+bool Counts(const Instruction& in) {
+  using enum isa::AtomicOperation;
+  constexpr std::array kCounting = {kAdd, kSubtract, kSubtractFromData, kIncrement, kDecrement};
+  return std::ranges::count(kCounting, in.operation->data.atomic) != 0;
 }
 
 FlagRole RoleOf(const isa::Program& program, isa::InstructionIndex access) {
   const Instruction& in = program[access];
   if (in.family != isa::Family::kLds || in.destinations == 0) return FlagRole::kNone;
-  const bool is_atomic = in.memory == isa::MemoryAction::kAtomic;
-  const bool counts = in.NameHas("_add_") || in.NameHas("sub_") || in.NameHas("_inc_") || in.NameHas("_dec_");
-  if (is_atomic && counts) {
+  if (Counts(in)) {
     const Loop ahead = {access, std::min(program.size(), access + kLongestPollingLoop) - 1};
-    const auto tests = [&](isa::InstructionIndex at, const Derived&) { return TestsEquality(program[at]); };
+    const auto tests = [&](isa::InstructionIndex at, const Derived&) {
+      return ComparisonOf(program[at]) == isa::AluForm::kEquality;
+    };
     return DecidesBranch(program, ahead, access, tests) ? FlagRole::kCountsIn : FlagRole::kNone;
   }
   const std::optional<Loop> loop = ShortLoopAround(program, access);
@@ -100,7 +105,7 @@ bool Polls(const isa::Program& program, Loop loop, isa::InstructionIndex access)
   if (!KeepsOperands(program, loop, access)) return false;
   std::optional<bool> first_comparison_is_fixed;
   const auto note = [&](isa::InstructionIndex at, const Derived& derived) {
-    if (!first_comparison_is_fixed && program[at].NameHas("_cmp") && program[at].tickets.empty())
+    if (!first_comparison_is_fixed && ComparisonOf(program[at]) != isa::AluForm::kNoComparison)
       first_comparison_is_fixed = KeepsOperands(program, loop, at, &derived);
     return true;
   };

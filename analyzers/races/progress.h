@@ -15,12 +15,13 @@ using PerQueue = std::array<Serial, isa::kQueues>;
 
 struct Progress {
   // Returns whether anything completed.
-  bool Wait(const isa::CounterRules& rules, isa::Counter counter, uint32_t count) {
+  bool Wait(const isa::CounterRules& rules, const isa::Wait& wait) {
     bool any = false;
     for (int queue = 0; queue < isa::kQueues; ++queue) {
-      if (issued[queue] - completed[queue] <= count || rules.queues[queue].counter != counter) continue;
-      if (count != 0 && !rules.queues[queue].ordered) continue;
-      completed[queue] = issued[queue] - count;
+      if (issued[queue] == completed[queue]) continue;
+      const uint8_t least_age = rules.LeastAgeCompleted(wait, static_cast<isa::Queue>(queue));
+      if (least_age == isa::kNoWait || issued[queue] - completed[queue] <= least_age) continue;
+      completed[queue] = issued[queue] - least_age;
       any = true;
     }
     return any;
@@ -37,12 +38,10 @@ struct Progress {
   PerQueue completed{};
 };
 
-constexpr bool IsLdsQueue(isa::Queue queue) { return queue == isa::kLdsQueue || queue == isa::kFlatLdsQueue; }
-
 // A FLAT instruction is in two queues, one for each memory.
 inline isa::Queue QueueFor(const isa::Instruction& instruction, bool in_lds) {
-  const auto* ticket =
-      std::ranges::find(instruction.tickets, in_lds, [](isa::Ticket one) { return IsLdsQueue(one.queue); });
+  const auto* ticket = std::ranges::find(instruction.tickets, in_lds,
+                                         [](isa::Ticket one) { return IsLdsPipeline(one.queue); });
   return (ticket == instruction.tickets.end() ? instruction.tickets.front() : *ticket).queue;
 }
 

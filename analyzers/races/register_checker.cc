@@ -13,13 +13,14 @@ constexpr LaneMask kEveryLane = ~LaneMask{0};
 
 LaneMask LanesTouched(const Wave& wave, const isa::Instruction& instruction, const RegisterAccess& access) {
   if (!isa::IsVector(access.reg.first) || instruction.family == isa::Family::kMatrix) return kEveryLane;
-  if (instruction.mnemonic == "v_readlane_b32" || instruction.mnemonic == "v_writelane_b32") {
+  if (instruction.opcode() == isa::Opcode::kReadLane || instruction.opcode() == isa::Opcode::kWriteLane) {
     const isa::Operand& lane = instruction.operands.back();
     return LaneMask{1} << (lane.IsRegister() ? wave.scalars[lane.reg.first]
                                              : static_cast<uint32_t>(lane.value)) %
                               wave.lanes;
   }
-  if (instruction.mnemonic == "v_readfirstlane_b32") return wave.exec() == 0 ? 1 : wave.exec() & -wave.exec();
+  if (instruction.opcode() == isa::Opcode::kReadFirstLane)
+    return wave.exec() == 0 ? 1 : wave.exec() & -wave.exec();
   return instruction.crosses_lanes && access.mode == RegisterAccess::kRead && wave.exec() != 0 ? kEveryLane
                                                                                                : wave.exec();
 }
@@ -39,7 +40,7 @@ LaneMask LanesLoaded(const Wave& wave, const isa::Instruction& instruction, isa:
                      LaneMask lanes_in_lds) {
   if (!instruction.IsVector()) return kEveryLane;
   if (instruction.family != isa::Family::kFlat) return wave.exec();
-  return IsLdsQueue(queue) ? lanes_in_lds : wave.exec() & ~lanes_in_lds;
+  return IsLdsPipeline(queue) ? lanes_in_lds : wave.exec() & ~lanes_in_lds;
 }
 
 void RegisterChecker::Check(Wave& wave, const isa::Instruction& instruction, const Progress& progress,

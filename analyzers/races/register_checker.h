@@ -4,18 +4,18 @@
 #include <vector>
 
 #include "analyzers/emulator/core/wave.h"
-#include "analyzers/races/finding_log.h"
 #include "analyzers/races/progress.h"
+#include "analyzers/verify/finding/finding_log.h"
 
 namespace wavegate::races {
 
 class RegisterChecker {
  public:
-  RegisterChecker(const isa::Program& program, FindingLog& log)
+  RegisterChecker(const isa::Program& program, finding::FindingLog& log)
       : program_(program),
         rules_(isa::RulesFor(program.target)),
         log_(log),
-        loads_(emulator::RegisterBits::kSize) {}
+        loads_(emulator::kEmulatedRegisters) {}
 
   // `awaited` is what would have completed with no back-pressure.
   void Check(emulator::Wave& wave, const isa::Instruction& instruction, const Progress& progress,
@@ -42,7 +42,7 @@ class RegisterChecker {
 
   const isa::Program& program_;
   const isa::CounterRules& rules_;
-  FindingLog& log_;
+  finding::FindingLog& log_;
   // By register. An entry means nothing unless the wave watches that register.
   std::vector<absl::InlinedVector<Load, 1>> loads_;
 };

@@ -39,7 +39,7 @@ bool ReachesSwap(const isa::Program& program, InstructionIndex read) {
     const Instruction& in = program[at];
     State state = states.at(at);
     const bool is_fed = state.decided_branch || state.derived.IsReadBy(in);
-    if (is_fed && ComparesAndSwaps(in) && MayShareMemory(program[read], in)) return true;
+    if (is_fed && in.ComparesAndSwaps() && MayShareMemory(program[read], in)) return true;
     state.decided_branch |= is_fed && in.flow == Flow::kConditionalBranch;
     state.derived.Execute(in);
     if (!state.decided_branch && state.derived.IsEmpty()) continue;
@@ -53,14 +53,9 @@ bool ReachesSwap(const isa::Program& program, InstructionIndex read) {
 
 }  // namespace
 
-bool ComparesAndSwaps(const Instruction& instruction) {
-  return instruction.memory == isa::MemoryAction::kAtomic &&
-         (instruction.NameHas("cmpswap") || instruction.NameHas("cmpst"));
-}
-
 SwapFeeders::SwapFeeders(const isa::Program& program)
     : program_(program), has_swaps_(std::ranges::any_of(program.instructions, [](const Instruction* in) {
-        return ComparesAndSwaps(*in);
+        return in->ComparesAndSwaps();
       })) {}
 
 bool SwapFeeders::Feeds(InstructionIndex read) {

@@ -6,8 +6,6 @@
 
 namespace wavegate::races {
 
-bool ComparesAndSwaps(const isa::Instruction& instruction);
-
 // Not thread-safe.
 class SwapFeeders {
  public:

@@ -5,7 +5,7 @@
 namespace wavegate::races {
 
 uint64_t BankConflicts(const isa::Target& target, const emulator::Access& access) {
-  const uint32_t banks = LdsBanks(target);
+  const uint32_t banks = target.has().lds_banks;
   const uint32_t dwords = std::bit_ceil((access.size + 3) / 4);
   const int lanes_per_cycle = static_cast<int>(banks / dwords);
   uint64_t conflicts = 0;

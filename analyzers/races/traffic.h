@@ -22,10 +22,6 @@ struct Traffic {
   }
 };
 
-inline uint32_t LdsBanks(const isa::Target& target) {
-  return target.generation() == isa::Generation::kGfx950 ? 64 : 32;
-}
-
 // An estimate: each cycle serves as many consecutive lanes as the banks are wide, and lanes on one dword
 // share it.
 uint64_t BankConflicts(const isa::Target& target, const emulator::Access& access);

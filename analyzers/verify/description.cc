@@ -67,7 +67,7 @@ v1::Listing ListCode(const object::CodeObject& code_object, const object::Kernel
 void AddTraffic(const Locator& locator, std::span<const races::Traffic> traffic, v1::KernelReport& report) {
   if (traffic.empty()) return;
   report.add_notes(
-      absl::StrCat("bank conflicts are counted for ", races::LdsBanks(locator.program.target),
+      absl::StrCat("bank conflicts are counted for ", locator.program.target.has().lds_banks,
                    " banks of 4 bytes, which serve consecutive lanes; lanes on one word share it"));
   for (isa::InstructionIndex i = 0; i < traffic.size(); ++i) {
     if (traffic[i].executions == 0) continue;

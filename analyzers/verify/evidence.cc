@@ -9,6 +9,7 @@
 #include "analyzers/verify/locator.h"
 #include "analyzers/verify/message.h"
 #include "common/base/fail_on.h"
+#include "common/base/gaps.h"
 
 namespace wavegate::verify {
 namespace {
@@ -22,11 +23,12 @@ v1::Severity ToProto(Severity severity) {
 }
 
 void WriteClaim(const Finding& finding, const Locator& locator, v1::Finding& out) {
-  out.set_kind(std::string(finding::KindName(finding.kind)));
+  out.set_kind(std::string(InfoOf(finding.kind).name));
   out.set_severity(ToProto(finding.severity));
   if (finding.producer) *out.mutable_producer() = locator.At(*finding.producer);
   *out.mutable_consumer() = locator.At(finding.consumer);
   out.set_message(Message(finding, locator.program));
+  out.set_explains_fix(finding.explains_fix);
   out.set_resource(ResourceName(finding));
   const std::string remedy =
       RemedyText(locator.program.target, finding.required_wait, finding.required_instruction);
@@ -120,16 +122,11 @@ class Quota {
 Evidence::Merged* Evidence::Merge(Finding finding) {
   if (finding.severity == Severity::kInfo && !options_.include_info() && options_.fail_on() != v1::INFO)
     return nullptr;
-  const Key key(finding.consumer, finding.producer, finding.kind);
+  const finding::Key key = KeyOf(finding);
   const auto known = findings_.find(key);
   if (known == findings_.end())
     return &findings_.emplace(key, Merged{.finding = std::move(finding)}).first->second;
-  Finding& merged = known->second.finding;
-  merged.severity = std::max(merged.severity, finding.severity);
-  for (size_t counter = 0; counter < isa::kCounters; ++counter) {
-    merged.required_wait.Require(static_cast<isa::Counter>(counter), finding.required_wait.count[counter]);
-  }
-  if (!merged.occurrence) merged.occurrence = finding.occurrence;
+  finding::Merge(known->second.finding, std::move(finding));
   return &known->second;
 }
 
@@ -156,7 +153,7 @@ void Evidence::AddReplays(KernelReplays replays) {
   notes_.insert(notes_.end(), replays.notes.begin(), replays.notes.end());
 }
 
-void Evidence::AddGap(finding::Gap gap) { gaps_.emplace(gap.at, std::move(gap.reason)); }
+void Evidence::AddGap(finding::Gap gap) { gaps_.emplace(gap.at, std::move(gap.reason), gap.cause); }
 
 void Evidence::WriteTo(v1::KernelReport& report) const {
   for (const v1::Replay& row : rows_) *report.add_replays() = row;
@@ -238,7 +235,7 @@ void Evidence::WriteShapes(std::span<const size_t> rows, v1::Finding& out) const
 void Evidence::NoteUnlisted(size_t count, Severity gravest, v1::KernelReport& report) const {
   const std::string text = absl::StrCat(count, " more findings are not listed");
   if (ToProto(gravest) >= FailOn(options_)) {
-    report.add_gaps()->set_reason(text);
+    wavegate::AddGap(finding::Cause::kFindingsLeftOut, text, report);
   } else {
     report.add_notes(text);
   }
@@ -247,11 +244,10 @@ void Evidence::NoteUnlisted(size_t count, Severity gravest, v1::KernelReport& re
 void Evidence::WriteGaps(v1::KernelReport& report) const {
   const Locator locator{code_object_, program_};
   size_t written = 0;
-  for (const auto& [at, reason] : gaps_) {
-    v1::Gap& gap = *report.add_gaps();
+  for (const auto& [at, reason, cause] : gaps_) {
+    v1::Gap& gap = wavegate::AddGap(cause, reason, report);
     if (++written > kMostGaps)
       return gap.set_reason(absl::StrCat("and ", gaps_.size() - kMostGaps, " more places"));
-    gap.set_reason(reason);
     if (at) *gap.mutable_at() = locator.At(*at);
   }
 }

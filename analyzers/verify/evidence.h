@@ -47,9 +47,6 @@ class Evidence {
     std::vector<size_t> rows;  // The replays that hit it.
     uint32_t dispatch = 0;
   };
-  // Consumer, producer and kind, which is the order of the report.
-  using Key = std::tuple<isa::InstructionIndex, std::optional<isa::InstructionIndex>, finding::Kind>;
-
   Merged* Merge(finding::Finding finding);
   void WriteFindings(v1::KernelReport& report) const;
   void WriteRows(const Merged& merged, v1::Finding& out, v1::KernelReport& report) const;
@@ -61,8 +58,8 @@ class Evidence {
   const object::CodeObject& code_object_;
   const isa::Program& program_;
   const v1::CheckOptions& options_;
-  std::map<Key, Merged> findings_;
-  std::set<std::pair<std::optional<isa::InstructionIndex>, std::string>> gaps_;
+  std::map<finding::Key, Merged> findings_;
+  std::set<std::tuple<std::optional<isa::InstructionIndex>, std::string, finding::Cause>> gaps_;
   std::vector<v1::Replay> rows_;
   Executions executions_;
   std::vector<std::string> notes_;

@@ -29,7 +29,7 @@ const std::vector<isa::InstructionIndex>& Fingerprinter::PlacesOf(const isa::Ins
   if (const auto found = places_.find(text); found != places_.end()) return found->second;
   for (isa::InstructionIndex index = 0; index < program_.size(); ++index) {
     const isa::Instruction& other = program_[index];
-    if (other.family == instruction.family && other.mnemonic == instruction.mnemonic) {
+    if (other.family == instruction.family && other.operation == instruction.operation) {
       places_[StableText(other)].push_back(index);
     }
   }
@@ -42,7 +42,7 @@ std::string Fingerprinter::Fingerprint(const finding::Finding& finding) const {
     return std::ranges::lower_bound(places, index) - places.begin();
   };
   const std::string consumer = StableText(program_[finding.consumer]);
-  std::string identity = absl::StrCat(std::string(finding::KindName(finding.kind)), "\n", consumer, "\n");
+  std::string identity = absl::StrCat(std::string(InfoOf(finding.kind).name), "\n", consumer, "\n");
   auto consumer_number = count_before(finding.consumer, finding.consumer);
   if (finding.producer) {
     const std::string producer = StableText(program_[*finding.producer]);

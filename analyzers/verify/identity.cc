@@ -39,7 +39,8 @@ bool StandsAlone(const object::Kernel& kernel, const isa::Program& program) {
   if (!kernel.has_descriptor || program.size() == 0) return false;
   if (!is_inside(program.addresses.front()) || !is_inside(program.addresses.back())) return false;
   // An address that is made from the program counter in an unknown way may lead anywhere.
-  int64_t unexplained = std::ranges::count_if(program.instructions, &isa::Instruction::ReadsProgramCounter);
+  int64_t unexplained =
+      std::ranges::count(program.instructions, isa::Opcode::kGetPc, &isa::Instruction::opcode);
   for (const object::CodeReference reference : object::CodeReferences(program)) {
     if (!is_inside(reference.address)) return false;
     if (!program[reference.from].HasBranchOffset()) --unexplained;

@@ -1,13 +1,13 @@
 #include "analyzers/verify/message.h"
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 
 namespace wavegate::verify {
 namespace {
 
 using absl::StrCat;
 using finding::Finding;
-using finding::Kind;
 
 std::string Statement(const Finding& finding, const isa::Program& program) {
   const std::string& consumer = program[finding.consumer].mnemonic;
@@ -16,39 +16,9 @@ std::string Statement(const Finding& finding, const isa::Program& program) {
   std::string resource = ResourceName(finding);
   if (resource.empty()) resource = "data";
   const std::string access = StrCat(consumer, finding.consumer_writes ? " writes " : " reads ", resource);
-  switch (finding.kind) {
-    case Kind::kReadBeforeWait:
-      return StrCat(consumer, " reads ", resource, " before ", producer, " is known to have written it.");
-    case Kind::kWriteBeforeWait:
-      return StrCat(consumer, " writes ", resource, " while ", producer, " may still overwrite it.");
-    case Kind::kPartialRegister:
-      return StrCat(access, " while ", producer, " is still loading another part of it.");
-    case Kind::kBackPressure:
-      return StrCat(access, " with no wait for ", producer, "; only a full counter has completed it.");
-    case Kind::kSourceOverwritten:
-      return StrCat(consumer, " overwrites ", resource, ", which ", producer, " may still read.");
-    case Kind::kWaitStates:
-      return StrCat(consumer, " follows ", producer, " too closely.");
-    case Kind::kBarrierNotAwaited:
-      return StrCat("The wave reaches ", consumer,
-                    " without having waited for the barrier that it signalled.");
-    case Kind::kPendingAtEnd:
-      return StrCat("The wave ends while ", producer, " is still in flight.");
-    case Kind::kLdsRace:
-    case Kind::kGlobalRace:
-      return StrCat(access, ", and nothing orders it with ", producer, ".");
-    case Kind::kLdsUninitialized:
-      return StrCat(consumer, " reads ", resource, ", which nothing has written.");
-    case Kind::kOutOfBounds:
-      return StrCat(access, ", which is out of bounds.");
-    case Kind::kStaleHandoff:
-      return StrCat(access, " and may not see what ", producer, " stored from another workgroup.");
-    case Kind::kDeadlock:
-      return StrCat("A wave never gets past ", consumer, ".");
-    case Kind::kOutputUnwritten:
-      return StrCat("The kernel ends without writing ", resource, ".");
-  }
-  return "";
+  return absl::StrReplaceAll(
+      std::string(InfoOf(finding.kind).sentence),
+      {{"{access}", access}, {"{consumer}", consumer}, {"{producer}", producer}, {"{resource}", resource}});
 }
 
 }  // namespace

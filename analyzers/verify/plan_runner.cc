@@ -102,12 +102,14 @@ void AddOtherResult(const races::RunResult& result, const launch::Launch& launch
   if (!result.completed || !result.found.gaps.empty()) {
     const auto at = result.found.gaps.empty() ? std::nullopt : result.found.gaps.front().at;
     replay.found.gaps.push_back(
-        {absl::StrFormat("in %s, which runs with it: %s%s", name, WhyStopped(result.found),
+        {result.found.gaps.empty() ? finding::Cause::kReplayStopped : result.found.gaps.front().cause,
+         absl::StrFormat("in %s, which runs with it: %s%s", name, WhyStopped(result.found),
                          at ? " (" + program[*at].text + ")" : "")});
   } else if (!same_file && error != result.found.findings.end()) {
     replay.found.gaps.push_back(
-        {absl::StrFormat("%s, which runs with it, has an error of its own: %s at 0x%x", name,
-                         finding::KindName(error->kind), program.addresses[error->consumer])});
+        {finding::Cause::kReplayStopped,
+         absl::StrFormat("%s, which runs with it, has an error of its own: %s at 0x%x", name,
+                         InfoOf(error->kind).name, program.addresses[error->consumer])});
   }
 }
 

@@ -214,7 +214,7 @@ void FileReplayer::ForEachTensilePlan(KernelRef code, const Visit& visit) {
 // A replay that was asked for and cannot run leaves the kernel inconclusive.
 void FileReplayer::ExplainNoReplay(const std::string& reason, KernelReplays& replays) const {
   if (!launch_file_ && (HasGemmOptions() || options_.only() == v1::REPLAY)) {
-    replays.gaps.push_back({.reason = reason});
+    replays.gaps.push_back({finding::Cause::kNotReplayed, reason});
   } else {
     replays.notes.push_back(reason);
   }
@@ -240,7 +240,8 @@ void FileReplayer::AddRow(const Request& request, const Subject& subject, Kernel
   if (status.ok()) return;
   added.row.set_outcome(launch::IsSkipped(status) ? v1::Replay::SKIPPED : v1::Replay::INCOMPLETE);
   added.row.set_reason(std::string(status.message()));
-  if (!launch::IsSkipped(status)) added.found.gaps.push_back({.reason = added.row.reason()});
+  if (!launch::IsSkipped(status))
+    added.found.gaps.push_back({finding::Cause::kNotReplayed, added.row.reason()});
 }
 
 KernelReplays FileReplayer::Replay(const object::CodeObject& code_object, const object::Kernel& kernel,

@@ -19,6 +19,7 @@
 #include "analyzers/verify/remedies.h"
 #include "analyzers/verify/replay.h"
 #include "common/base/crypto.h"
+#include "common/base/gaps.h"
 #include "common/base/limits.h"
 #include "common/base/status_macros.h"
 
@@ -108,7 +109,7 @@ class FileVerifier : public Verifier {
     const CodeObject& code_object = input_.code_objects()[selected_[index].code_object];
     if (status.ok())
       status = Analyze(code_object, code_object.kernels[selected_[index].kernel], threads, report);
-    if (!status.ok()) report.add_gaps()->set_reason(std::string(status.message()));
+    if (!status.ok()) AddGap(finding::Cause::kNotChecked, std::string(status.message()), report);
     return report;
   }
 
@@ -190,8 +191,8 @@ absl::Status FileVerifier::Analyze(const CodeObject& code_object, const Kernel& 
 
   Evidence evidence(code_object, program, options_);
   for (const uint64_t address : code_object.OmissionsIn(kernel)) {
-    evidence.AddGap(
-        {.reason = "the listing leaves out code after this instruction", .at = program.IndexOf(address)});
+    evidence.AddGap({finding::Cause::kCodeLeftOut, "the listing leaves out code after this instruction",
+                     program.IndexOf(address)});
   }
   if (options_.only() != v1::REPLAY) {
     report.add_analyses(v1::STATIC);
@@ -215,7 +216,7 @@ KernelReplays FileVerifier::Replay(const CodeObject& code_object, const Kernel& 
   // A replay that was asked for and did not run must not pass for a clean one.
   const bool is_missed = kernel.has_descriptor ? options_.only() == v1::REPLAY : AsksForReplay(options_);
   if (is_missed && replays.rows.empty() && replays.gaps.empty())
-    replays.gaps.push_back({.reason = "no replay ran; the notes say how to ask for one"});
+    replays.gaps.push_back({finding::Cause::kNotReplayed, "no replay ran; the notes say how to ask for one"});
   return replays;
 }
 

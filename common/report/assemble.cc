@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "common/base/fail_on.h"
+#include "common/base/gaps.h"
 
 namespace wavegate::report {
 namespace {
@@ -71,15 +72,18 @@ bool HasHazard(const v1::KernelReport& kernel, v1::Severity fail_on) {
          });
 }
 
-// Why a kernel without a gap was still not checked in full, if it was not. A replay may have stopped at an
+// A kernel without a gap may still not have been checked in full. A replay may have stopped at an
 // error that was then suppressed.
-const char* UnstatedGap(const v1::KernelReport& kernel, bool any_replay_ran) {
-  if (Count(kernel, v1::Replay::INCOMPLETE) > 0 && Count(kernel, v1::ERROR) == 0)
-    return "a replay stopped early; mend or stop suppressing the error that stopped it";
-  if (!any_replay_ran && !kernel.replays().empty())
-    return "every shape was skipped; give one that meets the reasons shown";
-  if (kernel.analyses().empty() && kernel.replays().empty()) return "no analysis ran";
-  return nullptr;
+void AddUnstatedGap(v1::KernelReport& kernel, bool any_replay_ran) {
+  using enum finding::Cause;
+  if (Count(kernel, v1::Replay::INCOMPLETE) > 0 && Count(kernel, v1::ERROR) == 0) {
+    AddGap(kReplayStopped, "a replay stopped early; mend or stop suppressing the error that stopped it",
+           kernel);
+  } else if (!any_replay_ran && !kernel.replays().empty()) {
+    AddGap(kNotReplayed, "every shape was skipped; give one that meets the reasons shown", kernel);
+  } else if (kernel.analyses().empty() && kernel.replays().empty()) {
+    AddGap(kNotChecked, "no analysis ran", kernel);
+  }
 }
 
 bool AnyReplayRan(const v1::Report& report) {
@@ -150,10 +154,7 @@ v1::Report Assemble(std::vector<v1::FileReport> files, const v1::CheckOptions& o
   bool any_hazard = false;
   for (v1::FileReport& file : *report.mutable_files()) {
     for (v1::KernelReport& kernel : *file.mutable_kernels()) {
-      if (const char* reason = UnstatedGap(kernel, any_replay_ran);
-          reason != nullptr && kernel.gaps().empty()) {
-        kernel.add_gaps()->set_reason(reason);
-      }
+      if (kernel.gaps().empty()) AddUnstatedGap(kernel, any_replay_ran);
       const bool hazard = HasHazard(kernel, FailOn(options));
       kernel.set_verdict(hazard ? v1::HAZARD : kernel.gaps().empty() ? v1::CLEAN : v1::INCONCLUSIVE);
       any_hazard |= hazard;

@@ -48,7 +48,7 @@ void Kernels(std::string_view bytes) {
                               .has_descriptor = true,
                               .descriptor = {.lds_bytes = 1024,
                                              .scratch_bytes = 64,
-                                             .wave_size = code.target.IsGfx9() || option(0) ? 64 : 32,
+                                             .wave_size = !code.target.has().wave32 || option(0) ? 64 : 32,
                                              .vector_registers = option(1) ? 64U : 256U,
                                              .accum_offset = 32,
                                              .kernarg_ptr = true,

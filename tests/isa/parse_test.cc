@@ -77,16 +77,21 @@ TEST(Parse, OperandsAndModifiers) {
   const Instruction add = Parse("gfx942", "v_add_f32_e64 v0, -|v1|, -0.5 clamp mul:2");
   EXPECT_TRUE(add.operands[1].neg && add.operands[1].abs);
   EXPECT_EQ(add.operands[2].real, -0.5F);
-  EXPECT_EQ(add.Get("mul"), 2);
-  EXPECT_EQ(Parse("gfx942", "v_mov_b32_dpp v0, v1 quad_perm:[1,0,3,2] row_mask:0xf").Get("quad_perm"), 0xb1);
-  EXPECT_EQ(Parse("gfx942", "ds_swizzle_b32 v0, v1 offset:swizzle(BITMASK_PERM,\"01pip\")").Get("offset"),
-            0x907);
+  EXPECT_EQ(add.Get(Modifier::kMul), 2);
+  EXPECT_EQ(Parse("gfx942", "v_mov_b32_dpp v0, v1 quad_perm:[1,0,3,2] row_mask:0xf").Get(Modifier::kQuadPerm),
+            0xb1);
+  EXPECT_EQ(
+      Parse("gfx942", "ds_swizzle_b32 v0, v1 offset:swizzle(BITMASK_PERM,\"01pip\")").Get(Modifier::kOffset),
+      0x907);
   EXPECT_EQ(Parse("gfx942", "s_cbranch_scc1 65530").branch_offset, -24);
 }
 
 TEST(Parse, WhatIsNotUnderstoodSaysSo) {
   EXPECT_EQ(Parse("gfx942", "frobnicate v0").family, Family::kUnknown);
   EXPECT_EQ(Parse("gfx942", "v_mov_b32 v0, v[9999]").family, Family::kUnknown);
+  EXPECT_EQ(Parse("gfx942", "global_load_dword v0, v1, s[2:3] sc2").family, Family::kUnknown);
+  EXPECT_EQ(Parse("gfx1201", "global_inv scope:SCOPE_RACK").family, Family::kUnknown);
+  EXPECT_EQ(Parse("gfx942", "v_mov_b32_sdwa v0, v1 src0_sel:WORD_2").family, Family::kUnknown);
   EXPECT_EQ(Parse("gfx942", "s_branch").family, Family::kUnknown);
   EXPECT_EQ(Parse("gfx1030", "exp mrt0 v0, v0, v0, v0 done").family, Family::kUnsupported);
   EXPECT_EQ(Parse("gfx1250", "s_barrier_signal 2").family, Family::kUnsupported);

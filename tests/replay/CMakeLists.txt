@@ -1,2 +1,2 @@
-wavegate_test(wavegate_analyzers_static_cfg wavegate_analyzers_races wavegate_analyzers_input_object wavegate_analyzers_input_mc wavegate_llvm absl::strings)
+wavegate_test(wavegate_analyzers_emulator_ops wavegate_analyzers_races wavegate_analyzers_input_object wavegate_analyzers_input_mc wavegate_llvm absl::strings)
 target_compile_definitions(replay_test PRIVATE MNEMONICS_FILE="${CMAKE_CURRENT_SOURCE_DIR}/shipped-mnemonics.txt")

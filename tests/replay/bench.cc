@@ -2,6 +2,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
+#include "analyzers/emulator/ops/compile.h"
 #include "analyzers/isa/parse.h"
 
 namespace wavegate::emulator {
@@ -16,7 +17,8 @@ Bench::Bench(const std::string& target, Simd simd)
       .descriptor = {.lds_bytes = 4096, .scratch_bytes = 64, .vector_registers = 512, .accum_offset = 256},
       .block = {static_cast<uint32_t>(program_.wave_size), 1, 1}};
   segments_ = std::make_unique<Segments>(dispatch_, memory_);
-  machine_ = std::make_unique<Machine>(dispatch_, memory_, *segments_, static_cast<Listener&>(*this), simd_);
+  machine_ = std::make_unique<Machine>(dispatch_, memory_, *segments_, static_cast<Listener&>(*this),
+                                       MakeOpFor, simd_);
   group_ = AllocateWorkgroup(*machine_, 0);
   StartWorkgroup(*group_, 0);
   wave().SetPair(0, buffer_.address);
@@ -40,7 +42,8 @@ void Bench::Run(const std::vector<const isa::Instruction*>& instructions) {
   program_.addresses = {0};
   for (const isa::Instruction* instruction : instructions)
     program_.addresses.push_back(program_.addresses.back() + instruction->size);
-  machine_ = std::make_unique<Machine>(dispatch_, memory_, *segments_, static_cast<Listener&>(*this), simd_);
+  machine_ = std::make_unique<Machine>(dispatch_, memory_, *segments_, static_cast<Listener&>(*this),
+                                       MakeOpFor, simd_);
   group_->machine = machine_.get();
   wave().pc = 0;
   for (size_t step = 0; step < instructions.size(); ++step) {

@@ -9,7 +9,7 @@
 
 #include "../isa/opcode_noise.h"
 #include "analyzers/input/mc/decoder.h"
-#include "analyzers/static/cfg/scalar_operation.h"
+#include "analyzers/isa/integer_instruction.h"
 #include "bench.h"
 
 namespace wavegate::emulator {
@@ -109,25 +109,37 @@ std::string Outcome(Bench& bench, const isa::Instruction& instruction) {
   return bytes.append(reinterpret_cast<const char*>(bench.lds().data()), bench.lds().size());
 }
 
-// The static pass has its own description of the scalar instructions that decide control flow, because it
-// reasons about values that it does not know. Returns whether it describes this one.
-bool ExpectStaticPassToAgree(Bench& bench, const isa::Instruction& instruction) {
-  const std::optional<cfg::ScalarOperation> operation = cfg::DescribeScalar(instruction);
-  if (!operation || operation->expression.opcode == cfg::Opcode::kGetPc ||
-      instruction.mnemonic == "s_setvskip")
+// The static analyses run an integer instruction's formula, on the operands that DescribeInteger names.
+// Returns whether the instruction has one.
+bool ExpectFormulaToAgree(Bench& bench, const isa::Instruction& instruction) {
+  const std::optional<isa::IntegerInstruction> integer = DescribeInteger(instruction);
+  if (!integer || instruction.second != nullptr ||
+      instruction.operation->alu.exec_use != isa::AluForm::kLeavesExec)
     return false;
-  const auto read = [&](const cfg::Source& source) -> uint64_t {
-    if (!source.IsRegister()) return source.constant;
-    return source.reg.count == 2 ? bench.wave().Pair(source.reg.first) : bench.s(source.reg.first);
+  constexpr int kLane = 21;
+  Wave& wave = bench.wave();
+  wave.SetMask(isa::kExec, wave.exec() | uint64_t{1} << kLane);
+  const auto read = [&](isa::RegisterRange range) {
+    uint64_t bits = 0;
+    for (int reg = range.end(); reg-- > range.first;) {
+      bits = bits << 32 | (isa::IsVector(reg) ? bench.v(wave.group->machine->registers().IndexOf(reg))[kLane]
+                                              : bench.s(reg));
+    }
+    return bits;
   };
-  const cfg::Expression& expression = operation->expression;
-  const cfg::ScalarResult expected =
-      cfg::Evaluate(expression, read(expression.a), read(expression.b), bench.s(isa::kScc) != 0);
+  const auto bit = [&](uint64_t flags) { return instruction.IsVector() ? flags >> kLane & 1 : flags != 0; };
+  std::vector<uint64_t> arguments;
+  for (const isa::Source& source : integer->sources) {
+    const auto kind = integer->formula->nodes[arguments.size()].kind;
+    const uint64_t value = source.IsRegister() ? read(source.reg) : source.constant;
+    arguments.push_back(kind == isa::Formula::Node::kLaneNumber ? kLane
+                        : kind == isa::Formula::Node::kFlag     ? bit(value)
+                                                                : value);
+  }
+  const isa::Formula::Outcome expected = integer->formula->Run(arguments);
   bench.Run({&instruction});
-  if (operation->destination.count > 0)
-    EXPECT_EQ(read({operation->destination}), expected.value ^ operation->negated) << instruction.text;
-  if (expected.scc)
-    EXPECT_EQ(bench.s(isa::kScc) != 0, *expected.scc != operation->negated) << instruction.text;
+  if (integer->result.count > 0) EXPECT_EQ(read(integer->result), expected.result) << instruction.text;
+  if (integer->flag.count > 0) EXPECT_EQ(bit(read(integer->flag)), expected.flag) << instruction.text;
   return true;
 }
 
@@ -158,9 +170,9 @@ TEST_P(EveryOpcode, ShippedOnesAreImplementedAndEveryHostPathGivesTheSameBits) {
     }
     EXPECT_EQ(outcomes.size(), 1) << form->text << " with MODE " << scalars[kMode];
     benches.front().wave().scalars = scalars;
-    described += ExpectStaticPassToAgree(benches.front(), *form) ? 1 : 0;
+    described += ExpectFormulaToAgree(benches.front(), *form) ? 1 : 0;
   }
-  EXPECT_GT(described, 100);
+  EXPECT_GT(described, 600);
   EXPECT_GT(implemented.size(), 500);
 
   std::ifstream list(MNEMONICS_FILE);

@@ -58,7 +58,7 @@ Replayed Replay(const std::string& body, const Launch& launch) {
   for (const finding::Finding& found : replayed.result.found.findings) {
     replayed.findings.push_back(StrCat(
         std::array{"info ", "warning ", "error "}[static_cast<int>(found.severity)],
-        std::string(KindName(found.kind)), " ",
+        std::string(InfoOf(found.kind).name), " ",
         found.producer ? program[*found.producer].mnemonic + " > " : "", program[found.consumer].mnemonic,
         found.required_wait.Any() ? ": " + isa::WaitText(program.target, found.required_wait) : ""));
   }

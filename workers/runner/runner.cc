@@ -15,6 +15,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "common/base/gaps.h"
 #include "common/base/utf8.h"
 #include "workers/runner/engine.h"
 
@@ -199,7 +200,7 @@ class Scheduler {
         Abandon(status);
         return;
       }
-      if (!status.ok()) report.add_gaps()->set_reason(std::string(status.message()));
+      if (!status.ok()) AddGap(finding::Cause::kNotChecked, std::string(status.message()), report);
 
       const std::lock_guard lock(mutex_);
       file.kernels.emplace(claim->index, std::move(report));

@@ -1,41 +1,11 @@
 #include "analyzers/emulator/core/machine.h"
 
 #include "absl/strings/str_cat.h"
-#include "analyzers/emulator/ops/families.h"
-#include "analyzers/isa/parse.h"
 
 namespace wavegate::emulator {
 namespace {
 
 using isa::Family;
-
-OpPointer MakeOpFor(const Decoding& decoding) {
-  switch (decoding.in.family) {
-    case Family::kScalarAlu:
-      if (OpPointer op = MakeControlOp(decoding)) return op;
-      return MakeScalarAluOp(decoding);
-    case Family::kVectorAlu:
-      if (OpPointer op = MakeShuffleOp(decoding)) return op;
-      if (OpPointer op = MakeSixBitConversionOp(decoding)) return op;
-      return MakeVectorAluOp(decoding);
-    case Family::kMatrix:
-      return MakeMatrixOp(decoding);
-    case Family::kScalarMemory:
-      return MakeScalarMemoryOp(decoding);
-    case Family::kLds:
-      if (OpPointer op = MakeShuffleOp(decoding)) return op;
-      return MakeLdsOp(decoding);
-    case Family::kBuffer:
-    case Family::kGlobal:
-    case Family::kScratch:
-    case Family::kFlat:
-      return MakeVectorMemoryOp(decoding);
-    case Family::kUnknown:
-      throw Unmodelled{"a wave reached an instruction that does not decode"};
-    default:
-      decoding.Refuse();
-  }
-}
 
 void Relocate(isa::Instruction& instruction, uint8_t slots, uint32_t distance) {
   for (isa::RegisterAccess& access : instruction.accesses) {
@@ -43,7 +13,7 @@ void Relocate(isa::Instruction& instruction, uint8_t slots, uint32_t distance) {
     if (instruction.IsVector() && !isa::IsVector(access.reg.first)) continue;
     const int file_end = isa::IsVector(access.reg.first) ? (access.reg.first / 256 + 1) * 256 : isa::kM0;
     if (access.reg.end() + uint64_t{distance} > static_cast<uint64_t>(file_end)) {
-      throw Unmodelled{"M0 indexes past the end of the register file"};
+      throw Unmodelled{finding::Cause::kReplayStopped, "M0 indexes past the end of the register file"};
     }
     access.reg.first += distance;
     instruction.operands[access.operand].reg.first = access.reg.first;
@@ -54,11 +24,12 @@ void Relocate(isa::Instruction& instruction, uint8_t slots, uint32_t distance) {
 }  // namespace
 
 Machine::Machine(const Dispatch& dispatch, const Memory& memory, const Segments& segments, Listener& listener,
-                 Simd simd)
+                 Compiler compiler, Simd simd)
     : dispatch_(dispatch),
       memory_(memory),
       segments_(segments),
       listener_(listener),
+      compiler_(compiler),
       simd_(simd),
       registers_(dispatch),
       ops_(dispatch.program->size()) {}
@@ -80,7 +51,7 @@ OpPointer Machine::Compile(const isa::Instruction& instruction, const Wave& wave
     }
     for (int reg = access.reg.first; reg < access.reg.end(); ++reg) fits = touched.Add(reg) && fits;
   }
-  OpPointer op = MakeOpFor({instruction, wave.pc, dispatch_, registers_, simd_});
+  OpPointer op = compiler_({instruction, wave.pc, dispatch_, registers_, simd_});
   op->instruction = &instruction;
   op->always_heard = !fits || instruction.is_wait || instruction.event != isa::Event::kNone ||
                      instruction.memory != isa::MemoryAction::kNone;
@@ -107,8 +78,7 @@ const Op* Machine::Substitute(const Op& op, const Wave& wave) {
   if (slots == 0) return &op;
   Relocated& copy = relocated_[{wave.pc, distance, slots}];
   if (copy.op == nullptr) {
-    copy.instruction =
-        isa::ParseInstruction(instruction.text, instruction.size, program().target, wave.lanes);
+    copy.instruction = instruction;
     Relocate(copy.instruction, slots, distance);
     copy.op = Compile(copy.instruction, wave);
   }
@@ -139,7 +109,7 @@ uint32_t Machine::Run(Wave& wave, uint32_t most) {
       }
       if (wave.state == Wave::kEnded) continue;
       if (ends_code && jumps == wave.jumps.count()) [[unlikely]]
-        throw Unmodelled{"a wave ran past the end of the code"};
+        throw Unmodelled{finding::Cause::kRunsPastEnd, "a wave ran past the end of the code"};
       wave.pc = wave.next;
     }
     ran = count;

@@ -18,7 +18,7 @@ struct Halt {};
 class Machine {
  public:
   Machine(const Dispatch& dispatch, const Memory& memory, const Segments& segments, Listener& listener,
-          Simd simd);
+          Compiler compiler, Simd simd);
 
   // Runs until the wave leaves kRunning, or for `most` instructions. Returns how many it ran.
   uint32_t Run(Wave& wave, uint32_t most);
@@ -52,6 +52,7 @@ class Machine {
   const Memory& memory_;
   const Segments& segments_;
   Listener& listener_;
+  const Compiler compiler_;
   const Simd simd_;
   const RegisterFile registers_;
   std::vector<OpPointer> ops_;

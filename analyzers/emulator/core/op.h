@@ -12,10 +12,11 @@ namespace wavegate::emulator {
 
 // Thrown at what replay cannot model. It stops the run, which becomes inconclusive.
 struct Unmodelled {
+  finding::Cause cause;
   std::string reason;
 };
 
-// The registers that an instruction touches, as the few words of a RegisterBits that they fall in.
+// The registers that an instruction touches, as the few words of an isa::RegisterSet that they fall in.
 class Footprint {
  public:
   // Returns false if there is no room.
@@ -28,7 +29,7 @@ class Footprint {
     }
     return false;
   }
-  WAVEGATE_INLINE bool Meets(const RegisterBits& bits) const {
+  WAVEGATE_INLINE bool Meets(const isa::RegisterSet& bits) const {
     // Written out, since a loop becomes a vector gather, which is slower.
     const auto meets = [&](int slot) { return (bits.word(words_[slot]) & masks_[slot]) != 0; };
     return meets(0) || meets(1) || meets(2) || meets(3);

@@ -1,48 +1,18 @@
 #include "analyzers/emulator/core/operands.h"
 
 #include <algorithm>
-#include <bit>
-#include <numbers>
 
 #include "absl/strings/str_cat.h"
-#include "analyzers/isa/number_formats.h"
 
 namespace wavegate::emulator {
-namespace {
 
 using isa::Operand;
 
-uint64_t FloatConstant(float value, ConstantType type) {
-  // The one inline constant that is not a power of two is 1/2pi, whose low bit the hardware rounds down.
-  constexpr uint64_t kInverseTwoPi = 0x3fc45f306dc9c882;
-  const bool is_inverse_two_pi = value > 0 && value < 0.5F;
-  switch (type) {
-    case ConstantType::kB32:
-      return numeric::Bits(is_inverse_two_pi ? std::numbers::inv_pi_v<float> / 2 : value);
-    case ConstantType::kF16:
-      return numeric::FloatToF16(value);
-    case ConstantType::kBf16:
-      return numeric::Bits(value) >> 16;
-    default:
-      return is_inverse_two_pi ? kInverseTwoPi : std::bit_cast<uint64_t>(double{value});
-  }
-}
-
-// A literal has 32 bits: the high half of a double, or an integer that its type extends.
-uint64_t Literal(int64_t value, ConstantType type) {
-  if (static_cast<uint64_t>(value) >> 32 != 0) return value;
-  if (type == ConstantType::kF64) return static_cast<uint64_t>(value) << 32;
-  return type == ConstantType::kI64 ? static_cast<int32_t>(value) : value;
-}
-
-}  // namespace
-
 RegisterFile::RegisterFile(const Dispatch& dispatch) {
-  const isa::Generation generation = dispatch.program->target.generation();
-  const bool unified = generation >= isa::Generation::kGfx90a && generation <= isa::Generation::kGfx950;
+  const isa::Agprs agprs = dispatch.program->target.has().agprs;
   vgprs_ = static_cast<int>(std::clamp(dispatch.descriptor.vector_registers, 4U, 512U));
-  first_agpr_ = unified ? static_cast<int>(dispatch.descriptor.accum_offset) : vgprs_;
-  size_ = generation == isa::Generation::kGfx908 ? 2 * vgprs_ : vgprs_;
+  first_agpr_ = agprs == isa::Agprs::kUnified ? static_cast<int>(dispatch.descriptor.accum_offset) : vgprs_;
+  size_ = agprs == isa::Agprs::kSeparate ? 2 * vgprs_ : vgprs_;
 }
 
 bool RegisterFile::Holds(isa::RegisterRange range) const {
@@ -53,13 +23,14 @@ bool RegisterFile::Holds(isa::RegisterRange range) const {
 }
 
 void Decoding::Refuse(std::string_view what) const {
-  throw Unmodelled{absl::StrCat("replay does not implement ", in.mnemonic, what.empty() ? "" : " with ",
+  throw Unmodelled{finding::Cause::kNotEmulated,
+                   absl::StrCat("replay does not implement ", in.mnemonic, what.empty() ? "" : " with ",
                                 std::string(what))};
 }
 
-void Decoding::AllowOnly(std::initializer_list<std::string_view> modifiers) const {
-  for (const isa::Modifier& modifier : in.modifiers) {
-    if (std::ranges::find(modifiers, modifier.name) == modifiers.end()) Refuse(modifier.name);
+void Decoding::AllowOnly(std::initializer_list<Modifier> modifiers) const {
+  for (const auto [modifier, value] : in.modifiers) {
+    if (std::ranges::find(modifiers, modifier) == modifiers.end()) Refuse(NameOf(modifier));
   }
 }
 
@@ -77,31 +48,13 @@ int Decoding::VectorAt(int position, int count) const {
   return registers.IndexOf(operand(position).reg.first);
 }
 
-Scalar Decoding::ScalarAt(int position, ConstantType type) const {
+Scalar Decoding::ScalarAt(int position, ElementType type) const {
   const Operand& from = operand(position);
-  switch (from.kind) {
-    case Operand::kRegister:
-      // SCC has no upper half to read.
-      if (IsVector(position) ||
-          (from.reg.first == isa::kScc &&
-           (type == ConstantType::kU64 || type == ConstantType::kI64 || type == ConstantType::kF64)))
-        break;
-      return {.reg = from.reg.first};
-    case Operand::kInteger:
-      return {.constant = static_cast<uint64_t>(from.value)};
-    case Operand::kLiteral:
-      return {.constant = Literal(from.value, type)};
-    case Operand::kFloat:
-      return {.constant = FloatConstant(from.real, type)};
-    case Operand::kOff:
-      return {};
-    case Operand::kNamed:
-      if (from.value > Operand::kPrivateLimit) break;
-      const uint64_t base = from.value < Operand::kPrivateBase ? kSharedAperture : kPrivateAperture;
-      const bool limit = from.value == Operand::kSharedLimit || from.value == Operand::kPrivateLimit;
-      return {.constant = limit ? base | UINT32_MAX : base};
-  }
-  Refuse("this source");
+  if (const std::optional<uint64_t> bits = ConstantBits(from, type)) return {.constant = *bits};
+  // SCC has no upper half to read.
+  if (!from.IsRegister() || IsVector(position) || (from.reg.first == isa::kScc && BitsOf(type) == 64))
+    Refuse("this source");
+  return {.reg = from.reg.first};
 }
 
 isa::Register Decoding::ScalarRegisterAt(int position, int count) const {

@@ -6,12 +6,16 @@
 
 #include "analyzers/emulator/core/dispatch.h"
 #include "analyzers/emulator/core/op.h"
+#include "analyzers/isa/constants.h"
 
 namespace wavegate::emulator {
 
-// FLAT addresses with these high halves are in LDS and in private memory.
-inline constexpr uint64_t kSharedAperture = uint64_t{1} << 48;
-inline constexpr uint64_t kPrivateAperture = uint64_t{2} << 48;
+using isa::ElementType;
+using isa::kPrivateAperture;
+using isa::kSharedAperture;
+using isa::Modifier;
+using isa::Opcode;
+
 // The base of the private segment's buffer descriptor.
 inline constexpr uint64_t kScratchBase = uint64_t{1} << 36;
 
@@ -33,9 +37,6 @@ class RegisterFile {
   int size_;
 };
 
-// What decides the bits of a constant.
-enum class ConstantType : uint8_t { kB32, kF16, kBf16, kF64, kI64, kU64 };
-
 // A scalar register or a constant.
 struct Scalar {
   isa::Register reg = kZero;
@@ -56,25 +57,26 @@ struct Decoding {
   Simd simd;
 
   const isa::Program& program() const { return *dispatch.program; }
-  isa::Generation generation() const { return program().target.generation(); }
-  bool IsGfx9() const { return program().target.IsGfx9(); }
+  const isa::Capabilities& has() const { return program().target.has(); }
   int lanes() const { return program().wave_size; }
-  std::string_view name() const { return in.mnemonic; }
-  bool NameHas(std::string_view part) const { return in.NameHas(part); }
+  const isa::Operation& operation() const { return *in.operation; }
   int operand_count() const { return static_cast<int>(in.operands.size()); }
 
   [[noreturn]] void Refuse(std::string_view what = "") const;
   // So that no modifier is ignored by accident.
-  void AllowOnly(std::initializer_list<std::string_view> modifiers) const;
+  void AllowOnly(std::initializer_list<Modifier> modifiers) const;
 
   const isa::Operand& operand(int position) const;
   bool IsVector(int position) const;
   // The index in Wave::vectors of an operand that has at least `count` registers.
   int VectorAt(int position, int count = 1) const;
-  Scalar ScalarAt(int position, ConstantType type = ConstantType::kB32) const;
+  Scalar ScalarAt(int position, ElementType type = ElementType::kU32) const;
   // A scalar register with at least `count` dwords; "null" is the sink.
   isa::Register ScalarRegisterAt(int position, int count = 1) const;
   int64_t IntegerAt(int position) const;
 };
+
+// Throws Unmodelled at an instruction that it does not implement.
+using Compiler = OpPointer (*)(const Decoding&);
 
 }  // namespace wavegate::emulator

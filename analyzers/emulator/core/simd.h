@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include "analyzers/isa/integers.h"
+
 #ifdef __x86_64__
 #define WAVEGATE_AVX2 [[gnu::target("arch=x86-64-v3")]]
 #define WAVEGATE_AVX512 [[gnu::target("arch=x86-64-v4"), clang::min_vector_width(512)]]
@@ -10,9 +12,6 @@
 #define WAVEGATE_AVX2
 #define WAVEGATE_AVX512
 #endif
-
-// Whatever a lane loop calls must be inlined into it, or it would be built for the baseline alone.
-#define WAVEGATE_INLINE __attribute__((always_inline))
 
 namespace wavegate::emulator {
 

@@ -11,6 +11,7 @@
 
 #include "analyzers/emulator/core/lanes.h"
 #include "analyzers/isa/program.h"
+#include "analyzers/isa/register_set.h"
 #include "analyzers/verify/finding/finding.h"
 
 namespace wavegate::emulator {
@@ -31,30 +32,8 @@ inline constexpr uint32_t kModeFp16Overflow = 1U << 23;
 inline constexpr uint32_t kModeGprIndex = 1U << 27;
 inline constexpr uint32_t kModeVskip = 1U << 28;
 
-// A bit for each isa::Register that the targets of replay have.
-class RegisterBits {
- public:
-  static constexpr int kSize = isa::kVgpr0 + 256;
-
-  void Add(isa::Register reg) { words_[reg / 64] |= uint64_t{1} << reg % 64; }
-  void Remove(isa::Register reg) { words_[reg / 64] &= ~(uint64_t{1} << reg % 64); }
-  bool Has(isa::Register reg) const { return (words_[reg / 64] >> reg % 64 & 1) != 0; }
-  uint64_t word(int index) const { return words_[index]; }
-
-  // Calls body(register) for those of `range` that are in the set.
-  template <typename Body>
-  void ForEachIn(isa::RegisterRange range, Body body) const {
-    for (int index = range.first / 64; index * 64 < range.end(); ++index) {
-      const LaneMask within =
-          AllLanes(range.end() - index * 64) & ~AllLanes(std::max(range.first - index * 64, 0));
-      for (uint64_t bits = words_[index] & within; bits != 0; bits &= bits - 1)
-        body(index * 64 + FirstLane(bits));
-    }
-  }
-
- private:
-  std::array<uint64_t, kSize / 64> words_{};
-};
+// No target of replay has banks of VGPRs.
+inline constexpr int kEmulatedRegisters = isa::kVgpr0 + 256;
 
 // The last jumps that a wave took, from which a finding's path is rebuilt.
 class JumpLog {
@@ -112,7 +91,7 @@ struct Wave {
   uint32_t index = 0;  // Within the workgroup.
   Workgroup* group = nullptr;
   // The listener hears of every instruction that touches one of these.
-  RegisterBits watched;
+  isa::RegisterSet watched;
 
   // A vector for each dword of a work-item's private memory.
   std::span<Vector> scratch;

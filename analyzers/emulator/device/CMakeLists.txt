@@ -1,1 +1,1 @@
-wavegate_library(PUBLIC wavegate_analyzers_emulator_core PRIVATE wavegate_analyzers_emulator_ops absl::strings)
+wavegate_library(PUBLIC wavegate_analyzers_emulator_core PRIVATE absl::strings)

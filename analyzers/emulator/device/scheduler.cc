@@ -89,7 +89,8 @@ class Scheduler {
     try {
       outcome_.completed = RunAll();
     } catch (const Unmodelled& unmodelled) {
-      outcome_.gap = {unmodelled.reason, running_ == nullptr ? std::nullopt : std::optional(running_->pc)};
+      outcome_.gap = {unmodelled.cause, unmodelled.reason,
+                      running_ == nullptr ? std::nullopt : std::optional(running_->pc)};
     } catch (const Halt&) {
       outcome_.completed = false;
     }
@@ -120,8 +121,10 @@ class Scheduler {
       std::erase_if(waiting_, [](const Resident& resident) { return resident.group == nullptr; });
       if (any_ran || waiting_.empty() || (next && waiting_.size() < most_resident_)) continue;
       if (next)
-        throw Unmodelled{absl::StrCat(
-            waiting_.size(), " workgroups wait for later ones, and replay can hold no more at once")};
+        throw Unmodelled{
+            finding::Cause::kReplayStopped,
+            absl::StrCat(waiting_.size(),
+                         " workgroups wait for later ones, and replay can hold no more at once")};
       ReportEndlessLoop(*waiting_.front().group);
       return false;
     }
@@ -150,7 +153,8 @@ class Scheduler {
       outcome_.instructions += ran;
       group.steps += ran;
       if (group.steps > schedule_.workgroup_steps) {
-        throw Unmodelled{absl::StrCat("a workgroup ran past the limit of ", schedule_.workgroup_steps,
+        throw Unmodelled{finding::Cause::kReplayStopped,
+                         absl::StrCat("a workgroup ran past the limit of ", schedule_.workgroup_steps,
                                       " instructions; raise it with --max-workgroup-steps")};
       }
       if (wave.state == Wave::kRunning) stalled = std::max<uint64_t>(stalled, 1);
@@ -225,7 +229,8 @@ class Scheduler {
 
 Outcome RunWorkgroups(Machine& machine, const Schedule& schedule) {
   if (WorkgroupBytes(machine) > kMostResidentBytes)
-    return {.gap = {{"a workgroup needs more private memory than replay holds"}}};
+    return {
+        .gap = {{finding::Cause::kReplayStopped, "a workgroup needs more private memory than replay holds"}}};
   return Scheduler(machine, schedule).Run();
 }
 

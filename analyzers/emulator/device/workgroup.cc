@@ -6,8 +6,6 @@
 namespace wavegate::emulator {
 namespace {
 
-using isa::Generation;
-
 // The runtime's default stack, for a kernel whose need the compiler could not bound.
 constexpr uint32_t kDynamicStackBytes = 1024;
 
@@ -51,8 +49,8 @@ void SetUserScalars(const Machine& machine, Wave& wave) {
 void SetSystemScalars(const Machine& machine, Wave& wave) {
   const isa::KernelDescriptor& descriptor = machine.dispatch().descriptor;
   const Workgroup& group = *wave.group;
-  const bool is_gfx12 = machine.program().target.generation() >= Generation::kGfx12;
-  if (is_gfx12) {
+  const isa::Capabilities& has = machine.program().target.has();
+  if (has.workgroup_ids_in_ttmps) {
     wave.scalars[isa::kTtmp0 + 9] = group.id[0];
     wave.scalars[isa::kTtmp0 + 7] = group.id[1] | group.id[2] << 16;
     wave.scalars[isa::kTtmp0 + 8] = wave.index << 25;
@@ -62,19 +60,18 @@ void SetSystemScalars(const Machine& machine, Wave& wave) {
     if (descriptor.workgroup_id[axis]) wave.scalars[next++] = group.id[axis];
   }
   if (descriptor.workgroup_info) {
-    const uint32_t wave_id = machine.program().target.IsGfx9() ? wave.index << 6 : wave.index << 20;
+    const uint32_t wave_id = wave.index << has.wave_number_shift;
     wave.scalars[next] =
         (wave.index == 0 ? 1U << 31 : 0) | wave_id | static_cast<uint32_t>(group.waves.size());
   }
-  wave.scalars[kMode] = descriptor.float_mode | (descriptor.dx10_clamp || is_gfx12 ? kModeDx10Clamp : 0) |
-                        (descriptor.ieee_mode ? kModeIeee : 0) |
-                        (descriptor.fp16_overflow ? kModeFp16Overflow : 0);
+  wave.scalars[kMode] =
+      descriptor.float_mode | (descriptor.dx10_clamp || !has.ieee_mode_bits ? kModeDx10Clamp : 0) |
+      (descriptor.ieee_mode ? kModeIeee : 0) | (descriptor.fp16_overflow ? kModeFp16Overflow : 0);
 }
 
 void SetWorkItems(const Machine& machine, Wave& wave) {
   const Dispatch& dispatch = machine.dispatch();
-  const Generation generation = machine.program().target.generation();
-  const bool packed = generation >= Generation::kGfx90a && generation != Generation::kGfx103;
+  const bool packed = machine.program().target.has().packed_work_item_ids;
   const uint32_t first = wave.index * wave.lanes;
   const int active = static_cast<int>(std::min<uint32_t>(Items(dispatch) - first, wave.lanes));
   wave.SetPair(isa::kExec, AllLanes(active));
@@ -94,10 +91,8 @@ uint32_t WavesPerWorkgroup(const Dispatch& dispatch) {
 }
 
 uint32_t LdsBytes(const Dispatch& dispatch) {
-  const uint64_t block = dispatch.program->target.LdsGranule();
-  const uint64_t asked = uint64_t{dispatch.descriptor.lds_bytes} + dispatch.dynamic_lds_bytes;
-  return std::min<uint64_t>((asked + block - 1) / block * block,
-                            dispatch.program->target.processor->lds_bytes);
+  return dispatch.program->target.AllocatedLds(uint64_t{dispatch.descriptor.lds_bytes} +
+                                               dispatch.dynamic_lds_bytes);
 }
 
 uint64_t WorkgroupBytes(const Machine& machine) {

@@ -26,9 +26,9 @@ WAVEGATE_INLINE inline const Vector* Broadcast(int lanes, U32 value, Vector& to)
 
 WAVEGATE_INLINE inline Dwords Fetch(const AluSource& source, const Wave& wave, std::array<Vector, 2>& room) {
   if (source.vector >= 0) return {&wave.vectors[source.vector], &wave.vectors[source.vector] + 1};
-  if (source.format == Format::kLaneNumber) return {&kLaneNumbers};
+  if (source.is_lane_number) return {&kLaneNumbers};
   const U64 value = source.scalar.ReadPair(wave);
-  if (source.format == Format::kMask) {
+  if (source.format == ElementType::kBit) {
     ForLanes(wave.lanes, value, [&](int lane, bool set) { room[0][lane] = set; });
     return {room.data()};
   }
@@ -45,7 +45,7 @@ WAVEGATE_INLINE inline void Shape(const AluSource& source, const Wave& wave, Dwo
   if (source.part.width < 32) {
     const int up = 32 - source.part.shift - source.part.width;
     const int down = 32 - source.part.width;
-    const U32 extended = source.format == Format::kU16 ? 0xffff : ~0U;
+    const U32 extended = source.format == ElementType::kU16 ? 0xffff : ~0U;
     const U32 kept = source.part.sign_extends ? extended : ~0U >> down;
     value =
         Map(lanes, value, room[top], [=](U32 bits) { return static_cast<I32>(bits << up) >> down & kept; });
@@ -57,13 +57,13 @@ WAVEGATE_INLINE inline void Shape(const AluSource& source, const Wave& wave, Dwo
                   return (bits & keep) ^ flip;
                 });
   }
-  if (source.format == Format::kF16) {
+  if (source.format == ElementType::kF16) {
     if (FlushesSources(wave.mode(), kModeDenormalsF16F64))
       value = Map(lanes, value, room[0], [](U32 bits) { return FlushF16(bits); });
     value = Map(lanes, value, room[0], [](U32 bits) WAVEGATE_INLINE {
       [[clang::always_inline]] return Bits(numeric::F16ToFloat(bits));
     });
-  } else if (source.format == Format::kBf16) {
+  } else if (source.format == ElementType::kBf16) {
     value = Map(lanes, value, room[0], [](U32 bits) { return bits << 16; });
   }
 }
@@ -94,24 +94,24 @@ WAVEGATE_INLINE inline void Compute(const AluStep& step, Wave& wave, bool may_wr
       dwords = {room.data(), &room[1]};
     }
     if (!source.plain) Shape(source, wave, dwords, room);
-    if (source.format == Format::kF32 && FlushesSources(mode, kModeDenormalsF32)) {
+    if (source.format == ElementType::kF32 && FlushesSources(mode, kModeDenormalsF32)) {
       dwords[0] = Map(lanes, dwords[0], room[0], [](U32 bits) { return FlushF32(bits); });
-    } else if (source.format == Format::kF64 && FlushesSources(mode, kModeDenormalsF16F64)) {
+    } else if (source.format == ElementType::kF64 && FlushesSources(mode, kModeDenormalsF16F64)) {
       dwords = FlushPair(lanes, dwords, room);
     }
   }
 
-  const Format format = step.result.format;
-  const bool flushes = (format == Format::kF32 && FlushesResults(mode, kModeDenormalsF32)) ||
-                       (format == Format::kF64 && FlushesResults(mode, kModeDenormalsF16F64));
+  const ElementType format = step.result.format;
+  const bool flushes = (format == ElementType::kF32 && FlushesResults(mode, kModeDenormalsF32)) ||
+                       (format == ElementType::kF64 && FlushesResults(mode, kModeDenormalsF16F64));
   scratch.in_place = may_write && step.result.plain && !flushes && scratch.active == wave.all_lanes;
   Vector* result = scratch.in_place ? &wave.vectors[step.result.vector] : scratch.result.data();
   frame.result = {result, result + 1};
   frame.flags = &scratch.flags;
   if ((mode & kModeRounding) == 0) [[likely]]
     return step.loop(frame, lanes);
-  Rounding rounding = format == Format::kF32 ? RoundingF32(mode) : kToNearest;
-  if (format == Format::kF16 || format == Format::kF64) rounding = RoundingF16F64(mode);
+  Rounding rounding = format == ElementType::kF32 ? RoundingF32(mode) : kToNearest;
+  if (format == ElementType::kF16 || format == ElementType::kF64) rounding = RoundingF16F64(mode);
   WithRounding(rounding, [&] { step.loop(frame, lanes); });
 }
 
@@ -121,7 +121,7 @@ WAVEGATE_INLINE inline void Finish(const AluResult& result, const Wave& wave, st
   const auto update = [&](auto function)
                           WAVEGATE_INLINE { Map(wave.lanes, values.data(), values[0], function); };
   // The hardware ignores an output multiplier where it must keep denormals or follow IEEE 754.
-  const int denormals = result.format == Format::kF32 ? kModeDenormalsF32 : kModeDenormalsF16F64;
+  const int denormals = result.format == ElementType::kF32 ? kModeDenormalsF32 : kModeDenormalsF16F64;
   if (result.scale != 1 && FlushesResults(mode, denormals) && (mode & kModeIeee) == 0) {
     update([scale = result.scale](U32 bits) { return Bits(FromBits(bits) * scale); });
   }
@@ -132,13 +132,13 @@ WAVEGATE_INLINE inline void Finish(const AluResult& result, const Wave& wave, st
     });
   }
   const bool flushes = FlushesResults(mode, denormals);
-  if (result.format == Format::kF32) {
+  if (result.format == ElementType::kF32) {
     if (flushes) update([](U32 bits) { return FlushF32(bits); });
-  } else if (result.format == Format::kF64) {
+  } else if (result.format == ElementType::kF64) {
     if (flushes) FlushPair(wave.lanes, {values.data(), &values[1]}, values);
-  } else if (result.format == Format::kBf16) {
+  } else if (result.format == ElementType::kBf16) {
     update([](U32 bits) { return numeric::FloatToBf16(FromBits(bits)); });
-  } else if (result.format == Format::kF16) {
+  } else if (result.format == ElementType::kF16) {
     if ((mode & kModeFp16Overflow) != 0) {
       update([](U32 bits) {
         return std::isfinite(FromBits(bits)) ? Bits(std::clamp(FromBits(bits), -65504.0F, 65504.0F)) : bits;
@@ -175,7 +175,7 @@ WAVEGATE_INLINE inline void CommitResult(const AluResult& result, Wave& wave, Al
 }
 
 WAVEGATE_INLINE inline void Commit(const AluStep& step, Wave& wave, AluScratch& scratch) {
-  if (!scratch.in_place && step.result.format != Format::kNone) CommitResult(step.result, wave, scratch);
+  if (!scratch.in_place && step.result.format != ElementType::kNone) CommitResult(step.result, wave, scratch);
   if (!step.sets_flag) return;
   const LaneMask mask =
       LanesWhere(wave.lanes, [&](int lane) { return scratch.flags[lane] != 0; }) & scratch.active;

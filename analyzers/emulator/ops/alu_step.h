@@ -10,24 +10,10 @@
 
 namespace wavegate::emulator {
 
-// How a value is held in its register. The lane function sees the 16-bit ones widened.
-enum class Format : uint8_t {
-  kB32,
-  kF32,
-  kB64,
-  kF64,
-  kF16,
-  kBf16,
-  kU16,
-  kI16,
-  kU8,
-  kMask,
-  kLaneNumber,
-  kNone
-};
-
-constexpr bool IsPair(Format format) { return format == Format::kB64 || format == Format::kF64; }
-constexpr bool Is16Bit(Format format) { return format >= Format::kF16 && format <= Format::kI16; }
+constexpr bool IsPair(ElementType format) {
+  return format == ElementType::kU64 || format == ElementType::kF64;
+}
+constexpr bool Is16Bit(ElementType format) { return BitsOf(format) == 16; }
 
 // The bits of a dword that an operand takes up.
 struct Part {
@@ -37,7 +23,9 @@ struct Part {
 };
 
 struct AluSource {
-  Format format = Format::kB32;
+  // How the value is held in its register. The lane function sees the 16-bit ones widened.
+  ElementType format = ElementType::kU32;
+  bool is_lane_number = false;
   int16_t vector = -1;  // Negative for a scalar.
   Scalar scalar;
   Part part;
@@ -47,7 +35,7 @@ struct AluSource {
 };
 
 struct AluResult {
-  Format format = Format::kNone;
+  ElementType format = ElementType::kNone;
   int16_t vector = -1;
   isa::Register scalar = kSink;  // For gfx12's v_s_ instructions.
   Part part;

@@ -2,7 +2,8 @@
 #pragma once
 
 #include <cstdint>
-#include <string_view>
+
+#include "analyzers/isa/operation.h"
 
 namespace wavegate::emulator {
 
@@ -13,7 +14,7 @@ struct Atomic {
   bool compares;
 };
 
-// By what follows "ds_" or "_atomic_" in a mnemonic, less any "_rtn". Null if there is none.
-const Atomic* FindAtomic(std::string_view name);
+// Null if replay does not implement it.
+const Atomic* FindAtomic(const isa::DataForm& form);
 
 }  // namespace wavegate::emulator

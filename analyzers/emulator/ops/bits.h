@@ -1,43 +1,18 @@
-// Bit manipulation that scalar and vector instructions share.
+// Arithmetic that scalar and vector instructions share.
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <limits>
-#include <type_traits>
 
 #include "analyzers/emulator/core/simd.h"
 
 namespace wavegate::emulator {
 
 template <typename Value>
-inline constexpr uint32_t kBitsOf = sizeof(Value) * 8;
-
-// `width` bits from `offset` on, extended as Value's sign says.
-template <typename Value>
 WAVEGATE_INLINE constexpr Value BitField(Value value, uint32_t offset, uint32_t width) {
-  const Value shifted = value >> offset;
-  const uint32_t unused = (kBitsOf<Value> - std::min(width, kBitsOf<Value>)) % kBitsOf<Value>;
-  const auto raised = static_cast<Value>(static_cast<std::make_unsigned_t<Value>>(shifted) << unused);
-  return width == 0 ? 0 : raised >> unused;
-}
-
-// Bit searches give all ones when there is no such bit.
-template <typename Value>
-WAVEGATE_INLINE constexpr uint32_t LeadingZeros(Value value) {
-  return value == 0 ? ~0U : std::countl_zero(value);
-}
-
-template <typename Value>
-WAVEGATE_INLINE constexpr uint32_t TrailingZeros(Value value) {
-  return value == 0 ? ~0U : std::countr_zero(value);
-}
-
-template <typename Value>
-WAVEGATE_INLINE constexpr uint32_t LeadingSignBits(Value value) {
-  return LeadingZeros(static_cast<std::make_unsigned_t<Value>>(value < 0 ? ~value : value));
+  return isa::FieldOf<Value>(value, offset, width);
 }
 
 template <typename Integer>

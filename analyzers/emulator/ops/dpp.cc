@@ -3,45 +3,47 @@
 namespace wavegate::emulator {
 namespace {
 
+using enum Modifier;
+
 constexpr int kNone = -1;
 
-std::optional<int> SourceLane(std::string_view control, int amount, int lane) {
+std::optional<int> SourceLane(Modifier control, int amount, int lane) {
   const int row = lane & ~15;
   const int column = lane & 15;
   const auto within = [](int base, int offset, int size) {
     return offset >= 0 && offset < size ? base + offset : kNone;
   };
-  if (control == "quad_perm") return (lane & ~3) | (amount >> 2 * (lane & 3) & 3);
-  if (control == "dpp8") return (lane & ~7) | (amount >> 3 * (lane & 7) & 7);
-  if (control == "row_shl") return within(row, column + amount, 16);
-  if (control == "row_shr") return within(row, column - amount, 16);
-  if (control == "row_ror") return row | ((column - amount) & 15);
-  if (control == "wave_shl") return within(0, lane + 1, kMostLanes);
-  if (control == "wave_shr") return lane - 1;
-  if (control == "wave_rol") return (lane + 1) % kMostLanes;
-  if (control == "wave_ror") return (lane + kMostLanes - 1) % kMostLanes;
-  if (control == "row_mirror") return lane ^ 15;
-  if (control == "row_half_mirror") return lane ^ 7;
-  if (control == "row_share" || control == "row_newbcast") return row | (amount & 15);
-  if (control == "row_xmask") return lane ^ (amount & 15);
-  if (control == "row_bcast" && amount == 15) return row - 1;
-  if (control == "row_bcast") return lane >= 32 ? 31 : kNone;
+  if (control == kQuadPerm) return (lane & ~3) | (amount >> 2 * (lane & 3) & 3);
+  if (control == kDpp8) return (lane & ~7) | (amount >> 3 * (lane & 7) & 7);
+  if (control == kRowShl) return within(row, column + amount, 16);
+  if (control == kRowShr) return within(row, column - amount, 16);
+  if (control == kRowRor) return row | ((column - amount) & 15);
+  if (control == kWaveShl) return within(0, lane + 1, kMostLanes);
+  if (control == kWaveShr) return lane - 1;
+  if (control == kWaveRol) return (lane + 1) % kMostLanes;
+  if (control == kWaveRor) return (lane + kMostLanes - 1) % kMostLanes;
+  if (control == kRowMirror) return lane ^ 15;
+  if (control == kRowHalfMirror) return lane ^ 7;
+  if (control == kRowShare || control == kRowNewbcast) return row | (amount & 15);
+  if (control == kRowXmask) return lane ^ (amount & 15);
+  if (control == kRowBcast && amount == 15) return row - 1;
+  if (control == kRowBcast) return lane >= 32 ? 31 : kNone;
   return std::nullopt;
 }
 
 }  // namespace
 
 Dpp::Dpp(const Decoding& decoding)
-    : zero_if_invalid(decoding.in.Has("bound_ctrl") || decoding.in.Has("dpp8")),
-      fetches_inactive(decoding.in.Get("fi") != 0) {
-  const auto* control = std::ranges::find_if(decoding.in.modifiers, [](const isa::Modifier& modifier) {
-    return SourceLane(modifier.name, 0, 0).has_value();
+    : zero_if_invalid(decoding.in.Has(kBoundCtrl) || decoding.in.Has(kDpp8)),
+      fetches_inactive(decoding.in.Get(kFi) != 0) {
+  const auto* control = std::ranges::find_if(decoding.in.modifiers, [](const isa::ModifierValue& given) {
+    return SourceLane(given.modifier, 0, 0).has_value();
   });
   if (control == decoding.in.modifiers.end()) decoding.Refuse("this DPP control");
-  const int64_t rows = decoding.in.Get("row_mask", 15);
-  const int64_t banks = decoding.in.Get("bank_mask", 15);
+  const int64_t rows = decoding.in.Get(kRowMask, 15);
+  const int64_t banks = decoding.in.Get(kBankMask, 15);
   for (int lane = 0; lane < decoding.lanes(); ++lane) {
-    from[lane] = static_cast<int8_t>(*SourceLane(control->name, static_cast<int>(control->value), lane));
+    from[lane] = static_cast<int8_t>(*SourceLane(control->modifier, static_cast<int>(control->value), lane));
     enabled |= static_cast<LaneMask>(rows >> lane / 16 & banks >> lane / 4 % 4 & 1) << lane;
   }
 }

@@ -12,7 +12,7 @@ OpPointer MakeScalarMemoryOp(const Decoding& decoding);
 
 // Instructions that move values between lanes or registers. Null for any other vector or LDS instruction.
 OpPointer MakeShuffleOp(const Decoding& decoding);
-// Conversions of 32 values to or from 6-bit floats. Null for any other vector instruction.
+// Conversions of 32 values to or from 6-bit floats.
 OpPointer MakeSixBitConversionOp(const Decoding& decoding);
 OpPointer MakeVectorAluOp(const Decoding& decoding);
 OpPointer MakeMatrixOp(const Decoding& decoding);

@@ -1,4 +1,4 @@
-// Vector comparisons. A v_cmpx is looked up as its v_cmp.
+// Vector comparisons of floats.
 #include <functional>
 
 #include "absl/strings/str_cat.h"
@@ -22,7 +22,7 @@ void Ordered(LaneFunctions& table, const char* types) {
   Compare<Value>(table, "f", types, [](Value, Value) { return false; });
   Compare<Value>(table, "t tru", types, [](Value, Value) { return true; });
   Compare<Value>(table, "eq", types, std::equal_to<>());
-  Compare<Value>(table, "ne neq", types, std::not_equal_to<>());
+  Compare<Value>(table, "neq", types, std::not_equal_to<>());
   Compare<Value>(table, "lt", types, std::less<>());
   Compare<Value>(table, "le", types, std::less_equal<>());
   Compare<Value>(table, "gt", types, std::greater<>());
@@ -57,10 +57,6 @@ WAVEGATE_INLINE inline bool InClass(Bits bits, U32 classes) {
 }  // namespace
 
 void DefineComparisons(LaneFunctions& table) {
-  Ordered<U32>(table, "u32 u16");
-  Ordered<I32>(table, "i32 i16");
-  Ordered<U64>(table, "u64");
-  Ordered<I64>(table, "i64");
   Ordered<float>(table, "f32 f16");
   Ordered<double>(table, "f64");
   Unordered<float>(table, "f32 f16");

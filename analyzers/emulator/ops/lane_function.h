@@ -37,21 +37,12 @@ struct Byte {
   U32 bits;
 };
 // Parameters that are not operands.
-struct LaneNumber {
-  U32 number;
-};
+using LaneNumber = isa::LaneNumber<U32>;
+using Immediate = isa::Immediate<U32>;
 struct Mode {
   U32 bits;
 };
-struct Immediate {  // The value of the bitop3 or neg_lo modifier.
-  U32 bits;
-};
-// A result, and the lane's bit of a mask. A `bool` alone is such a bit too, as a source or a result.
-template <typename Value>
-struct WithFlag {
-  Value value;
-  bool flag;
-};
+using isa::WithFlag;
 
 enum class LaneType : uint8_t {
   kU32,
@@ -164,6 +155,7 @@ class LaneFunctions : public NameTable<LaneFunction> {
 };
 
 void DefineIntegerFunctions(LaneFunctions& table);
+void DefinePartwiseFunctions(LaneFunctions& table);
 void DefineFloatFunctions(LaneFunctions& table);
 void DefineComparisons(LaneFunctions& table);
 void DefineConversions(LaneFunctions& table);

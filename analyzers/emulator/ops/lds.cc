@@ -1,6 +1,7 @@
 // DS instructions.
 #include "analyzers/emulator/ops/families.h"
 #include "analyzers/emulator/ops/transfer.h"
+#include "analyzers/isa/lds_addressing.h"
 
 namespace wavegate::emulator {
 namespace {
@@ -28,11 +29,12 @@ void Transpose(Staging& staging) {
 using Rearrangement = void (*)(Staging&);
 
 Rearrangement TranspositionOf(const Decoding& decoding) {
-  if (!decoding.NameHas("_tr_")) return nullptr;
-  if (decoding.name() == "ds_read_b64_tr_b16") return Transpose<16, 8>;
-  if (decoding.name() == "ds_read_b64_tr_b8") return Transpose<8, 8>;
-  if (decoding.name() == "ds_read_b64_tr_b4") return Transpose<4, 8>;
-  if (decoding.name() == "ds_read_b96_tr_b6") return Transpose<6, 12>;
+  const isa::DataForm& form = decoding.operation().data;
+  if (form.transposed_bits == 0) return nullptr;
+  if (form.transposed_bits == 16 && form.bytes == 8) return Transpose<16, 8>;
+  if (form.transposed_bits == 8 && form.bytes == 8) return Transpose<8, 8>;
+  if (form.transposed_bits == 4 && form.bytes == 8) return Transpose<4, 8>;
+  if (form.transposed_bits == 6 && form.bytes == 12) return Transpose<6, 12>;
   decoding.Refuse();
 }
 
@@ -41,25 +43,22 @@ struct Piece {
   uint32_t offset;
 };
 
-// The operands are [result,] address, [data, [more data]].
-absl::InlinedVector<Piece, 2> PiecesOf(const Decoding& decoding, int first_data) {
+absl::InlinedVector<Piece, 2> PiecesOf(const Decoding& decoding) {
   const isa::Instruction& in = decoding.in;
-  const bool twice = decoding.NameHas("read2") || decoding.NameHas("write2") || decoding.NameHas("_2addr_");
-  const uint32_t scale = decoding.NameHas("st64") || decoding.NameHas("stride64") ? 64 : 1;
+  const int first_data = in.memory_operands.data;
+  const auto offsets = LdsOffsets(in);
   absl::InlinedVector<Piece, 2> pieces;
-  for (int index = 0; index < (twice ? 2 : 1); ++index) {
+  for (int index = 0; index < std::ssize(offsets); ++index) {
     Transfer transfer(decoding);
     if (transfer.compares()) {
-      const bool expected_first = decoding.NameHas("ds_cmpst_");
+      const bool expected_first = decoding.operation().data.expected_comes_first;
       transfer.SendFromPair(decoding, first_data + (expected_first ? 1 : 0),
                             first_data + (expected_first ? 0 : 1));
     } else if (in.memory != MemoryAction::kLoad) {
       transfer.SendFrom(decoding, first_data + index);
     }
     if (in.destinations > 0) transfer.ReceiveIn(decoding, 0, index * transfer.registers());
-    const int64_t offset =
-        twice ? in.Get(index == 0 ? "offset0" : "offset1") * scale * transfer.size() : in.Get("offset");
-    pieces.push_back({transfer, static_cast<uint32_t>(offset)});
+    pieces.push_back({transfer, offsets[index]});
   }
   return pieces;
 }
@@ -67,31 +66,30 @@ absl::InlinedVector<Piece, 2> PiecesOf(const Decoding& decoding, int first_data)
 }  // namespace
 
 OpPointer MakeLdsOp(const Decoding& decoding) {
-  if (decoding.name() == "ds_nop") return MakeOp([](Wave&) {});
-  if (decoding.NameHas("src2")) decoding.Refuse();
-  decoding.AllowOnly({"offset", "offset0", "offset1"});
-  const bool by_lane = decoding.NameHas("_addtid_");
-  const int address = decoding.in.destinations;
-  return MakeOp(decoding.simd, [pieces = PiecesOf(decoding, by_lane ? address : address + 1),
-                                addresses = by_lane ? -1 : decoding.VectorAt(address),
-                                rearrange = TranspositionOf(decoding)](Wave& wave) {
-    std::array<Staging, 2> staging;
-    for (size_t index = 0; index < pieces.size(); ++index) {
-      Vector offsets;
-      const uint32_t offset = pieces[index].offset;
-      if (addresses < 0) {
-        ForLanes(wave.lanes, [&offsets, first = (wave.scalars[isa::kM0] & 0xffff) + offset](int lane) {
-          offsets[lane] = first + 4 * lane;
-        });
-      } else {
-        ForLanes(wave.lanes,
-                 [&, &own = wave.vectors[addresses]](int lane) { offsets[lane] = own[lane] + offset; });
-      }
-      AccessLds(wave, pieces[index].transfer.Begin(wave, staging[index]), wave.exec(), offsets);
-    }
-    if (rearrange != nullptr) rearrange(staging[0]);
-    for (size_t index = 0; index < pieces.size(); ++index) pieces[index].transfer.End(wave, staging[index]);
-  });
+  if (decoding.in.opcode() == Opcode::kHint) return MakeOp([](Wave&) {});
+  decoding.AllowOnly({Modifier::kOffset, Modifier::kOffset0, Modifier::kOffset1});
+  const bool by_lane = decoding.operation().data.addresses_by_lane;
+  return MakeOp(
+      decoding.simd, [pieces = PiecesOf(decoding),
+                      addresses = by_lane ? -1 : decoding.VectorAt(decoding.in.memory_operands.address),
+                      rearrange = TranspositionOf(decoding)](Wave& wave) {
+        std::array<Staging, 2> staging;
+        for (size_t index = 0; index < pieces.size(); ++index) {
+          Vector offsets;
+          const uint32_t offset = pieces[index].offset;
+          if (addresses < 0) {
+            ForLanes(wave.lanes, [&offsets, first = (wave.scalars[isa::kM0] & isa::kM0BitsForLanes) +
+                                                    offset](int lane) { offsets[lane] = first + 4 * lane; });
+          } else {
+            ForLanes(wave.lanes,
+                     [&, &own = wave.vectors[addresses]](int lane) { offsets[lane] = own[lane] + offset; });
+          }
+          AccessLds(wave, pieces[index].transfer.Begin(wave, staging[index]), wave.exec(), offsets);
+        }
+        if (rearrange != nullptr) rearrange(staging[0]);
+        for (size_t index = 0; index < pieces.size(); ++index)
+          pieces[index].transfer.End(wave, staging[index]);
+      });
 }
 
 }  // namespace wavegate::emulator

@@ -11,7 +11,7 @@
 namespace wavegate::emulator {
 namespace {
 
-using enum Element;
+using enum ElementType;
 
 // Rows of the result that one call multiplies: up to 16, each up to 16 wide.
 struct Tile {
@@ -108,14 +108,13 @@ struct Multiplication {
     if (decoding.IsVector(position)) {
       c = decoding.VectorAt(position, registers);
     } else if (BitsOf(shape.result) == 16) {
-      c_constant =
-          (decoding.ScalarAt(position, shape.result == kF16 ? ConstantType::kF16 : ConstantType::kBf16)
-               .constant &
-           0xffff) *
-          0x10001;
+      c_constant = (decoding.ScalarAt(position, shape.result == kF16 ? ElementType::kF16 : ElementType::kBf16)
+                        .constant &
+                    0xffff) *
+                   0x10001;
     } else {
-      c_constant = decoding.ScalarAt(position, shape.result == kF64 ? ConstantType::kF64 : ConstantType::kB32)
-                       .constant;
+      c_constant =
+          decoding.ScalarAt(position, shape.result == kF64 ? ElementType::kF64 : ElementType::kU32).constant;
     }
   }
 
@@ -164,7 +163,7 @@ OpPointer SingleResult(const Decoding& decoding, const MatrixShape& shape) {
 // A float holds any one instruction's sum of 8-bit products exactly.
 OpPointer IntegerResult(const Decoding& decoding, const MatrixShape& shape) {
   return MakeOp(decoding.simd, [step = Multiplication<float>(decoding, shape),
-                                clamps = decoding.in.Has("clamp")](Wave& wave) {
+                                clamps = decoding.in.Has(Modifier::kClamp)](Wave& wave) {
     step.Run(wave, [&](Vector* d, auto multiply) {
       MatrixItems<float> sums;
       std::memset(sums.data(), 0, step.registers * sizeof sums[0]);
@@ -182,7 +181,7 @@ OpPointer IntegerResult(const Decoding& decoding, const MatrixShape& shape) {
 
 OpPointer DoubleResult(const Decoding& decoding, const MatrixShape& shape) {
   if (shape.items != 1 || shape.result_registers > 4) decoding.Refuse();
-  const uint64_t sign = static_cast<uint64_t>(decoding.in.Get("neg") >> 2 & 1) << 63;
+  const uint64_t sign = static_cast<uint64_t>(decoding.in.Get(Modifier::kNeg) >> 2 & 1) << 63;
   return MakeOp(decoding.simd, [step = Multiplication<double>(decoding, shape), sign](Wave& wave) {
     step.Run(wave, [&](Vector* d, auto multiply) {
       std::array<PerLane<uint64_t>, 4> sums;
@@ -201,7 +200,7 @@ OpPointer DoubleResult(const Decoding& decoding, const MatrixShape& shape) {
 
 // gfx12 packs two rows in a register. gfx11 uses the half that op_sel names and leaves the other.
 OpPointer HalfResult(const Decoding& decoding, const MatrixShape& shape) {
-  const int gfx11_shift = (decoding.in.Get("op_sel") & 4) != 0 ? 16 : 0;
+  const int gfx11_shift = (decoding.in.Get(Modifier::kOpSel) & 4) != 0 ? 16 : 0;
   return MakeOp(decoding.simd, [step = Multiplication<float>(decoding, shape), gfx11_shift](Wave& wave) {
     const bool packed = step.shape.layout == MatrixShape::kWmmaGfx12;
     const bool is_f16 = step.shape.result == kF16;
@@ -237,9 +236,14 @@ OpPointer HalfResult(const Decoding& decoding, const MatrixShape& shape) {
 
 OpPointer MakeMatrixOp(const Decoding& decoding) {
   const MatrixShape shape(decoding);
-  decoding.AllowOnly({"cbsz", "abid", "blgp", "index_key", "op_sel", "op_sel_hi",
-                      shape.result == kI32 ? "neg_lo" : "", shape.result == kI32 ? "clamp" : "",
-                      shape.result == kF64 ? "neg" : ""});
+  using enum Modifier;
+  if (shape.result == kI32) {
+    decoding.AllowOnly({kCbsz, kAbid, kBlgp, kIndexKey, kOpSel, kOpSelHi, kNegLo, kClamp});
+  } else if (shape.result == kF64) {
+    decoding.AllowOnly({kCbsz, kAbid, kBlgp, kIndexKey, kOpSel, kOpSelHi, kNeg});
+  } else {
+    decoding.AllowOnly({kCbsz, kAbid, kBlgp, kIndexKey, kOpSel, kOpSelHi});
+  }
   if (shape.result == kF32) return SingleResult(decoding, shape);
   if (shape.result == kI32) return IntegerResult(decoding, shape);
   return shape.result == kF64 ? DoubleResult(decoding, shape) : HalfResult(decoding, shape);

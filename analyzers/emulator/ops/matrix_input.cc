@@ -6,7 +6,7 @@
 namespace wavegate::emulator {
 namespace {
 
-using enum Element;
+using enum ElementType;
 using numeric::FromBits;
 using Items = MatrixItems<float>;
 
@@ -45,7 +45,7 @@ auto MinifloatUnpacker(Simd simd) {
   });
 }
 
-auto UnpackerFor(Element element, Simd simd) {
+auto UnpackerFor(ElementType element, Simd simd) {
   switch (element) {
     case kXf32:
       return Unpacker<32>(simd, [](uint32_t bits) { return FromBits(bits & 0xffffe000); });
@@ -110,21 +110,22 @@ MatrixInput::MatrixInput(const Decoding& decoding, const MatrixShape& shape, int
   if (shape.sparse && side == 0) {
     stored_items_ /= 2;
     sparse_indices_ = decoding.VectorAt(3);
-    const int64_t index_set = in.Get(decoding.IsGfx9() ? "abid" : "index_key");
-    if (in.Get("cbsz") == 0) sparse_shift_ = static_cast<int>(index_set * 2 * stored_items_ % 32);
+    const int64_t index_set =
+        in.Get(shape.layout == MatrixShape::kMfma ? Modifier::kAbid : Modifier::kIndexKey);
+    if (in.Get(Modifier::kCbsz) == 0) sparse_shift_ = static_cast<int>(index_set * 2 * stored_items_ % 32);
   }
   const int registers = (stored_items_ * BitsOf(element_) + 31) / 32;
   vector_ = decoding.VectorAt(1 + side, registers);
   unpack_ = UnpackerFor(element_, simd_);
-  in_halves_ = decoding.IsGfx9() && registers == 8;
-  always_flushes_ = decoding.generation() == isa::Generation::kGfx90a && BitsOf(element_) == 16;
-  negated_ = (in.Get("neg") >> side & 1) != 0;
+  in_halves_ = shape.layout == MatrixShape::kMfma && registers == 8;
+  always_flushes_ = decoding.has().matrix_flushes_16_bit_denormals && BitsOf(element_) == 16;
+  negated_ = (in.Get(Modifier::kNeg) >> side & 1) != 0;
 
-  if (decoding.NameHas("_scale_")) {
+  if (decoding.operation().matrix.is_scaled) {
     const int position = 4 + side;
     Scale& scale = scale_.emplace();
-    scale.shift =
-        static_cast<int>(8 * ((in.Get("op_sel") >> side & 1) + 2 * (in.Get("op_sel_hi") >> side & 1)));
+    scale.shift = static_cast<int>(
+        8 * ((in.Get(Modifier::kOpSel) >> side & 1) + 2 * (in.Get(Modifier::kOpSelHi) >> side & 1)));
     if (decoding.IsVector(position)) {
       scale.vector = decoding.VectorAt(position);
     } else {
@@ -133,19 +134,21 @@ MatrixInput::MatrixInput(const Decoding& decoding, const MatrixShape& shape, int
       if (decoding.operand(position).kind == isa::Operand::kFloat) scale.shift = 23;
     }
   }
-  if (!shape.sparse && !decoding.NameHas("f8f6f4")) ChooseBroadcast(decoding, side);
+  if (!shape.sparse && decoding.operation().matrix.formats != isa::MatrixForm::kFormatsByModifier)
+    ChooseBroadcast(decoding, side);
   plain_ = sparse_indices_ < 0 && !in_halves_ && !scale_ && !source_lanes_;
 }
 
 void MatrixInput::ChooseBroadcast(const Decoding& decoding, int side) {
-  const int64_t control = decoding.in.Get(side == 0 ? "cbsz" : "blgp");
+  const int64_t control = decoding.in.Get(side == 0 ? Modifier::kCbsz : Modifier::kBlgp);
   if (control == 0) return;
   if (side == 0 && (control > 4 || 1 << control > shape_.blocks)) decoding.Refuse("this cbsz");
   auto& from = source_lanes_.emplace();
   for (int lane = 0; lane < kMostLanes; ++lane) {
     const int block_bits = ((1 << control) - 1) * shape_.size;
-    from[lane] = side == 1 ? BlgpSourceLane(control, lane)
-                           : (lane & ~block_bits) | (decoding.in.Get("abid") * shape_.size & block_bits);
+    from[lane] = side == 1
+                     ? BlgpSourceLane(control, lane)
+                     : (lane & ~block_bits) | (decoding.in.Get(Modifier::kAbid) * shape_.size & block_bits);
   }
 }
 

@@ -38,7 +38,7 @@ class MatrixInput {
   void JoinHalves(MatrixItems<float>& items) const;
 
   MatrixShape shape_;
-  Element element_;
+  ElementType element_;
   Simd simd_;
   int vector_ = 0;
   int stored_items_;

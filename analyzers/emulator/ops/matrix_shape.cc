@@ -1,81 +1,44 @@
 #include "analyzers/emulator/ops/matrix_shape.h"
 
-#include <algorithm>
-#include <charconv>
-
 namespace wavegate::emulator {
 namespace {
 
-using enum Element;
+using enum ElementType;
 
-// The type that `text` starts with, as that of A (side 0) or B (side 1).
-Element ElementNamed(const Decoding& decoding, std::string_view text, int side) {
-  const bool fnuz = decoding.generation() == isa::Generation::kGfx942;
-  const bool is_signed = (decoding.in.Get("neg_lo") >> side & 1) != 0;
-  if (text.starts_with("f8f6f4")) {
-    const int64_t format = decoding.in.Get(side == 0 ? "cbsz" : "blgp");
+// The type of A (side 0) or B (side 1).
+ElementType InputType(const Decoding& decoding, int side) {
+  const isa::MatrixForm& form = decoding.operation().matrix;
+  if (form.formats == isa::MatrixForm::kFormatsByModifier) {
+    const int64_t format = decoding.in.Get(side == 0 ? Modifier::kCbsz : Modifier::kBlgp);
     if (format > 4) decoding.Refuse("this format");
     return std::array{kFp8, kBf8, kFp6, kBf6, kFp4}[format];
   }
-  if (side == 1 && (text.ends_with("_fp8") || text.ends_with("_bf8"))) text = text.substr(text.size() - 3);
-  const std::pair<std::string_view, Element> names[] = {{"f64", kF64},
-                                                        {"f32", kF32},
-                                                        {"xf32", kXf32},
-                                                        {"f16", kF16},
-                                                        {"bf16", kBf16},
-                                                        {"i32", kI32},
-                                                        {"i8", kI8},
-                                                        {"iu8", is_signed ? kI8 : kU8},
-                                                        {"iu4", is_signed ? kI4 : kU4},
-                                                        {"fp8", fnuz ? kFp8Fnuz : kFp8},
-                                                        {"bf8", fnuz ? kBf8Fnuz : kBf8}};
-  for (const auto& [name, element] : names) {
-    if (text.starts_with(name)) return element;
+  const ElementType named = form.inputs[side];
+  if (named == kNone) decoding.Refuse();
+  if (form.formats == isa::MatrixForm::kSignsByModifier &&
+      (decoding.in.Get(Modifier::kNegLo) >> side & 1) != 0) {
+    return named == kU8 ? kI8 : kI4;
   }
-  decoding.Refuse();
-}
-
-int TakeNumber(std::string_view& text) {
-  int number = 0;
-  text = {std::from_chars(text.begin(), text.end(), number).ptr, text.end()};
-  if (text.starts_with('x') || text.starts_with('_')) text.remove_prefix(1);
-  return number;
+  return decoding.has().fnuz ? AsFnuz(named) : named;
 }
 
 }  // namespace
 
-int BitsOf(Element element) {
-  if (element == kF64) return 64;
-  if (element == kF32 || element == kXf32 || element == kI32) return 32;
-  if (element == kF16 || element == kBf16) return 16;
-  if (element == kFp6 || element == kBf6) return 6;
-  return element == kI4 || element == kU4 || element == kFp4 ? 4 : 8;
-}
+MatrixShape::MatrixShape(const Decoding& decoding)
+    : layout(decoding.has().matrix_layout), lanes(decoding.lanes()) {
+  const isa::MatrixForm& form = decoding.operation().matrix;
+  sparse = form.is_sparse;
+  result = form.result;
+  size = form.rows;
+  depth = form.depth;
+  inputs = {InputType(decoding, 0), InputType(decoding, 1)};
+  if (form.columns != size || (size != 4 && size != 16 && size != 32)) decoding.Refuse();
 
-MatrixShape::MatrixShape(const Decoding& decoding) : lanes(decoding.lanes()) {
-  std::string_view rest = decoding.name();
-  const auto prefixes =
-      std::to_array<std::string_view>({"v_mfma_scale_", "v_mfma_", "v_smfmac_", "v_wmma_", "v_swmmac_"});
-  const auto* prefix =
-      std::ranges::find_if(prefixes, [&](std::string_view one) { return rest.starts_with(one); });
-  if (prefix == prefixes.end()) decoding.Refuse();
-  rest.remove_prefix(prefix->size());
-  sparse = prefix->starts_with("v_s");
-  result = ElementNamed(decoding, rest, 0);
-  rest.remove_prefix(rest.find('_') + 1);
-  size = TakeNumber(rest);
-  const int columns = TakeNumber(rest);
-  depth = TakeNumber(rest);
-  if (const size_t count = rest.find("b_"); count <= 2) rest.remove_prefix(count + 2);
-  inputs = {ElementNamed(decoding, rest, 0), ElementNamed(decoding, rest, 1)};
-  if (columns != size || (size != 4 && size != 16 && size != 32)) decoding.Refuse();
-
-  if (decoding.IsGfx9()) {
+  if (layout == kMfma) {
     result_registers = decoding.operand(0).reg.count / (result == kF64 ? 2 : 1);
     blocks = result_registers * lanes / (size * size);
     if (blocks < 1 || blocks * size > lanes) decoding.Refuse("these operands");
   } else {
-    layout = decoding.generation() >= isa::Generation::kGfx12 ? kWmmaGfx12 : kWmmaGfx11;
     result_registers = size * size / lanes;
     if (sparse && (lanes != 32 || BitsOf(inputs[0]) < 8)) decoding.Refuse(lanes != 32 ? "wave64" : "");
   }

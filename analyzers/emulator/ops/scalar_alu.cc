@@ -1,4 +1,5 @@
-// Scalar arithmetic, as a table of functions. A function's C++ types say how its operands are read.
+// Runs scalar arithmetic: the integer instructions that isa/ defines, and those on floats. A function's C++
+// types say how its operands are read.
 #include <cmath>
 #include <functional>
 #include <tuple>
@@ -9,6 +10,7 @@
 #include "analyzers/emulator/ops/families.h"
 #include "analyzers/emulator/ops/float_mode.h"
 #include "analyzers/emulator/ops/name_table.h"
+#include "analyzers/isa/scalar_integers.h"
 
 namespace wavegate::emulator {
 namespace {
@@ -16,25 +18,8 @@ namespace {
 using U32 = uint32_t;
 using I32 = int32_t;
 using U64 = uint64_t;
-using I64 = int64_t;
 
-// A result, and the new SCC.
-template <typename Value>
-struct WithScc {
-  Value value;
-  bool scc;
-};
-
-template <typename Value>
-WithScc<Value> Tested(Value value) {
-  return {value, value != 0};
-}
-
-// The destination's old value, as a source.
-template <typename Value>
-struct Old {
-  Value value;
-};
+using isa::Old;
 
 struct Half {
   float value;
@@ -46,16 +31,23 @@ struct Operands {
 };
 
 template <typename Value>
+constexpr bool kIsOld = false;
+template <typename Value>
+constexpr bool kIsOld<Old<Value>> = true;
+
+template <typename Value>
 Scalar SourceFor(const Decoding& decoding, int& position) {
   if constexpr (std::is_same_v<Value, bool>) {
     return {.reg = isa::kScc};
-  } else if constexpr (requires(Value old) { Old{old.value}; } && !std::is_same_v<Value, Half>) {
+  } else if constexpr (kIsOld<Value>) {
     return decoding.ScalarAt(0);
+  } else if (position == decoding.operand_count() &&
+             decoding.operation().alu.exec_use != isa::AluForm::kLeavesExec) {
+    return {.reg = isa::kExec};
   } else if constexpr (sizeof(Value) == 8) {
-    return decoding.ScalarAt(position++, std::is_signed_v<Value> ? ConstantType::kI64 : ConstantType::kU64);
+    return decoding.ScalarAt(position++, std::is_signed_v<Value> ? ElementType::kI64 : ElementType::kU64);
   } else {
-    return decoding.ScalarAt(position++,
-                             std::is_same_v<Value, Half> ? ConstantType::kF16 : ConstantType::kB32);
+    return decoding.ScalarAt(position++, std::is_same_v<Value, Half> ? ElementType::kF16 : ElementType::kU32);
   }
 }
 
@@ -89,7 +81,7 @@ void Write(Wave& wave, isa::Register to, Value value) {
         numeric::Bits(FlushedIf(FlushesResults(wave.mode(), kModeDenormalsF32), Canonical(value)));
   } else if constexpr (std::is_class_v<Value>) {
     Write(wave, to, value.value);
-    Write(wave, to, value.scc);
+    Write(wave, to, value.flag);
   } else if constexpr (sizeof(Value) == 8) {
     wave.SetPair(to, value);
   } else {
@@ -100,8 +92,9 @@ void Write(Wave& wave, isa::Register to, Value value) {
 template <typename Function, typename Result, typename... Sources>
 OpPointer Make(const Decoding& decoding, Result (Function::* /*signature*/)(Sources...) const) {
   int position = decoding.in.destinations;
-  const Operands operands{{SourceFor<Sources>(decoding, position)...},
-                          decoding.in.destinations > 0 ? decoding.ScalarRegisterAt(0) : kSink};
+  Operands operands{{SourceFor<Sources>(decoding, position)...},
+                    decoding.in.destinations > 0 ? decoding.ScalarRegisterAt(0) : kSink};
+  if (decoding.operation().alu.exec_use != isa::AluForm::kLeavesExec) operands.destination = isa::kExec;
   if (position != decoding.operand_count()) decoding.Refuse("these operands");
   return MakeOp([operands](Wave& wave) {
     const auto compute = [&] {
@@ -120,80 +113,16 @@ OpPointer Make(const Decoding& decoding, Result (Function::* /*signature*/)(Sour
 class Table : public NameTable<OpPointer (*)(const Decoding&)> {
  public:
   Table() {
-    Arithmetic();
-    Comparisons<I32>("i32");
-    Comparisons<U32>("u32");
-    Comparisons<U64>("u64");
-    Bitwise<U32>("32");
-    Bitwise<U64>("64");
-    Fields();
+    isa::ScalarIntegers<isa::Concrete, Table>::DefineIn(*this);
     Floats();
   }
 
- private:
   template <typename Function>
   void Define(const std::string& names, Function /*function*/) {
     Add(names, [](const Decoding& decoding) { return Make(decoding, &Function::operator()); });
   }
 
-  static WithScc<U32> Carried(U64 wide) { return {static_cast<U32>(wide), wide >> 32 != 0}; }
-  static WithScc<I32> Overflowed(I64 wide) {
-    return {static_cast<I32>(wide), wide != static_cast<I32>(wide)};
-  }
-
-  void Arithmetic() {
-    Define("s_add_u32 s_add_co_u32", [](U32 a, U32 b) { return Carried(U64{a} + b); });
-    Define("s_sub_u32 s_sub_co_u32", [](U32 a, U32 b) { return Carried(U64{a} - b); });
-    Define("s_addc_u32 s_add_co_ci_u32", [](U32 a, U32 b, bool scc) { return Carried(U64{a} + b + scc); });
-    Define("s_subb_u32 s_sub_co_ci_u32", [](U32 a, U32 b, bool scc) { return Carried(U64{a} - b - scc); });
-    Define("s_add_i32 s_add_co_i32", [](I32 a, I32 b) { return Overflowed(I64{a} + b); });
-    Define("s_sub_i32 s_sub_co_i32", [](I32 a, I32 b) { return Overflowed(I64{a} - b); });
-    Define("s_addk_i32 s_addk_co_i32", [](Old<I32> a, int16_t b) { return Overflowed(I64{a.value} + b); });
-    Define("s_add_nc_u64", [](U64 a, U64 b) { return a + b; });
-    Define("s_sub_nc_u64", [](U64 a, U64 b) { return a - b; });
-    Define("s_lshl1_add_u32", [](U32 a, U32 b) { return Carried((U64{a} << 1) + b); });
-    Define("s_lshl2_add_u32", [](U32 a, U32 b) { return Carried((U64{a} << 2) + b); });
-    Define("s_lshl3_add_u32", [](U32 a, U32 b) { return Carried((U64{a} << 3) + b); });
-    Define("s_lshl4_add_u32", [](U32 a, U32 b) { return Carried((U64{a} << 4) + b); });
-    Define("s_mul_i32", [](U32 a, U32 b) { return a * b; });
-    Define("s_mul_u64", [](U64 a, U64 b) { return a * b; });
-    Define("s_mulk_i32", [](Old<U32> a, int16_t b) { return a.value * b; });
-    Define("s_mul_hi_u32", [](U32 a, U32 b) { return static_cast<U32>(U64{a} * b >> 32); });
-    Define("s_mul_hi_i32", [](I32 a, I32 b) { return static_cast<I32>(I64{a} * b >> 32); });
-    Define("s_min_i32", [](I32 a, I32 b) { return WithScc<I32>{std::min(a, b), a < b}; });
-    Define("s_min_u32", [](U32 a, U32 b) { return WithScc<U32>{std::min(a, b), a < b}; });
-    Define("s_max_i32", [](I32 a, I32 b) { return WithScc<I32>{std::max(a, b), a > b}; });
-    Define("s_max_u32", [](U32 a, U32 b) { return WithScc<U32>{std::max(a, b), a > b}; });
-    Define("s_abs_i32", [](I32 a) { return Tested<U32>(std::abs(I64{a})); });
-    Define("s_absdiff_i32", [](U32 a, U32 b) { return Tested<U32>(std::abs(I64{static_cast<I32>(a - b)})); });
-    Define("s_movk_i32", [](int16_t a) { return I32{a}; });
-    Define("s_cmovk_i32", [](Old<I32> old, int16_t a, bool scc) { return scc ? a : old.value; });
-    Define("s_sext_i32_i8", [](int8_t a) { return I32{a}; });
-    Define("s_sext_i32_i16", [](int16_t a) { return I32{a}; });
-  }
-
-  template <typename Value, typename Relation>
-  void Comparison(const char* relation, const char* type) {
-    using Short = std::conditional_t<std::is_signed_v<Value>, int16_t, uint16_t>;
-    Define(absl::StrCat("s_cmp_", relation, "_", type), [](Value a, Value b) { return Relation{}(a, b); });
-    if constexpr (sizeof(Value) == 4) {
-      Define(absl::StrCat("s_cmpk_", relation, "_", type),
-             [](Value a, Short b) { return Relation{}(a, Value{b}); });
-    }
-  }
-
-  template <typename Value>
-  void Comparisons(const char* type) {
-    Comparison<Value, std::equal_to<>>("eq", type);
-    Comparison<Value, std::not_equal_to<>>("lg", type);
-    if constexpr (sizeof(Value) == 4) {
-      Comparison<Value, std::greater<>>("gt", type);
-      Comparison<Value, std::greater_equal<>>("ge", type);
-      Comparison<Value, std::less<>>("lt", type);
-      Comparison<Value, std::less_equal<>>("le", type);
-    }
-  }
-
+ private:
   // Each of `stems` with the suffix.
   static std::string Named(const char* stems, const std::string& suffix) {
     std::string names;
@@ -201,74 +130,6 @@ class Table : public NameTable<OpPointer (*)(const Decoding&)> {
       absl::StrAppend(&names, names.empty() ? "s_" : " s_", stem, suffix);
     }
     return names;
-  }
-
-  // The plain instruction, and those that apply it to a source and EXEC and put the result in EXEC.
-  template <typename Bits, typename Function>
-  void Logic(const char* stems, const std::string& width, Function /*function*/) {
-    Define(Named(stems, "_b" + width), [](Bits a, Bits b) { return Tested<Bits>(Function{}(a, b)); });
-    Add(Named(stems, "_saveexec_b" + width) + " " + Named(stems, "_wrexec_b" + width),
-        [](const Decoding& decoding) {
-          return MakeOp(
-              [to = decoding.ScalarRegisterAt(0),
-               from = decoding.ScalarAt(1, sizeof(Bits) == 8 ? ConstantType::kU64 : ConstantType::kB32),
-               saves_old = decoding.NameHas("saveexec")](Wave& wave) {
-                const auto old = Read<Bits>({.reg = isa::kExec}, wave);
-                const Bits fresh = Function{}(Read<Bits>(from, wave), old);
-                Write(wave, isa::kExec, Tested(fresh));
-                Write(wave, to, saves_old ? old : fresh);
-              });
-        });
-  }
-
-  template <typename Bits>
-  void Bitwise(const std::string& width) {
-    using Signed = std::make_signed_t<Bits>;
-    static constexpr U32 kLast = kBitsOf<Bits> - 1;
-    Logic<Bits>("and", width, [](Bits a, Bits b) { return a & b; });
-    Logic<Bits>("or", width, [](Bits a, Bits b) { return a | b; });
-    Logic<Bits>("xor", width, [](Bits a, Bits b) { return a ^ b; });
-    Logic<Bits>("nand", width, [](Bits a, Bits b) { return ~(a & b); });
-    Logic<Bits>("nor", width, [](Bits a, Bits b) { return ~(a | b); });
-    Logic<Bits>("xnor", width, [](Bits a, Bits b) { return ~(a ^ b); });
-    Logic<Bits>("andn2 and_not1", width, [](Bits a, Bits b) { return a & ~b; });
-    Logic<Bits>("orn2 or_not1", width, [](Bits a, Bits b) { return a | ~b; });
-    Logic<Bits>("andn1 and_not0", width, [](Bits a, Bits b) { return ~a & b; });
-    Logic<Bits>("orn1 or_not0", width, [](Bits a, Bits b) { return ~a | b; });
-
-    const auto named = [&](const char* stems) { return Named(stems, width); };
-    Define(named("mov_b movrels_b movreld_b"), [](Bits a) { return a; });
-    Define(named("cmov_b"), [](Old<Bits> old, Bits a, bool scc) { return scc ? a : old.value; });
-    Define(named("cselect_b"), [](Bits a, Bits b, bool scc) { return scc ? a : b; });
-    Define(named("not_b"), [](Bits a) { return Tested<Bits>(~a); });
-    Define(named("lshl_b"), [](Bits a, U32 b) { return Tested<Bits>(a << (b & kLast)); });
-    Define(named("lshr_b"), [](Bits a, U32 b) { return Tested<Bits>(a >> (b & kLast)); });
-    Define(named("ashr_i"), [](Signed a, U32 b) { return Tested<Signed>(a >> (b & kLast)); });
-    Define(named("bfm_b"), [](U32 a, U32 b) { return ((Bits{1} << (a & kLast)) - 1) << (b & kLast); });
-    Define(named("bfe_u"), [](Bits a, U32 b) { return Tested(BitField(a, b & kLast, b >> 16 & 127)); });
-    Define(named("bfe_i"), [](Signed a, U32 b) { return Tested(BitField(a, b & kLast, b >> 16 & 127)); });
-    Define(named("brev_b"),
-           [](Bits a) { return static_cast<Bits>(__builtin_bitreverse64(a) >> (63 - kLast)); });
-    Define(named("bcnt0_i32_b"), [](Bits a) { return Tested(std::popcount<Bits>(~a)); });
-    Define(named("bcnt1_i32_b"), [](Bits a) { return Tested(std::popcount(a)); });
-    Define(named("ff0_i32_b"), [](Bits a) { return TrailingZeros<Bits>(~a); });
-    Define(named("ff1_i32_b ctz_i32_b"), [](Bits a) { return TrailingZeros(a); });
-    Define(named("flbit_i32_b clz_i32_u"), [](Bits a) { return LeadingZeros(a); });
-    Define(named("bitcmp0_b"), [](Bits a, U32 b) { return (a >> (b & kLast) & 1) == 0; });
-    Define(named("bitcmp1_b"), [](Bits a, U32 b) { return (a >> (b & kLast) & 1) != 0; });
-    Define(named("bitset0_b"), [](Old<Bits> old, U32 a) { return old.value & ~(Bits{1} << (a & kLast)); });
-    Define(named("bitset1_b"), [](Old<Bits> old, U32 a) { return old.value | Bits{1} << (a & kLast); });
-    Define(named("wqm_b"),
-           [](Bits a) { return Tested<Bits>(((a | a >> 1 | a >> 2 | a >> 3) & ~Bits{0} / 15) * 15); });
-  }
-
-  void Fields() {
-    Define("s_flbit_i32 s_cls_i32", [](I32 a) { return LeadingSignBits(a); });
-    Define("s_flbit_i32_i64 s_cls_i32_i64", [](I64 a) { return LeadingSignBits(a); });
-    Define("s_pack_ll_b32_b16", [](U32 a, U32 b) { return (a & 0xffff) | b << 16; });
-    Define("s_pack_lh_b32_b16", [](U32 a, U32 b) { return (a & 0xffff) | (b & 0xffff0000); });
-    Define("s_pack_hl_b32_b16", [](U32 a, U32 b) { return a >> 16 | b << 16; });
-    Define("s_pack_hh_b32_b16", [](U32 a, U32 b) { return a >> 16 | (b & 0xffff0000); });
   }
 
   template <typename Function>
@@ -327,13 +188,29 @@ class Table : public NameTable<OpPointer (*)(const Decoding&)> {
   }
 };
 
+// `sets_exec` has the result go to EXEC. The destination gets the old mask or the new one.
+OpPointer CopyingExec(const Decoding& decoding, OpPointer sets_exec) {
+  const isa::AluForm& form = decoding.operation().alu;
+  return MakeOp([sets_exec = std::move(sets_exec), to = decoding.ScalarRegisterAt(0),
+                 is_wide = BitsOf(form.result) == 64,
+                 saves_old = form.exec_use == isa::AluForm::kSavesExec](Wave& wave) {
+    const U64 old = wave.Pair(isa::kExec);
+    sets_exec->run(*sets_exec, wave);
+    const U64 mask = saves_old ? old : wave.Pair(isa::kExec);
+    if (is_wide) return wave.SetPair(to, mask);
+    wave.scalars[to] = mask;
+  });
+}
+
 }  // namespace
 
 OpPointer MakeScalarAluOp(const Decoding& decoding) {
   static const Table kTable;
-  const auto* make = kTable.Find(decoding.name());
+  const auto* make = kTable.Find(decoding.operation().alu.function);
   if (make == nullptr) decoding.Refuse();
-  return (*make)(decoding);
+  OpPointer op = (*make)(decoding);
+  if (decoding.operation().alu.exec_use == isa::AluForm::kLeavesExec) return op;
+  return CopyingExec(decoding, std::move(op));
 }
 
 }  // namespace wavegate::emulator

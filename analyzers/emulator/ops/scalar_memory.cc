@@ -49,39 +49,35 @@ struct ScalarAccess {
 
 OpPointer MakeScalarMemoryOp(const Decoding& decoding) {
   const isa::Instruction& in = decoding.in;
-  const std::string_view name = decoding.name();
+  const isa::DataForm& form = decoding.operation().data;
   if (in.memory == MemoryAction::kCacheControl) return MakeOp([](Wave&) {});
   // The clock counts instructions, so that a replay repeats exactly.
-  if (name.starts_with("s_mem"))
+  if (in.opcode() == Opcode::kReadClock)
     return MakeOp(
         [to = decoding.ScalarRegisterAt(0, 2)](Wave& wave) { wave.SetPair(to, ++wave.group->steps); });
-  if (name.starts_with("s_scratch_")) decoding.Refuse();
-  decoding.AllowOnly({"offset", "glc", "dlc", "nv", "th", "scope"});
+  if (form.in_scratch || form.bytes == 0) decoding.Refuse();
+  decoding.AllowOnly(
+      {Modifier::kOffset, Modifier::kGlc, Modifier::kDlc, Modifier::kNv, Modifier::kTh, Modifier::kScope});
 
-  const bool through_resource = name.starts_with("s_buffer_");
   ScalarAccess access{.data = decoding.ScalarRegisterAt(0),
                       .data_registers = std::clamp<uint32_t>(decoding.operand(0).reg.count, 1, 16),
                       .returns = in.destinations > 0,
-                      .base = decoding.ScalarRegisterAt(1, through_resource ? 4 : 2),
-                      .through_resource = through_resource,
-                      .immediate = in.Get("offset")};
-  if (decoding.operand(2).IsInteger()) {
-    access.immediate += decoding.IntegerAt(2);
+                      .base = decoding.ScalarRegisterAt(in.memory_operands.base, form.through_buffer ? 4 : 2),
+                      .through_resource = form.through_buffer,
+                      .immediate = in.Get(Modifier::kOffset)};
+  if (decoding.operand(in.memory_operands.offset).IsInteger()) {
+    access.immediate += decoding.IntegerAt(in.memory_operands.offset);
   } else {
-    access.offset = decoding.ScalarAt(2);
+    access.offset = decoding.ScalarAt(in.memory_operands.offset);
   }
 
-  access.size = 4 * access.data_registers;
-  if (name.ends_with("_u8") || name.ends_with("_i8")) access.size = 1;
-  if (name.ends_with("_u16") || name.ends_with("_i16")) access.size = 2;
-  access.sign_extends = name.ends_with("_i8") || name.ends_with("_i16");
+  access.size = form.bytes;
+  access.sign_extends = form.sign_extends;
   if (in.memory == MemoryAction::kStore) access.action = Access::kWrite;
   if (in.memory == MemoryAction::kAtomic) {
-    constexpr std::string_view kMark = "_atomic_";
     access.action = Access::kAtomic;
-    access.atomic = FindAtomic(name.substr(name.find(kMark) + kMark.size()));
+    access.atomic = FindAtomic(form);
     if (access.atomic == nullptr) decoding.Refuse();
-    access.size = access.atomic->size;
   }
   return MakeOp(access);
 }

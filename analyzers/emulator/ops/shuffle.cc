@@ -41,7 +41,7 @@ OpPointer Swap(const Decoding& decoding) {
     return decoding.operand(position).halves == isa::kHighHalf ? 16 : 0;
   };
   return MakeOp([a = decoding.VectorAt(0), b = decoding.VectorAt(1), shift_a = shift(0), shift_b = shift(1),
-                 field = decoding.NameHas("b16") ? 0xffffU : ~0U](Wave& wave) {
+                 field = BitsOf(decoding.operation().alu.result) == 16 ? 0xffffU : ~0U](Wave& wave) {
     ForEachLane(wave.exec(), [&](int lane) {
       const uint32_t difference =
           (wave.vectors[a][lane] >> shift_a ^ wave.vectors[b][lane] >> shift_b) & field;
@@ -54,7 +54,7 @@ OpPointer Swap(const Decoding& decoding) {
 // The odd groups of the first register change places with the even groups of the second.
 OpPointer SwapGroups(const Decoding& decoding) {
   return MakeOp([a = decoding.VectorAt(0), b = decoding.VectorAt(1),
-                 group = decoding.NameHas("permlane16") ? 16 : 32](Wave& wave) {
+                 group = decoding.in.opcode() == Opcode::kSwapRows ? 16 : 32](Wave& wave) {
     const Vector old_a = wave.vectors[a];
     const Vector old_b = wave.vectors[b];
     ForEachLane(wave.exec(), [&](int lane) {
@@ -69,35 +69,35 @@ OpPointer SwapGroups(const Decoding& decoding) {
 
 // v_permlane16 and v_permlanex16. op_sel holds "fetch inactive" and "bound control".
 OpPointer PermuteInRows(const Decoding& decoding) {
-  const bool per_lane = decoding.NameHas("_var_");
-  return MakeOp(
-      [to = decoding.VectorAt(0), from = decoding.VectorAt(1),
-       selectors = per_lane ? decoding.VectorAt(2) : -1, low = per_lane ? Scalar{} : decoding.ScalarAt(2),
-       high = per_lane ? Scalar{} : decoding.ScalarAt(3), other_row = decoding.NameHas("x16") ? 16 : 0,
-       controls = decoding.in.Get("op_sel")](Wave& wave) {
-        const uint64_t table = uint64_t{high.Read(wave)} << 32 | low.Read(wave);
-        Gather(wave, to, [&](int lane) {
-          const uint64_t column = selectors >= 0 ? wave.vectors[selectors][lane] : table >> 4 * (lane & 15);
-          const int source = ((lane & ~15) ^ other_row) | static_cast<int>(column & 15);
-          if ((controls & 1) != 0 || HasLane(wave.exec(), source)) return wave.vectors[from][source];
-          return (controls & 2) != 0 ? 0 : wave.vectors[to][lane];
-        });
-      });
+  const bool per_lane = decoding.operand_count() == 3;
+  return MakeOp([to = decoding.VectorAt(0), from = decoding.VectorAt(1),
+                 selectors = per_lane ? decoding.VectorAt(2) : -1,
+                 low = per_lane ? Scalar{} : decoding.ScalarAt(2),
+                 high = per_lane ? Scalar{} : decoding.ScalarAt(3),
+                 other_row = decoding.in.opcode() == Opcode::kPermuteAcrossRows ? 16 : 0,
+                 controls = decoding.in.Get(Modifier::kOpSel)](Wave& wave) {
+    const uint64_t table = uint64_t{high.Read(wave)} << 32 | low.Read(wave);
+    Gather(wave, to, [&](int lane) {
+      const uint64_t column = selectors >= 0 ? wave.vectors[selectors][lane] : table >> 4 * (lane & 15);
+      const int source = ((lane & ~15) ^ other_row) | static_cast<int>(column & 15);
+      if ((controls & 1) != 0 || HasLane(wave.exec(), source)) return wave.vectors[from][source];
+      return (controls & 2) != 0 ? 0 : wave.vectors[to][lane];
+    });
+  });
 }
 
-OpPointer SwapHalves(const Decoding& decoding) {
+OpPointer PermuteHalves(const Decoding& decoding) {
   return MakeOp([to = decoding.VectorAt(0), from = decoding.VectorAt(1)](Wave& wave) {
     if (wave.lanes == kMostLanes) Gather(wave, to, [&](int lane) { return wave.vectors[from][lane ^ 32]; });
   });
 }
 
 OpPointer Permute(const Decoding& decoding) {
-  // Up to gfx11, RDNA permutes each half of a wave64 by itself.
-  const int span =
-      decoding.IsGfx9() || decoding.generation() >= isa::Generation::kGfx12 ? decoding.lanes() : 32;
+  const int span = decoding.has().whole_wave_permutes ? decoding.lanes() : 32;
   return MakeOp([to = decoding.VectorAt(0), addresses = decoding.VectorAt(1), from = decoding.VectorAt(2),
-                 offset = decoding.in.Get("offset"), span, pulls = decoding.NameHas("bpermute"),
-                 fetches_inactive = decoding.NameHas("_fi_")](Wave& wave) {
+                 offset = decoding.in.Get(Modifier::kOffset), span,
+                 pulls = decoding.in.opcode() != Opcode::kPush,
+                 fetches_inactive = decoding.in.opcode() == Opcode::kPullFromAnyLane](Wave& wave) {
     const auto partner = [&](int lane) {
       return lane / span * span + static_cast<int>((wave.vectors[addresses][lane] + offset) / 4 % span);
     };
@@ -127,7 +127,7 @@ int SwizzledLane(int pattern, int lane) {
 
 OpPointer Swizzle(const Decoding& decoding) {
   return MakeOp([to = decoding.VectorAt(0), from = decoding.VectorAt(1),
-                 pattern = static_cast<int>(decoding.in.Get("offset") & 0xffff)](Wave& wave) {
+                 pattern = static_cast<int>(decoding.in.Get(Modifier::kOffset) & 0xffff)](Wave& wave) {
     Gather(wave, to, [&](int lane) { return ActiveValue(wave, from, SwizzledLane(pattern, lane)); });
   });
 }
@@ -135,16 +135,32 @@ OpPointer Swizzle(const Decoding& decoding) {
 }  // namespace
 
 OpPointer MakeShuffleOp(const Decoding& decoding) {
-  const std::string_view name = decoding.name();
-  if (name == "v_readfirstlane_b32") return ReadFirstLane(decoding);
-  if (name == "v_readlane_b32") return ReadLane(decoding);
-  if (name == "v_writelane_b32") return WriteLane(decoding);
-  if (name.starts_with("v_swap")) return Swap(decoding);
-  if (name == "v_permlane64_b32") return SwapHalves(decoding);
-  if (name.starts_with("v_permlane"))
-    return name.ends_with("_swap_b32") ? SwapGroups(decoding) : PermuteInRows(decoding);
-  if (name == "ds_permute_b32" || name.starts_with("ds_bpermute_")) return Permute(decoding);
-  return name == "ds_swizzle_b32" ? Swizzle(decoding) : nullptr;
+  switch (decoding.in.opcode()) {
+    case Opcode::kReadFirstLane:
+      return ReadFirstLane(decoding);
+    case Opcode::kReadLane:
+      return ReadLane(decoding);
+    case Opcode::kWriteLane:
+      return WriteLane(decoding);
+    case Opcode::kSwap:
+      return Swap(decoding);
+    case Opcode::kSwapRows:
+    case Opcode::kSwapHalves:
+      return SwapGroups(decoding);
+    case Opcode::kPermuteHalves:
+      return PermuteHalves(decoding);
+    case Opcode::kPermuteInRow:
+    case Opcode::kPermuteAcrossRows:
+      return PermuteInRows(decoding);
+    case Opcode::kPush:
+    case Opcode::kPull:
+    case Opcode::kPullFromAnyLane:
+      return Permute(decoding);
+    case Opcode::kSwizzle:
+      return Swizzle(decoding);
+    default:
+      return nullptr;
+  }
 }
 
 }  // namespace wavegate::emulator

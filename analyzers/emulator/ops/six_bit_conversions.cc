@@ -10,29 +10,29 @@ namespace {
 constexpr int kCount = 32;
 using Packed = std::array<uint32_t, kCount + 1>;  // With a spare dword, so that any element lies in a pair.
 
-struct Element {
+struct Codec {
   int bits;
   float (*widen)(uint32_t);
   uint32_t (*narrow)(float);
 };
 
 template <const numeric::Minifloat& kFormat>
-constexpr Element kSixBit{6, [](uint32_t code) { return kFormat.ToFloat(code); },
-                          [](float value) -> uint32_t { return kFormat.FromFloat(value, true); }};
+constexpr Codec kSixBit{6, [](uint32_t code) { return kFormat.ToFloat(code); },
+                        [](float value) -> uint32_t { return kFormat.FromFloat(value, true); }};
 
-Element ElementNamed(const Decoding& decoding, std::string_view name) {
-  if (name == "fp6") return kSixBit<numeric::kFp6>;
-  if (name == "bf6") return kSixBit<numeric::kBf6>;
-  if (name == "f32") return {32, numeric::FromBits, numeric::Bits};
-  if (name == "f16")
+Codec CodecOf(const Decoding& decoding, ElementType type) {
+  if (type == ElementType::kFp6) return kSixBit<numeric::kFp6>;
+  if (type == ElementType::kBf6) return kSixBit<numeric::kBf6>;
+  if (type == ElementType::kF32) return {32, numeric::FromBits, numeric::Bits};
+  if (type == ElementType::kF16)
     return {16, [](uint32_t code) { return numeric::F16ToFloat(code); },
             [](float value) -> uint32_t { return numeric::FloatToF16(value); }};
-  if (name != "bf16") decoding.Refuse();
+  if (type != ElementType::kBf16) decoding.Refuse();
   return {16, [](uint32_t code) { return numeric::Bf16ToFloat(code); },
           [](float value) -> uint32_t { return numeric::FloatToBf16(value); }};
 }
 
-Packed Convert(const Packed& source, const Element& from, const Element& to, float scale) {
+Packed Convert(const Packed& source, const Codec& from, const Codec& to, float scale) {
   Packed result{};
   for (int index = 0; index < kCount; ++index) {
     const int in = index * from.bits;
@@ -50,15 +50,11 @@ Packed Convert(const Packed& source, const Element& from, const Element& to, flo
 }  // namespace
 
 OpPointer MakeSixBitConversionOp(const Decoding& decoding) {
-  // The two sources of a 2xpk16 conversion are interleaved.
-  const bool two_sources = decoding.name().starts_with("v_cvt_scalef32_2xpk16_");
-  if (!two_sources && !decoding.name().starts_with("v_cvt_scalef32_pk32_")) return nullptr;
+  const isa::AluForm& form = decoding.operation().alu;
   decoding.AllowOnly({});
-  const std::string_view types =
-      decoding.name().substr(decoding.name().find('_', decoding.name().find("pk")) + 1);
-  const Element to = ElementNamed(decoding, types.substr(0, types.find('_')));
-  const Element from = ElementNamed(decoding, types.substr(types.find('_') + 1));
-  const int ways = two_sources ? 2 : 1;
+  const Codec to = CodecOf(decoding, form.result);
+  const Codec from = CodecOf(decoding, form.sources);
+  const int ways = form.interleaves ? 2 : 1;
   const std::array sources = {decoding.VectorAt(1, from.bits / ways),
                               decoding.VectorAt(ways, from.bits / ways)};
   const int scales = decoding.IsVector(ways + 1) ? decoding.VectorAt(ways + 1) : -1;

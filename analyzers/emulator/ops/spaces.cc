@@ -93,7 +93,8 @@ finding::Finding OutOfBounds(const Wave& wave, const Request& request, int lane,
     stray.buffer = near->name;
     const bool inside = stray.byte + request.size <= near->bytes.size();
     if (near == &machine.segments().image() && inside)
-      throw Unmodelled{"replay does not model stores to a code object's variables"};
+      throw Unmodelled{finding::Cause::kNotEmulated,
+                       "replay does not model stores to a code object's variables"};
     stray.explanation = inside ? "That buffer is an input, which the kernel may only read."
                                : absl::StrCat("That buffer has ", near->bytes.size(), " bytes.");
   }
@@ -121,7 +122,7 @@ void AccessGlobal(Wave& wave, const Request& request, LaneMask lanes, const Addr
     if (buffer != nullptr && buffer->bytes.size() >= request.size &&
         (buffer->writable || request.action == Access::kRead)) {
       if (buffer->bytes.size() > UINT32_MAX + uint64_t{1})
-        throw Unmodelled{"replay does not model a buffer of more than 4 GiB"};
+        throw Unmodelled{finding::Cause::kNotEmulated, "replay does not model a buffer of more than 4 GiB"};
       WithSimd(machine.simd(), [&, base = buffer->address, last = buffer->bytes.size() - request.size] {
         ForLanes(wave.lanes, [&](int lane) { offsets[lane] = addresses[lane] - base; });
         inside = lanes & LanesWhere(wave.lanes, [&](int lane) { return addresses[lane] - base <= last; });
@@ -166,7 +167,7 @@ void AccessLds(Wave& wave, const Request& request, LaneMask lanes, const Vector&
 
 void AccessScratch(Wave& wave, const Request& request, LaneMask lanes, const Vector& offsets) {
   if (request.action == Access::kAtomic && lanes != 0)
-    throw Unmodelled{"replay does not model atomics on private memory"};
+    throw Unmodelled{finding::Cause::kNotEmulated, "replay does not model atomics on private memory"};
   const auto move = [&](void* memory, uint8_t* data, size_t size) {
     std::memcpy(request.action == Access::kRead ? data : memory,
                 request.action == Access::kRead ? memory : data, size);

@@ -3,57 +3,27 @@
 #include <cstring>
 #include <numeric>
 
-#include "absl/strings/str_replace.h"
-#include "absl/strings/str_split.h"
-
 namespace wavegate::emulator {
-namespace {
-
-struct DataType {
-  std::string_view name;
-  uint32_t size;
-  bool is_signed = false;
-};
-
-constexpr auto kTypes = std::to_array<DataType>(
-    {{"byte", 1},     {"ubyte", 1},     {"sbyte", 1, true}, {"b8", 1},           {"u8", 1},
-     {"i8", 1, true}, {"short", 2},     {"ushort", 2},      {"sshort", 2, true}, {"b16", 2},
-     {"u16", 2},      {"i16", 2, true}, {"dword", 4},       {"b32", 4},          {"dwordx2", 8},
-     {"b64", 8},      {"dwordx3", 12},  {"b96", 12},        {"dwordx4", 16},     {"b128", 16}});
-
-}  // namespace
 
 Transfer::Transfer(const Decoding& decoding) {
+  const isa::DataForm& form = decoding.operation().data;
+  if (decoding.in.memory == isa::MemoryAction::kStore) action_ = Access::kWrite;
   if (decoding.in.memory == isa::MemoryAction::kAtomic) {
-    const std::string name = absl::StrReplaceAll(decoding.in.mnemonic.substr(decoding.name().find('_') + 1),
-                                                 {{"atomic_", ""}, {"_rtn", ""}});
     action_ = Access::kAtomic;
-    atomic_ = FindAtomic(name);
+    atomic_ = FindAtomic(form);
     if (atomic_ == nullptr) decoding.Refuse();
-    size_ = atomic_->size;
-  } else {
-    if (decoding.in.memory == isa::MemoryAction::kStore) action_ = Access::kWrite;
-    ReadType(decoding);
   }
+  if (form.bytes == 0 || form.bytes > sizeof(Staging) / kMostLanes) decoding.Refuse();
+  size_ = form.bytes;
+  sign_extends_ = form.sign_extends;
+  half_ = form.half != isa::DataForm::kWholeRegister;
+  shift_ = form.half == isa::DataForm::kHighHalf ? 16 : 0;
+  keeps_other_half_ = half_ && isa::RulesFor(decoding.program().target).d16_keeps_other_half;
   dwords_ = registers() * (compares() ? 2 : 1);
   if (dwords_ == 1) ChooseLoops<1>(decoding.simd);
   if (dwords_ == 2) ChooseLoops<2>(decoding.simd);
   if (dwords_ == 3) ChooseLoops<3>(decoding.simd);
   if (dwords_ == 4) ChooseLoops<4>(decoding.simd);
-}
-
-void Transfer::ReadType(const Decoding& decoding) {
-  for (const absl::string_view word : absl::StrSplit(decoding.in.mnemonic, '_')) {
-    const auto* type = std::ranges::find(kTypes, std::string_view(word.data(), word.size()), &DataType::name);
-    if (type == kTypes.end()) continue;
-    size_ = type->size;
-    sign_extends_ = type->is_signed;
-    break;
-  }
-  if (size_ == 0) decoding.Refuse();
-  half_ = decoding.NameHas("_d16");
-  shift_ = decoding.NameHas("_d16_hi") ? 16 : 0;
-  keeps_other_half_ = half_ && isa::RulesFor(decoding.program().target).d16_keeps_other_half;
 }
 
 void Transfer::SendFrom(const Decoding& decoding, int position, int skipped_registers) {

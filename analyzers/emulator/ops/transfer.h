@@ -15,7 +15,6 @@ struct alignas(64) Staging {
 
 class Transfer {
  public:
-  // From the type at the end of the mnemonic, or the atomic that it names.
   explicit Transfer(const Decoding& decoding);
 
   // In Wave::vectors: what a store or an atomic sends, and where a load's or an atomic's result goes.
@@ -38,7 +37,6 @@ class Transfer {
   bool compares() const { return atomic_ != nullptr && atomic_->compares; }
 
  private:
-  void ReadType(const Decoding& decoding);
   template <int kDwords>
   void ChooseLoops(Simd simd);
 

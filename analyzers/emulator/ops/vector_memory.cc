@@ -3,6 +3,7 @@
 #include "analyzers/emulator/ops/buffer_resource.h"
 #include "analyzers/emulator/ops/families.h"
 #include "analyzers/emulator/ops/transfer.h"
+#include "analyzers/isa/lds_addressing.h"
 
 namespace wavegate::emulator {
 namespace {
@@ -22,8 +23,8 @@ struct OptionalVector {
 // A lane's data lands at M0 + offset + 4 or 16 times its number, even if the lane read nothing but zeroes.
 void StoreToLds(Wave& wave, Request loaded, uint32_t offset) {
   Vector offsets;
-  const uint32_t base = (wave.scalars[isa::kM0] & 0x3ffff) + offset;
-  const uint32_t step = loaded.size > 4 ? 16 : 4;
+  const uint32_t base = (wave.scalars[isa::kM0] & isa::kM0BitsForLoads) + offset;
+  const uint32_t step = isa::LaneStrideOfLoad(loaded.size);
   ForLanes(wave.lanes, [&](int lane) { offsets[lane] = base + step * lane; });
   loaded.action = Access::kWrite;
   loaded.size = std::max(loaded.size, 4U);
@@ -43,16 +44,16 @@ void TransposeHalves(Staging& staging) {
 // access(wave, request) finds the addresses and makes the access.
 template <typename Accessor>
 OpPointer MakeTransferOp(const Decoding& decoding, const Transfer& transfer, Accessor access) {
-  return MakeOp(decoding.simd,
-                [transfer, access, to_lds = decoding.in.memory == MemoryAction::kLoadToLds,
-                 transposes = decoding.NameHas("_tr_"), offset = decoding.in.Get("offset")](Wave& wave) {
-                  Staging staging;
-                  const Request request = transfer.Begin(wave, staging);
-                  [[clang::always_inline]] access(wave, request);
-                  if (to_lds) StoreToLds(wave, request, offset);
-                  if (transposes) TransposeHalves(staging);
-                  transfer.End(wave, staging);
-                });
+  return MakeOp(decoding.simd, [transfer, access, to_lds = decoding.in.memory == MemoryAction::kLoadToLds,
+                                transposes = decoding.operation().data.transposed_bits != 0,
+                                offset = decoding.in.Get(Modifier::kOffset)](Wave& wave) {
+    Staging staging;
+    const Request request = transfer.Begin(wave, staging);
+    [[clang::always_inline]] access(wave, request);
+    if (to_lds) StoreToLds(wave, request, offset);
+    if (transposes) TransposeHalves(staging);
+    transfer.End(wave, staging);
+  });
 }
 
 struct BufferAddressing {
@@ -61,7 +62,7 @@ struct BufferAddressing {
   OptionalVector offset;
   Scalar scalar_offset;
   uint32_t immediate;
-  bool is_gfx9;
+  bool has_range_modes;
 
   WAVEGATE_INLINE void operator()(Wave& wave, const Request& request) const {
     const BufferResource buffer(wave, resource);
@@ -75,11 +76,12 @@ struct BufferAddressing {
       return AccessScratch(wave, request, wave.exec(), private_offsets);
     }
     // Hand-written gfx942 GEMMs set the swizzle bit on a buffer with no stride, and address it linearly.
-    const bool swizzles = buffer.swizzled && (buffer.stride != 0 || !is_gfx9);
-    if (swizzles || buffer.adds_lane) throw Unmodelled{"replay does not model swizzled buffers"};
+    const bool swizzles = buffer.swizzled && (buffer.stride != 0 || has_range_modes);
+    if (swizzles || buffer.adds_lane)
+      throw Unmodelled{finding::Cause::kNotEmulated, "replay does not model swizzled buffers"};
 
     auto check = buffer.range_check;
-    if (is_gfx9)
+    if (!has_range_modes)
       check = index.index >= 0 && buffer.stride != 0 ? BufferResource::kIndex : BufferResource::kBytes;
     const Vector& indices = index.Read(wave);
     const uint64_t common = uint64_t{immediate} + scalar_offset.Read(wave);
@@ -114,18 +116,16 @@ struct BufferAddressing {
   }
 };
 
-OpPointer BufferOp(const Decoding& decoding, Transfer transfer) {
+OpPointer BufferOp(const Decoding& decoding, const Transfer& transfer) {
   const isa::Instruction& in = decoding.in;
-  const int address = in.memory == MemoryAction::kLoadToLds ? 0 : 1;
-  if (in.memory == MemoryAction::kStore || in.memory == MemoryAction::kAtomic) transfer.SendFrom(decoding, 0);
-  if (in.destinations > 0) transfer.ReceiveIn(decoding, 0);
-  BufferAddressing addressing{.resource = decoding.ScalarRegisterAt(address + 1, 4),
-                              .scalar_offset = decoding.ScalarAt(address + 2),
-                              .immediate = static_cast<uint32_t>(in.Get("offset")),
-                              .is_gfx9 = decoding.IsGfx9()};
-  const int indexed = in.Has("idxen") ? 1 : 0;
+  const int address = in.memory_operands.address;
+  BufferAddressing addressing{.resource = decoding.ScalarRegisterAt(in.memory_operands.base, 4),
+                              .scalar_offset = decoding.ScalarAt(in.memory_operands.offset),
+                              .immediate = static_cast<uint32_t>(in.Get(Modifier::kOffset)),
+                              .has_range_modes = decoding.has().buffer_range_modes};
+  const int indexed = in.Has(Modifier::kIdxen) ? 1 : 0;
   if (indexed == 1) addressing.index = {decoding.VectorAt(address)};
-  if (in.Has("offen")) addressing.offset = {decoding.VectorAt(address, indexed + 1) + indexed};
+  if (in.Has(Modifier::kOffen)) addressing.offset = {decoding.VectorAt(address, indexed + 1) + indexed};
   return MakeTransferOp(decoding, transfer, addressing);
 }
 
@@ -144,17 +144,12 @@ void AccessFlat(Wave& wave, const Request& request, const Addresses& addresses) 
   AccessGlobal(wave, request, wave.exec() & ~(shared | own), addresses);
 }
 
-// The operands are [result,] address, [data,] [scalar base].
-OpPointer AddressedOp(const Decoding& decoding, Transfer transfer) {
+OpPointer AddressedOp(const Decoding& decoding, const Transfer& transfer) {
   const isa::Instruction& in = decoding.in;
-  const int address = in.destinations;
-  const bool sends = in.memory == MemoryAction::kStore || in.memory == MemoryAction::kAtomic;
-  if (sends) transfer.SendFrom(decoding, address + 1);
-  if (in.destinations > 0) transfer.ReceiveIn(decoding, 0);
-  const int base_position = address + (sends ? 2 : 1);
-  const Scalar base = base_position < decoding.operand_count() ? decoding.ScalarAt(base_position) : Scalar{};
+  const int address = in.memory_operands.address;
+  const Scalar base = in.memory_operands.base < 0 ? Scalar{} : decoding.ScalarAt(in.memory_operands.base);
   const OptionalVector low{decoding.IsVector(address) ? decoding.VectorAt(address) : -1};
-  const int64_t immediate = in.Get("offset");
+  const int64_t immediate = in.Get(Modifier::kOffset);
 
   if (in.family == isa::Family::kScratch) {
     return MakeTransferOp(decoding, transfer, [=](Wave& wave, const Request& request) {
@@ -183,13 +178,17 @@ OpPointer AddressedOp(const Decoding& decoding, Transfer transfer) {
 OpPointer MakeVectorMemoryOp(const Decoding& decoding) {
   // The emulator has no caches. The listener hears of these.
   if (decoding.in.memory == MemoryAction::kCacheControl) return MakeOp([](Wave&) {});
-  for (const std::string_view unmodelled : {"format", "addtid", "matrix_", "_block"}) {
-    if (decoding.NameHas(unmodelled)) decoding.Refuse();
-  }
-  if (decoding.NameHas("_tr_") && (!decoding.NameHas("_b128") || decoding.lanes() != 32)) decoding.Refuse();
-  decoding.AllowOnly({"offset", "offen", "idxen", "lds", "glc", "slc", "dlc", "scc", "sc0", "sc1", "nt", "nv",
-                      "th", "scope"});
-  const Transfer transfer(decoding);
+  const isa::DataForm& form = decoding.operation().data;
+  const bool is_modelled_transposition = form.transposed_bits == 16 && decoding.lanes() == 32;
+  if (form.bytes == 0 || form.addresses_by_lane || (form.transposed_bits != 0 && !is_modelled_transposition))
+    decoding.Refuse();
+  decoding.AllowOnly({Modifier::kOffset, Modifier::kOffen, Modifier::kIdxen, Modifier::kLds, Modifier::kGlc,
+                      Modifier::kSlc, Modifier::kDlc, Modifier::kScc, Modifier::kSc0, Modifier::kSc1,
+                      Modifier::kNt, Modifier::kNv, Modifier::kTh, Modifier::kScope});
+  Transfer transfer(decoding);
+  if (decoding.in.memory == MemoryAction::kStore || decoding.in.memory == MemoryAction::kAtomic)
+    transfer.SendFrom(decoding, decoding.in.memory_operands.data);
+  if (decoding.in.destinations > 0) transfer.ReceiveIn(decoding, 0);
   return decoding.in.family == isa::Family::kBuffer ? BufferOp(decoding, transfer)
                                                     : AddressedOp(decoding, transfer);
 }

@@ -31,12 +31,12 @@ struct Dialect {
 };
 
 std::vector<Dialect> Dialects(const AssemblerOptions& options) {
-  if (options.target.IsGfx9()) return {{.wave_size = 64, .true16 = false}};
+  if (!options.target.has().wave32) return {{.wave_size = 64, .true16 = false}};
   std::vector<Dialect> dialects;
   for (const int wave_size : {32, 64}) {
     if (options.wave_size.value_or(wave_size) != wave_size) continue;
     dialects.push_back({.wave_size = wave_size, .true16 = false});
-    if (options.target.generation() >= isa::Generation::kGfx11) {
+    if (options.target.has().half_register_syntax) {
       dialects.push_back({.wave_size = wave_size, .true16 = true});
     }
   }

@@ -103,7 +103,7 @@ class Decoder::Impl {
         isa::ParseInstruction(llvm::StringRef(text_).trim(), static_cast<int>(size), target_, wave_size_));
 
     // The one exception to the prefix code: these words also open a scaled matrix instruction.
-    if (instruction->mnemonic.find("_ld_scale") != std::string::npos) return instruction;
+    if (instruction->opcode() == isa::Opcode::kMatrixScale) return instruction;
     if (size == 4) return one_word_[Load<uint32_t>(code)] = instruction;
     if (size == 8) return two_words_[Load<uint64_t>(code)] = instruction;
     longer_sizes_[Load<uint64_t>(code)] = size;

@@ -47,7 +47,8 @@ Mnemonics Collect(const isa::Target& any_target) {
 
 bool IsMnemonic(const isa::Target& target, std::string_view mnemonic) {
   static const Mnemonics kMnemonics = Collect(target.StandIn());
-  return (target.IsGfx9() ? kMnemonics.gfx9 : kMnemonics.later).contains(Stem(mnemonic));
+  return (target.has().encodings == isa::Encodings::kGfx9 ? kMnemonics.gfx9 : kMnemonics.later)
+      .contains(Stem(mnemonic));
 }
 
 }  // namespace wavegate::mc

@@ -102,7 +102,7 @@ bool StatementParser::matchAndEmitInstruction(llvm::SMLoc at, unsigned& opcode, 
 
 // Called when LLVM has refused the instruction at `at`. True if the refusal stands.
 bool StatementParser::EmitForeign(llvm::SMLoc at) {
-  if (options_.target.processor->elf_machine != 0 || statements_.empty()) return true;
+  if (!options_.target.processor->HasForeignInstructions() || statements_.empty()) return true;
   getParser().clearPendingErrors();
   RewindTo(at);
   if (ParseForeignText(getParser(), statements_.back().statement.foreign_text)) {

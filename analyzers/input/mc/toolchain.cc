@@ -27,7 +27,7 @@ std::string Features(const isa::Target& target, int wave_size) {
     features += target.sramecc == isa::Feature::kOn ? ",+sramecc" : ",-sramecc";
   }
   // Without it, gfx12 cannot name the halves of a register.
-  if (target.generation() >= isa::Generation::kGfx11) features += ",+real-true16";
+  if (target.has().half_register_syntax) features += ",+real-true16";
   return features;
 }
 

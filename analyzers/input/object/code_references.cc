@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "analyzers/isa/formula.h"
+
 namespace wavegate::object {
 namespace {
 
@@ -11,12 +13,21 @@ using isa::InstructionIndex;
 // How far behind s_getpc_b64 compilers and generators put the offset that they add to it.
 constexpr InstructionIndex kAddressBuildingWindow = 8;
 
+bool IsScalarSum(const isa::Instruction& instruction) {
+  const isa::Formula* formula = instruction.operation->alu.formula;
+  if (instruction.family != isa::Family::kScalarAlu || formula == nullptr ||
+      formula->result == isa::Formula::kAbsent)
+    return false;
+  const isa::Formula::Node& sum = formula->nodes[formula->result];
+  return sum.step.primitive == isa::Primitive::kAdd && sum.operands[0] == 0 && sum.operands[1] == 1;
+}
+
 // The compiler adds a literal to the pair. Tensile first adds 4 to a label, in a register of its own.
 std::optional<CodeReference> OffsetAddedTo(const isa::Program& program, InstructionIndex getpc) {
   if (program[getpc].operands.empty()) return std::nullopt;
   const isa::RegisterRange pair = program[getpc].operands[0].reg;
   for (InstructionIndex i = getpc + 1; i < std::min(program.size(), getpc + kAddressBuildingWindow); ++i) {
-    if (!program[i].mnemonic.starts_with("s_add_")) continue;
+    if (!IsScalarSum(program[i])) continue;
     int64_t offset = 0;
     int constants = 0;
     for (const isa::Operand& operand : program[i].operands) {
@@ -38,7 +49,7 @@ std::vector<CodeReference> CodeReferences(const isa::Program& program) {
     const isa::Instruction& instruction = program[i];
     if (instruction.HasBranchOffset()) {
       references.push_back({i, program.AddressAfter(i) + instruction.branch_offset});
-    } else if (instruction.ReadsProgramCounter()) {
+    } else if (instruction.opcode() == isa::Opcode::kGetPc) {
       if (const std::optional<CodeReference> reference = OffsetAddedTo(program, i))
         references.push_back(*reference);
     }

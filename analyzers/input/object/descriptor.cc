@@ -10,7 +10,6 @@ namespace wavegate::object {
 namespace {
 
 using namespace llvm::amdhsa;  // NOLINT(google-build-using-namespace): its constants are all prefixed.
-using enum isa::Generation;
 
 kernel_descriptor_t Raw(DescriptorBytes bytes) {
   kernel_descriptor_t raw;
@@ -20,15 +19,6 @@ kernel_descriptor_t Raw(DescriptorBytes bytes) {
 
 uint32_t Field(uint32_t word, uint32_t mask) { return (word & mask) >> std::countr_zero(mask); }
 bool Flag(uint32_t word, uint32_t mask) { return (word & mask) != 0; }
-
-bool SharesRegisterFile(const isa::Target& target) {
-  return target.IsGfx9() && target.generation() >= kGfx90a;
-}
-
-uint32_t VgprGranule(const isa::Target& target, int wave_size) {
-  if (target.generation() == kGfx1250) return 16;
-  return SharesRegisterFile(target) || wave_size == 32 ? 8 : 4;
-}
 
 void ReadInitialRegisters(const kernel_descriptor_t& raw, const isa::Target& target,
                           isa::KernelDescriptor& out) {
@@ -44,7 +34,7 @@ void ReadInitialRegisters(const kernel_descriptor_t& raw, const isa::Target& tar
   out.preload_offset_dwords = Field(raw.kernarg_preload, KERNARG_PRELOAD_SPEC_OFFSET);
 
   const uint32_t rsrc2 = raw.compute_pgm_rsrc2;
-  out.user_sgprs = target.generation() == kGfx1250
+  out.user_sgprs = target.has().six_bit_user_sgpr_count
                        ? Field(rsrc2, COMPUTE_PGM_RSRC2_GFX125_USER_SGPR_COUNT)
                        : Field(rsrc2, COMPUTE_PGM_RSRC2_GFX6_GFX120_USER_SGPR_COUNT);
   out.workgroup_id = {Flag(rsrc2, COMPUTE_PGM_RSRC2_ENABLE_SGPR_WORKGROUP_ID_X),
@@ -59,12 +49,12 @@ void ReadModes(const kernel_descriptor_t& raw, const isa::Target& target, isa::K
   const uint32_t rsrc1 = raw.compute_pgm_rsrc1;
   out.float_mode = static_cast<uint8_t>(rsrc1 >> COMPUTE_PGM_RSRC1_FLOAT_ROUND_MODE_32_SHIFT);
   // gfx12 gave these two bits other uses, and behaves as if they were set.
-  if (target.generation() < kGfx12) {
+  if (target.has().ieee_mode_bits) {
     out.dx10_clamp = Flag(rsrc1, COMPUTE_PGM_RSRC1_GFX6_GFX11_ENABLE_DX10_CLAMP);
     out.ieee_mode = Flag(rsrc1, COMPUTE_PGM_RSRC1_GFX6_GFX11_ENABLE_IEEE_MODE);
   }
   out.fp16_overflow = Flag(rsrc1, COMPUTE_PGM_RSRC1_GFX9_PLUS_FP16_OVFL);
-  out.wgp_mode = !target.IsGfx9() && Flag(rsrc1, COMPUTE_PGM_RSRC1_GFX10_PLUS_WGP_MODE);
+  out.wgp_mode = target.has().workgroup_processors && Flag(rsrc1, COMPUTE_PGM_RSRC1_GFX10_PLUS_WGP_MODE);
 }
 
 }  // namespace
@@ -75,12 +65,12 @@ isa::KernelDescriptor ReadDescriptor(DescriptorBytes bytes, const isa::Target& t
                             .scratch_bytes = raw.private_segment_fixed_size,
                             .kernarg_bytes = raw.kernarg_size};
   const bool wave32 = Flag(raw.kernel_code_properties, KERNEL_CODE_PROPERTY_ENABLE_WAVEFRONT_SIZE32);
-  out.wave_size = (wave32 && !target.IsGfx9()) || target.generation() == kGfx1250 ? 32 : 64;
+  out.wave_size = (wave32 && target.has().wave32) || !target.has().wave64 ? 32 : 64;
   out.dynamic_stack = Flag(raw.kernel_code_properties, KERNEL_CODE_PROPERTY_USES_DYNAMIC_STACK);
   out.vector_registers =
       (Field(raw.compute_pgm_rsrc1, COMPUTE_PGM_RSRC1_GRANULATED_WORKITEM_VGPR_COUNT) + 1) *
-      VgprGranule(target, out.wave_size);
-  if (SharesRegisterFile(target)) {
+      (out.wave_size == 32 ? target.has().vgpr_granule_wave32 : target.has().vgpr_granule_wave64);
+  if (target.has().agprs == isa::Agprs::kUnified) {
     out.accum_offset = (Field(raw.compute_pgm_rsrc3, COMPUTE_PGM_RSRC3_GFX90A_ACCUM_OFFSET) + 1) * 4;
     out.tg_split = Flag(raw.compute_pgm_rsrc3, COMPUTE_PGM_RSRC3_GFX90A_TG_SPLIT);
   }
@@ -94,11 +84,7 @@ int64_t EntryOffset(DescriptorBytes bytes) { return Raw(bytes).kernel_code_entry
 std::string Settings(DescriptorBytes bytes, const isa::Target& target) {
   kernel_descriptor_t raw = Raw(bytes);
   raw.kernel_code_entry_byte_offset = 0;
-  if (target.generation() >= kGfx12) {
-    raw.compute_pgm_rsrc3 &= ~COMPUTE_PGM_RSRC3_GFX12_PLUS_INST_PREF_SIZE;
-  } else if (target.generation() >= kGfx11) {
-    raw.compute_pgm_rsrc3 &= ~COMPUTE_PGM_RSRC3_GFX11_INST_PREF_SIZE;
-  }
+  raw.compute_pgm_rsrc3 &= ~uint32_t{target.has().prefetch_size_mask};
   return {reinterpret_cast<const char*>(&raw), sizeof raw};
 }
 

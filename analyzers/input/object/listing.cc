@@ -14,6 +14,7 @@
 #include "absl/strings/str_replace.h"
 #include "analyzers/input/object/refusals.h"
 #include "analyzers/input/object/text_lines.h"
+#include "analyzers/isa/listing_lines.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace wavegate::object {
@@ -26,16 +27,15 @@ constexpr uint64_t kKernelAlignment = 256;
 constexpr uint64_t kLongestHole = 4096;
 constexpr uint32_t kNopWord = 0xbf800000;
 
-bool IsPadding(StringRef text) { return text == "s_nop 0" || text == "s_code_end"; }
-bool IsEnd(const TextInstruction& instruction) { return instruction.text.starts_with("s_endpgm"); }
+bool IsPadding(StringRef text) { return isa::KindOfLine(text) == isa::LineKind::kPadding; }
+bool IsEnd(const TextInstruction& instruction) {
+  return isa::KindOfLine(instruction.text) == isa::LineKind::kEnd;
+}
 bool IsBranch(StringRef text) {
-  return text.starts_with("s_branch") || text.starts_with("s_cbranch_") || text.starts_with("s_call_");
+  const isa::LineKind kind = isa::KindOfLine(text);
+  return kind == isa::LineKind::kBranch || kind == isa::LineKind::kJump;
 }
-bool NeverFallsThrough(StringRef text) {
-  constexpr auto kMnemonics =
-      std::to_array<StringRef>({"s_endpgm", "s_branch", "s_setpc_", "s_set_pc_", "s_trap"});
-  return std::ranges::any_of(kMnemonics, [&](StringRef mnemonic) { return text.starts_with(mnemonic); });
-}
+bool NeverFallsThrough(StringRef text) { return isa::KindOfLine(text) >= isa::LineKind::kJump; }
 
 // The name in "0000000000001900 <name>:". Older tools print no brackets. Empty for any other line.
 StringRef SymbolOn(StringRef line) {
@@ -50,10 +50,7 @@ bool IsLocalLabel(StringRef name) { return name.starts_with("label_") && name !=
 
 // A listing has no descriptor, so the width of EXEC tells the wave size.
 int WaveSize(const isa::Target& target, std::span<const TextInstruction> code) {
-  const bool uses_wide_masks = std::ranges::any_of(code, [](const TextInstruction& instruction) {
-    const StringRef text = instruction.text;
-    return text.contains("exec_b64") || text.contains("_b64 exec,") || text.contains("_b64 vcc, exec");
-  });
+  const bool uses_wide_masks = std::ranges::any_of(code, isa::UsesWideMask, &TextInstruction::text);
   return uses_wide_masks ? 64 : target.DefaultWaveSize();
 }
 
@@ -121,9 +118,9 @@ class ListingReader {
   };
 
   absl::Status AddInstruction(const ListingLine& line, uint32_t number) {
-    if (line.text == "s_endpgm" && line.words[0] == EndWordOfOtherTargets()) {
+    if (isa::IsEndOfOtherTargets(object_.target, line.text, line.words[0])) {
       return ArchConflict(
-          object_.target.generation() < isa::Generation::kGfx11 ? "gfx11 or later" : "gfx9 or gfx10",
+          object_.target.has().encodings < isa::Encodings::kGfx11 ? "gfx11 or later" : "gfx9 or gfx10",
           object_.target);
     }
     const bool starts_section = MoveTo(line.address);
@@ -149,10 +146,6 @@ class ListingReader {
     lines_->Add(instruction.address, number);
     object_.text_instructions.push_back(std::move(instruction));
     return absl::OkStatus();
-  }
-
-  uint32_t EndWordOfOtherTargets() const {
-    return object_.target.generation() < isa::Generation::kGfx11 ? 0xbfb00000 : 0xbf810000;
   }
 
   // Brings the end of the image to `printed`. True if that takes a new section.

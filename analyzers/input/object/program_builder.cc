@@ -1,7 +1,6 @@
 #include "analyzers/input/object/program_builder.h"
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <string>
 #include <unordered_map>
@@ -11,6 +10,7 @@
 #include "analyzers/input/mc/decoder.h"
 #include "analyzers/input/mc/mnemonics.h"
 #include "analyzers/input/object/code_references.h"
+#include "analyzers/isa/listing_lines.h"
 #include "analyzers/isa/parse.h"
 
 namespace wavegate::object {
@@ -47,11 +47,7 @@ class InstructionPool {
 
  private:
   bool Exists(std::string_view text) const {
-    constexpr auto kHygonFamilies = std::to_array<std::string_view>({"v_mmac_", "ds_read_m", "matrix_load_"});
-    const bool is_hygon = target_.processor->elf_machine == 0;
-    return mc::IsMnemonic(target_, text) ||
-           (is_hygon &&
-            std::ranges::any_of(kHygonFamilies, [&](auto prefix) { return text.starts_with(prefix); }));
+    return mc::IsMnemonic(target_, text) || isa::IsForeign(target_, text);
   }
 
   const isa::Instruction& Parse(const TextInstruction& text) {
@@ -136,8 +132,8 @@ void AddUnreferencedEntries(const Kernel& kernel, isa::Program& program) {
         std::ranges::binary_search(references, program.addresses[i]))
       continue;
     InstructionIndex entry = i;
-    while (entry < program.size() &&
-           (program[entry].mnemonic == "s_nop" || program[entry].mnemonic == "s_code_end")) {
+    while (entry < program.size() && (program[entry].opcode() == isa::Opcode::kNop ||
+                                      program[entry].opcode() == isa::Opcode::kCodeEnd)) {
       ++entry;
     }
     if (entry < program.size() && program.addresses[entry] - kernel.address < kernel.size) {
@@ -151,7 +147,7 @@ void AddEntries(const Kernel& kernel, isa::Program& program) {
   if (!first) return;
   program.entries.push_back(*first);
   if (!kernel.has_descriptor) return AddUnreferencedEntries(kernel, program);
-  if (kernel.descriptor.preload_dwords == 0 || !program.target.IsGfx9()) return;
+  if (kernel.descriptor.preload_dwords == 0 || !program.target.has().preload_entry) return;
   if (const auto second = program.IndexOf(kernel.address + kPreloadEntryOffset))
     program.entries.push_back(*second);
 }

@@ -47,7 +47,8 @@ std::string TargetsThatAssemble(std::string_view source, mc::AssemblerOptions op
   std::set<isa::Generation> tried;
   for (const isa::Processor& processor : isa::Processors()) {
     options.target = {.processor = &processor};
-    const bool stands_for_others = tried.insert(processor.generation).second || options.target.IsGfx9();
+    const bool stands_for_others =
+        tried.insert(processor.generation).second || options.target.has().encodings == isa::Encodings::kGfx9;
     const bool is_in_llvm = options.target.StandIn().processor == &processor;
     if (!stands_for_others || !is_in_llvm || processor.name.ends_with("generic")) continue;
     if (mc::Assemble("", source, options).ok()) (names += names.empty() ? "" : ", ") += processor.name;

@@ -33,6 +33,9 @@ constexpr auto kTypes = std::to_array<TypeInfo>({
     {Type::kF64, "f64", 8, 52, -960, -DBL_MAX, DBL_MAX, 0x7ffa5a5a5a5a5a5a},
 });
 
+static_assert(std::ranges::is_sorted(kTypes, {}, &TypeInfo::type) &&
+              static_cast<size_t>(kTypes.back().type) + 1 == kTypes.size());
+
 const numeric::Minifloat& MinifloatOf(Type type) {
   if (type == Type::kFp8) return numeric::kFp8;
   if (type == Type::kBf8) return numeric::kBf8;
@@ -92,10 +95,7 @@ void Decode(Type type, const uint8_t* bytes, std::span<Real> values) {
       return DecodeAs<float>(bytes, values);
     case Type::kF64:
       return DecodeAs<double>(bytes, values);
-    case Type::kFp8:
-    case Type::kBf8:
-    case Type::kFp8Fnuz:
-    case Type::kBf8Fnuz:
+    default:  // An 8-bit float.
       std::array<float, 256> table{};
       for (uint32_t code = 0; code < table.size(); ++code) table[code] = MinifloatOf(type).ToFloat(code);
       return DecodeAs<uint8_t>(bytes, values, [&table](uint8_t code) { return table[code]; });

@@ -5,26 +5,12 @@
 #include <span>
 #include <string_view>
 
+#include "analyzers/isa/element_type.h"
+
 namespace wavegate::launch {
 
-enum class Type : uint8_t {
-  kI8,
-  kU8,
-  kI16,
-  kU16,
-  kI32,
-  kU32,
-  kI64,
-  kU64,
-  kFp8,
-  kBf8,
-  kFp8Fnuz,
-  kBf8Fnuz,
-  kF16,
-  kBf16,
-  kF32,
-  kF64,
-};
+// Only the types in Types() can be stored.
+using Type = isa::ElementType;
 
 struct TypeInfo {
   Type type;

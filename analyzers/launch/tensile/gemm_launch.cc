@@ -56,8 +56,8 @@ class LaunchBuilder {
 
   void SetGrid() {
     launch_.grid = {run_.TilesM(), run_.TilesN() * run_.split, run_.shape.batch};
-    const bool gfx12 = run_.code.code_object->target.generation() >= isa::Generation::kGfx12;
-    const bool is_flat = solution_.argument_version >= (gfx12 ? 3 : 1);
+    const bool ids_in_ttmps = run_.code.code_object->target.has().workgroup_ids_in_ttmps;
+    const bool is_flat = solution_.argument_version >= (ids_in_ttmps ? 3 : 1);
     if (run_.stream_k_grid > 0) {
       launch_.grid = {run_.stream_k_grid, 1, 1};
     } else if (solution_.persistent != 0) {

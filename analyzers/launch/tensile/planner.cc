@@ -21,22 +21,12 @@ constexpr std::complex<double> kAlpha{2, 1};
 constexpr std::complex<double> kBeta{3, -1};
 constexpr uint64_t kMostTiles = 1 << 24;
 
-// Of the largest part of each generation, as the runtime counts them.
-uint32_t DefaultComputeUnits(isa::Generation generation) {
-  if (generation == isa::Generation::kGfx908) return 120;
-  if (generation == isa::Generation::kGfx90a) return 104;
-  if (generation == isa::Generation::kGfx942) return 304;
-  if (generation == isa::Generation::kGfx950) return 256;
-  return generation == isa::Generation::kGfx11 ? 48 : 32;
-}
-
 bool IsStreamK(const object::Kernel& kernel) { return HasArgument(kernel, "ItersPerTile"); }
 
 ProblemType ForTarget(ProblemType problem, const isa::Target& target) {
-  if (target.generation() != isa::Generation::kGfx942) return problem;
+  if (!target.has().fnuz) return problem;
   for (Type* type : {&problem.a, &problem.b, &problem.d, &problem.e, &problem.multiply}) {
-    if (*type == Type::kFp8) *type = Type::kFp8Fnuz;
-    if (*type == Type::kBf8) *type = Type::kBf8Fnuz;
+    *type = AsFnuz(*type);
   }
   return problem;
 }
@@ -74,7 +64,7 @@ absl::Status ChooseSchedule(const launch::Settings& settings, Run& run) {
     return Skipped(absl::StrFormat("WorkgroupNumberCheck: there must be at most %d tiles", kMostTiles));
   }
   run.compute_units = settings.compute_units.value_or(
-      solution.compute_units.value_or(DefaultComputeUnits(run.code.code_object->target.generation())));
+      solution.compute_units.value_or(run.code.code_object->target.has().compute_units));
   if (IsStreamK(kernel)) {
     if (!HasArgument(kernel, "AddressFlags"))
       return absl::UnimplementedError("it is an atomic Stream-K kernel");

@@ -12,6 +12,7 @@
 namespace wavegate::cfg {
 namespace {
 
+using finding::Cause;
 using isa::Family;
 using isa::Flow;
 using isa::InstructionIndex;
@@ -82,8 +83,8 @@ class Builder {
     }
     Renumber(graph_);
     graph_.blocks = static_cast<uint32_t>(blocks_.size());
-    for (auto& [index, reason] : gaps_) {
-      if (graph_.gaps.size() < kMostGaps) graph_.gaps.push_back({std::move(reason), index});
+    for (auto& [index, gap] : gaps_) {
+      if (graph_.gaps.size() < kMostGaps) graph_.gaps.push_back(std::move(gap));
     }
     return std::move(graph_);
   }
@@ -102,6 +103,10 @@ class Builder {
     uint32_t number;
     InstructionIndex end;
   };
+
+  void AddGap(InstructionIndex at, Cause cause, std::string reason) {
+    gaps_.try_emplace(at, finding::Gap{cause, std::move(reason), at});
+  }
 
   void MarkLeaders() {
     leaders_.resize(program_.size() + 1);
@@ -149,7 +154,7 @@ class Builder {
     if (program_.FallsThrough(last)) {
       Link(last + 1, mode, context, kind);
     } else if (!is_snippet_) {
-      gaps_.try_emplace(last, "execution runs past the end of the code");
+      AddGap(last, Cause::kRunsPastEnd, "execution runs past the end of the code");
     }
   }
 
@@ -158,7 +163,7 @@ class Builder {
     if (const auto target = program_.IndexOf(address)) {
       Link(*target, mode, context, kind);
     } else if (!is_snippet_ || address != program_.AddressAfter(program_.size() - 1)) {
-      gaps_.try_emplace(last, "the branch does not lead to an instruction of this kernel");
+      AddGap(last, Cause::kStrayBranch, "the branch does not lead to an instruction of this kernel");
     }
   }
 
@@ -168,7 +173,8 @@ class Builder {
     const ContextId context = node_contexts_[node];
     const isa::Instruction& instruction = program_[last];
     if (graph_.nodes.size() > kNodesPerInstruction * program_.size() + kSpareNodes) {
-      if (!std::exchange(is_full_, true)) gaps_.try_emplace(last, "there are too many call paths to follow");
+      if (!std::exchange(is_full_, true))
+        AddGap(last, Cause::kTooManyPaths, "there are too many call paths to follow");
       return;
     }
     switch (instruction.flow) {
@@ -192,11 +198,12 @@ class Builder {
     const isa::Instruction& instruction = program_[last];
     if (!IsModelled(instruction)) {
       const bool is_unknown = instruction.family == Family::kUnknown;
-      gaps_.try_emplace(
-          last, (is_unknown ? "unknown instruction: " : "unsupported instruction: ") + instruction.text);
+      AddGap(last, is_unknown ? Cause::kUnknownInstruction : Cause::kUnsupportedInstruction,
+             (is_unknown ? "unknown instruction: " : "unsupported instruction: ") + instruction.text);
       return LinkNext(last, mode, context, Edge::kOpaque);
     }
-    if (!SetsVectorSkip(instruction)) return LinkNext(last, mode.After(instruction), context, Edge::kAlways);
+    if (instruction.opcode() != isa::Opcode::kSetVectorSkip)
+      return LinkNext(last, mode.After(instruction), context, Edge::kAlways);
     const std::optional<bool> skips = ConstantVectorSkip(instruction);
     for (const bool skip : {true, false}) {
       mode.skips_vector = skip;
@@ -211,8 +218,8 @@ class Builder {
     const Jump& jump = found->second;
     const bool is_call = program_[last].flow != Flow::kIndirectJump;
     if (jump.unresolved || (jump.returns && context == kKernel && !is_snippet_)) {
-      gaps_.try_emplace(
-          last, is_call ? "the target of the call is unresolved" : "the target of the jump is unresolved");
+      AddGap(last, Cause::kUnresolvedJump,
+             is_call ? "the target of the call is unresolved" : "the target of the jump is unresolved");
       if (is_call) LinkNext(last, mode, context, Edge::kOpaque);
     }
     if (is_call) return ExpandCall(last, jump, mode, context);
@@ -233,7 +240,8 @@ class Builder {
     // One level of a recursion stands for all, provided that each level starts with nothing in flight.
     const auto is_compiled = [&](InstructionIndex target) { return FollowsCompilerAbi(program_, target); };
     if (!std::ranges::all_of(jump.targets, is_compiled)) {
-      gaps_.try_emplace(call, "the call is recursive, and its function does not start with a full wait");
+      AddGap(call, Cause::kRecursion,
+             "the call is recursive, and its function does not start with a full wait");
     }
     LinkNext(call, mode, context, Edge::kOpaque);
   }
@@ -254,7 +262,7 @@ class Builder {
   absl::flat_hash_map<std::pair<InstructionIndex, uint32_t>, Block> blocks_;
   absl::flat_hash_map<uint64_t, NodeId> nodes_;           // By context and block.
   absl::flat_hash_map<uint64_t, ContextId> context_ids_;  // By caller and call.
-  std::map<InstructionIndex, std::string> gaps_;
+  std::map<InstructionIndex, finding::Gap> gaps_;
 };
 
 }  // namespace

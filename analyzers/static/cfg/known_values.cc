@@ -31,36 +31,35 @@ ScalarSet ScalarsWritten(const isa::Instruction& instruction) {
 
 void KnownValues::Execute(const isa::Instruction& instruction, uint64_t next_address) {
   if (!Is(instruction, isa::kWritesScalar)) return;
-  const std::optional<ScalarOperation> operation = DescribeScalar(instruction);
-  std::optional<ScalarResult> result;
+  const bool is_plain = instruction.family == isa::Family::kScalarAlu &&
+                        instruction.operation->alu.exec_use == isa::AluForm::kLeavesExec;
+  const std::optional<isa::IntegerInstruction> integer =
+      is_plain ? DescribeInteger(instruction) : std::nullopt;
+  const bool moves = integer && integer->formula->result == 0;
+  if (moves && integer->sources[0].IsRegister()) return Copy(integer->sources[0].reg, integer->result);
+  absl::InlinedVector<uint64_t, 4> arguments;
   Origin origin = Origin::kConstant;
-  if (operation && operation->saved_exec.count == 0) {
-    const Expression& expression = operation->expression;
-    if (expression.opcode == Opcode::kMove && expression.a.IsRegister()) {
-      return Copy(expression.a.reg, operation->destination);
-    }
-    const bool gets_pc = expression.opcode == Opcode::kGetPc;
-    const auto a = gets_pc ? Value{next_address, Origin::kProgramCounter} : Read(expression.a);
-    const auto b = Read(expression.b);
-    const auto scc = Read(ReadsScc(expression.opcode) ? Source{.reg = {isa::kScc, 1}} : Source{});
-    if (a && b && scc) {
-      result = Evaluate(expression, a->bits, b->bits, scc->bits != 0);
-      origin = std::max(a->origin, b->origin);
-    }
+  for (size_t i = 0; integer && i < integer->sources.size(); ++i) {
+    const std::optional<Value> value = Read(integer->sources[i]);
+    if (!value) break;
+    arguments.push_back(value->bits);
+    origin = std::max(origin, value->origin);
   }
   for (const isa::RegisterAccess& access : instruction.accesses) {
     if (!WritesScalar(access)) continue;
     Forget(instruction.indexed_slots != 0 ? isa::RegisterRange{0, isa::kScalarRegisters} : access.reg);
     // A function that makes calls parks its own return address in two lanes of a VGPR.
-    if (kAbiReturnAddress.Overlaps(access.reg) && instruction.mnemonic == "v_readlane_b32") {
+    if (kAbiReturnAddress.Overlaps(access.reg) && instruction.opcode() == isa::Opcode::kReadLane) {
       SetReturnAddress(access.reg);
     }
   }
-  if (!operation || !result || origin == Origin::kReturnAddress) return;
-  if (!IsComparison(operation->expression.opcode)) Write(operation->destination, {result->value, origin});
-  if (result->scc && instruction.Writes({isa::kScc, 1})) {
-    Write({isa::kScc, 1}, {*result->scc != operation->negated ? 1U : 0U, Origin::kConstant});
+  if (instruction.opcode() == isa::Opcode::kGetPc && !instruction.operands.empty()) {
+    Write(instruction.operands[0].reg, {next_address, Origin::kProgramCounter});
   }
+  if (!integer || arguments.size() < integer->sources.size() || origin == Origin::kReturnAddress) return;
+  const auto [result, scc] = integer->formula->Run(arguments);
+  Write(integer->result, {result, origin});
+  Write(integer->flag, {scc ? 1U : 0U, Origin::kConstant});
 }
 
 bool KnownValues::Join(const KnownValues& other) {
@@ -117,11 +116,11 @@ absl::InlinedVector<uint64_t, 8> KnownValues::Addresses(isa::RegisterRange pair)
 }
 
 std::optional<bool> KnownValues::IsTaken(const isa::Instruction& branch) const {
-  const bool on_set = branch.mnemonic == "s_cbranch_scc1";
-  if (!on_set && branch.mnemonic != "s_cbranch_scc0") return std::nullopt;
+  const isa::BranchCondition condition = branch.operation->condition;
+  if (condition.tested != isa::BranchCondition::kScc) return std::nullopt;
   const std::optional<Value> scc = Read({.reg = {isa::kScc, 1}});
   if (!scc) return std::nullopt;
-  return (scc->bits != 0) == on_set;
+  return (scc->bits != 0) == condition.if_nonzero;
 }
 
 std::span<const KnownValues::Entry> KnownValues::EntriesOf(isa::Register reg) const {

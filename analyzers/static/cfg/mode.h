@@ -41,7 +41,6 @@ struct Mode {
 };
 
 inline bool ChangesMode(const isa::Instruction& instruction) { return Is(instruction, isa::kSetsMode); }
-bool SetsVectorSkip(const isa::Instruction& instruction);
 // What an s_setvskip of two constants sets.
 std::optional<bool> ConstantVectorSkip(const isa::Instruction& instruction);
 

@@ -1,220 +1,96 @@
 #include "analyzers/static/cfg/scalar_operation.h"
 
-#include <bit>
-#include <string_view>
 #include <utility>
-
-#include "absl/container/flat_hash_map.h"
 
 namespace wavegate::cfg {
 namespace {
 
-using enum Opcode;
+using isa::Formula;
+using Node = Formula::Node;
+using enum Primitive;
 
-enum Quirk : uint8_t {
-  kNegated = 1,
-  kSwapped = 2,
-  kShortImmediate = 4,  // The last operand is a 16-bit field.
-  kInPlace = 8,         // The destination is also the first source.
-  kSavesExec = 16,      // The second source and the destination are EXEC.
-  kComplement = 32,     // The second source is all ones.
-};
-
-struct Form {
-  Opcode opcode;
-  unsigned quirks = 0;
-};
-
-// By mnemonic, less its "s_" and its type.
-const Form* FindForm(std::string_view stem) {
-  static const absl::flat_hash_map<std::string_view, Form> kForms = {
-      {"mov", {kMove}},
-      {"movk", {kMove, kShortImmediate}},
-      {"cselect", {kSelect}},
-      {"getpc", {kGetPc}},
-      {"get_pc", {kGetPc}},
-      {"add", {kAdd}},
-      {"add_co", {kAdd}},
-      {"add_nc", {kAdd}},
-      {"addk", {kAdd, kShortImmediate | kInPlace}},
-      {"addk_co", {kAdd, kShortImmediate | kInPlace}},
-      {"addc", {kAddWithCarry}},
-      {"add_co_ci", {kAddWithCarry}},
-      {"sub", {kSubtract}},
-      {"sub_co", {kSubtract}},
-      {"sub_nc", {kSubtract}},
-      {"subb", {kSubtractWithBorrow}},
-      {"sub_co_ci", {kSubtractWithBorrow}},
-      {"mul", {kMultiply}},
-      {"mulk", {kMultiply, kShortImmediate | kInPlace}},
-      {"abs", {kAbsolute}},
-      {"min", {kMinimum}},
-      {"max", {kMaximum}},
-      {"and", {kAnd}},
-      {"or", {kOr}},
-      {"xor", {kXor}},
-      {"not", {kXor, kComplement}},
-      {"andn2", {kAndNot}},
-      {"and_not1", {kAndNot}},
-      {"orn2", {kOrNot}},
-      {"or_not1", {kOrNot}},
-      {"lshl", {kShiftLeft}},
-      {"lshr", {kShiftRight}},
-      {"ashr", {kShiftRight}},
-      {"and_saveexec", {kAnd, kSavesExec}},
-      {"or_saveexec", {kOr, kSavesExec}},
-      {"xor_saveexec", {kXor, kSavesExec}},
-      {"andn2_saveexec", {kAndNot, kSavesExec}},
-      {"and_not1_saveexec", {kAndNot, kSavesExec}},
-      {"andn1_saveexec", {kAndNot, kSavesExec | kSwapped}},
-      {"and_not0_saveexec", {kAndNot, kSavesExec | kSwapped}},
-      {"cmp_eq", {kEqual}},
-      {"cmp_lg", {kEqual, kNegated}},
-      {"cmp_lt", {kLess}},
-      {"cmp_ge", {kLess, kNegated}},
-      {"cmp_gt", {kLess, kSwapped}},
-      {"cmp_le", {kLess, kSwapped | kNegated}},
-      {"cmpk_eq", {kEqual, kShortImmediate}},
-      {"cmpk_lg", {kEqual, kShortImmediate | kNegated}},
-      {"cmpk_lt", {kLess, kShortImmediate}},
-      {"cmpk_ge", {kLess, kShortImmediate | kNegated}},
-      {"cmpk_gt", {kLess, kShortImmediate | kSwapped}},
-      {"cmpk_le", {kLess, kShortImmediate | kSwapped | kNegated}},
-      {"bitcmp1", {kBitSet}},
-      {"bitcmp0", {kBitSet, kNegated}},
-  };
-  const auto found = kForms.find(stem);
-  return found == kForms.end() ? nullptr : &found->second;
+// A parameter, or a part of the formula that only constants enter.
+std::optional<Source> SourceAt(const isa::IntegerInstruction& integer, Formula::NodeIndex index) {
+  if (index == Formula::kAbsent) return Source{};
+  if (index < integer.formula->parameters) return integer.sources[index];
+  const Node& node = integer.formula->nodes[index];
+  if (node.kind == Node::kConstant) return Source{.constant = node.constant};
+  std::array<uint64_t, 3> operands{};
+  for (size_t i = 0; i < operands.size(); ++i) {
+    const std::optional<Source> operand = SourceAt(integer, node.operands[i]);
+    if (!operand || operand->IsRegister()) return std::nullopt;
+    operands[i] = operand->constant;
+  }
+  return Source{.constant = isa::Evaluate(node.step, operands[0], operands[1], operands[2])};
 }
 
-// Fills in the opcode and type. Null for a mnemonic that is not modelled.
-const Form* ReadMnemonic(std::string_view mnemonic, Expression& expression) {
-  static constexpr Form kSkipTest{kBitSet};
-  static constexpr Form kExtension{kSignExtend16};
-  if (mnemonic == "s_setvskip") return &kSkipTest;
-  if (mnemonic == "s_sext_i32_i16") return &kExtension;
-  constexpr size_t kPrefix = 2;
-  constexpr size_t kSuffix = 4;
-  if (mnemonic.size() <= kPrefix + kSuffix) return nullptr;
-  const char type = mnemonic[mnemonic.size() - 3];
-  const bool is_wide = mnemonic.ends_with("64");
-  if ((type != 'b' && type != 'u' && type != 'i') || !(is_wide || mnemonic.ends_with("32"))) return nullptr;
-  expression.dwords = is_wide ? 2 : 1;
-  expression.is_signed = type == 'i';
-  return FindForm(mnemonic.substr(kPrefix, mnemonic.size() - kPrefix - kSuffix));
+// The comparison under a flag, and whether the flag inverts it.
+std::pair<Formula::NodeIndex, bool> ComparisonOf(const Formula& formula) {
+  const Node& flag = formula.nodes[formula.flag];
+  return flag.step.primitive == kXor ? std::pair(flag.operands[0], true) : std::pair(formula.flag, false);
 }
 
-int64_t Signed(uint64_t value, int dwords) {
-  return dwords == 1 ? static_cast<int32_t>(value) : static_cast<int64_t>(value);
+ScalarOperation::Scc MeaningOfScc(const Formula& formula) {
+  if (formula.flag == Formula::kAbsent) return ScalarOperation::kSomethingElse;
+  const auto [index, negated] = ComparisonOf(formula);
+  const Node& test = formula.nodes[index];
+  if (negated && test.step.primitive == kEqual && test.operands[0] == formula.result)
+    return ScalarOperation::kNonzero;
+  const Primitive result = formula.nodes[formula.result].step.primitive;
+  const bool carries = test.step.primitive == kLess && (result == kAdd || result == kSubtract);
+  return carries ? ScalarOperation::kCarry : ScalarOperation::kSomethingElse;
 }
 
-ScalarResult Logical(uint64_t value) { return {value, value != 0}; }
+std::optional<ScalarOperation> DescribeSkipTest(const isa::Instruction& instruction) {
+  if (instruction.operands.size() != 2) return std::nullopt;
+  const std::optional<Source> bits = SourceOf(instruction.operands[0]);
+  const std::optional<Source> bit = SourceOf(instruction.operands[1]);
+  if (!bits || !bit) return std::nullopt;
+  return ScalarOperation{{.primitive = kBitSet, .a = *bits, .b = *bit}, {isa::kScc, 1}};
+}
 
 }  // namespace
 
-std::optional<Source> DescribeSource(const isa::Operand& operand, int dwords) {
-  if (operand.IsRegister()) return Source{.reg = operand.reg};
-  if (operand.IsInteger()) return Source{.constant = static_cast<uint64_t>(operand.value) & AllOnes(dwords)};
-  if (operand.kind == isa::Operand::kOff) return Source{};
-  if (operand.kind != isa::Operand::kFloat || dwords != 1) return std::nullopt;
-  return Source{.constant = std::bit_cast<uint32_t>(operand.real)};
+std::optional<Expression> ExpressionAt(const isa::IntegerInstruction& integer, Formula::NodeIndex root) {
+  const Formula& formula = *integer.formula;
+  const Node& node = formula.nodes[root];
+  if (const std::optional<Source> source = SourceAt(integer, root);
+      source && formula.flag == Formula::kAbsent) {
+    return Expression{.dwords = node.step.dwords, .a = *source};
+  }
+  const std::optional<Source> a = SourceAt(integer, node.operands[0]);
+  const std::optional<Source> b = SourceAt(integer, node.operands[1]);
+  const bool has_other_condition =
+      node.step.primitive == kSelect && formula.nodes[node.operands[2]].kind != Node::kFlag;
+  if (node.kind != Node::kStep || !a || !b || has_other_condition) return std::nullopt;
+  Expression expression{node.step.primitive, node.step.dwords, node.step.is_signed, *a, *b};
+  // Equality is the same question whatever the order of its operands.
+  if (expression.primitive == kEqual && a->reg.end() < b->reg.end()) std::swap(expression.a, expression.b);
+  return expression;
 }
 
 std::optional<ScalarOperation> DescribeScalar(const isa::Instruction& instruction) {
-  if (instruction.family != isa::Family::kScalarAlu || instruction.operands.empty()) return std::nullopt;
-  ScalarOperation operation;
-  Expression& expression = operation.expression;
-  const Form* form = ReadMnemonic(instruction.mnemonic, expression);
-  if (form == nullptr) return std::nullopt;
-  const auto has = [&](Quirk quirk) { return (form->quirks & quirk) != 0; };
-  expression.opcode = form->opcode;
-  operation.negated = has(kNegated);
+  if (instruction.family != isa::Family::kScalarAlu) return std::nullopt;
+  if (instruction.opcode() == isa::Opcode::kSetVectorSkip) return DescribeSkipTest(instruction);
+  const std::optional<isa::IntegerInstruction> integer = DescribeInteger(instruction);
+  const isa::AluForm::ExecUse exec_use = instruction.operation->alu.exec_use;
+  if (!integer || exec_use == isa::AluForm::kSetsExec) return std::nullopt;
+  const Formula& formula = *integer->formula;
+  const bool compares = formula.result == Formula::kAbsent;
+  const auto [root, negated] = compares ? ComparisonOf(formula) : std::pair(formula.result, false);
+  const std::optional<Expression> expression = ExpressionAt(*integer, root);
+  if (!expression) return std::nullopt;
+  if (compares)
+    return ScalarOperation{.expression = *expression, .destination = integer->flag, .negated = negated};
 
-  const bool compares = IsComparison(form->opcode);
-  const size_t first = compares || has(kInPlace) ? 0 : 1;
-  for (size_t i = first; i < instruction.operands.size(); ++i) {
-    std::optional<Source> source = DescribeSource(instruction.operands[i], expression.dwords);
-    if (!source) return std::nullopt;
-    if (has(kShortImmediate) && expression.is_signed) {
-      source->constant = static_cast<uint32_t>(static_cast<int16_t>(source->constant));
-    }
-    (i == first ? expression.a : expression.b) = *source;
-  }
-
-  if (compares) {
-    operation.destination = {isa::kScc, 1};
-  } else if (instruction.operands[0].IsRegister()) {
-    operation.destination = instruction.operands[0].reg;
-  }
-  if (has(kSavesExec)) {
-    expression.b.reg = {isa::kExec, expression.dwords};
-    operation.saved_exec = std::exchange(operation.destination, expression.b.reg);
-  }
-  if (has(kComplement)) expression.b.constant = AllOnes(expression.dwords);
-  if (has(kSwapped)) std::swap(expression.a, expression.b);
-  // Equality is the same question whatever the type and the order of its operands.
-  if (form->opcode == kEqual) {
-    expression.is_signed = false;
-    if (expression.a.reg.end() < expression.b.reg.end()) std::swap(expression.a, expression.b);
+  // Counting the bits of a pair gives one register.
+  if (integer->result.count != 0 && integer->result.count != expression->dwords) return std::nullopt;
+  ScalarOperation operation{
+      .expression = *expression, .destination = integer->result, .scc = MeaningOfScc(formula)};
+  if (exec_use == isa::AluForm::kSavesExec) {
+    operation.saved_exec = std::exchange(operation.destination, {isa::kExec, expression->dwords});
   }
   return operation;
-}
-
-ScalarResult Evaluate(const Expression& expression, uint64_t a, uint64_t b, bool scc) {
-  const int dwords = expression.dwords;
-  const uint64_t mask = AllOnes(dwords);
-  const uint64_t shift = b & (32 * dwords - 1);
-  const uint64_t carry = ReadsScc(expression.opcode) && scc ? 1 : 0;
-  const bool less = expression.is_signed ? Signed(a, dwords) < Signed(b, dwords) : a < b;
-  // The signed forms report overflow, which no jump depends on.
-  const auto arithmetic = [&](uint64_t wide) {
-    const bool carries = dwords == 1 && !expression.is_signed;
-    return ScalarResult{wide & mask, carries ? std::optional(wide > mask) : std::nullopt};
-  };
-  switch (expression.opcode) {
-    case kMove:
-    case kGetPc:
-      return {a};
-    case kSelect:
-      return {scc ? a : b};
-    case kAdd:
-    case kAddWithCarry:
-      return arithmetic(a + b + carry);
-    case kSubtract:
-    case kSubtractWithBorrow:
-      return arithmetic(a - b - carry);
-    case kMultiply:
-      return {(a * b) & mask};
-    case kAbsolute:
-      return Logical((Signed(a, dwords) < 0 ? -a : a) & mask);
-    case kMinimum:
-      return {less ? a : b};
-    case kMaximum:
-      return {less ? b : a};
-    case kSignExtend16:
-      return {static_cast<uint32_t>(static_cast<int16_t>(a))};
-    case kAnd:
-      return Logical(a & b);
-    case kOr:
-      return Logical(a | b);
-    case kXor:
-      return Logical(a ^ b);
-    case kAndNot:
-      return Logical(a & ~b);
-    case kOrNot:
-      return Logical((a | ~b) & mask);
-    case kShiftLeft:
-      return Logical((a << shift) & mask);
-    case kShiftRight:
-      return Logical((expression.is_signed ? Signed(a, dwords) >> shift : a >> shift) & mask);
-    case kEqual:
-      return Logical(a == b ? 1 : 0);
-    case kLess:
-      return Logical(less ? 1 : 0);
-    case kBitSet:
-      return Logical((a >> shift) & 1);
-  }
-  return {};
 }
 
 }  // namespace wavegate::cfg

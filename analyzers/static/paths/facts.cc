@@ -1,7 +1,6 @@
 #include "analyzers/static/paths/facts.h"
 
 #include <ranges>
-#include <string_view>
 
 #include "absl/container/flat_hash_map.h"
 #include "analyzers/static/cfg/dataflow.h"
@@ -23,13 +22,11 @@ bool IsScalarOperand(const cfg::Source& source, int dwords) {
 
 std::optional<cfg::ScalarOperation> OperationOf(const isa::Instruction& instruction,
                                                 isa::RegisterRange exec) {
-  const std::string_view name = instruction.mnemonic;
   std::optional<cfg::ScalarOperation> operation;
-  if (name == "s_set_gpr_idx_on" || name == "s_set_gpr_idx_idx") {
+  if (instruction.opcode() == isa::Opcode::kIndexOn || instruction.opcode() == isa::Opcode::kSetIndex) {
     // M0 also gets the mode in bits 15:12, which nothing reads back as a number.
-    const auto index =
-        instruction.operands.empty() ? std::nullopt : cfg::DescribeSource(instruction.operands[0], 1);
-    if (index) operation = {{.opcode = cfg::Opcode::kAnd, .a = *index, .b = {.constant = 0xff}}, kM0};
+    const auto index = instruction.operands.empty() ? std::nullopt : SourceOf(instruction.operands[0]);
+    if (index) operation = {{.primitive = cfg::Primitive::kAnd, .a = *index, .b = {.constant = 0xff}}, kM0};
   } else {
     operation = cfg::DescribeScalar(instruction);
   }
@@ -45,7 +42,7 @@ std::optional<cfg::ScalarOperation> OperationOf(const isa::Instruction& instruct
 
 ScalarSet Operands(const cfg::Expression& expression) {
   return SetOf(expression.a.reg) | SetOf(expression.b.reg) |
-         (ReadsScc(expression.opcode) ? SetOf(kScc) : ScalarSet());
+         (expression.ReadsScc() ? SetOf(kScc) : ScalarSet());
 }
 
 }  // namespace
@@ -157,19 +154,16 @@ std::optional<FactFinder::Condition> FactFinder::ConditionOf(NodeId node) const 
     return std::nullopt;
   }
   const isa::Instruction& last = (*graph_.program)[graph_.nodes[node].end - 1];
-  if (cfg::SetsVectorSkip(last)) {
+  if (last.opcode() == isa::Opcode::kSetVectorSkip) {
     const auto operation = OperationOf(last, exec_);
     return operation ? std::optional(Condition{operation->expression}) : std::nullopt;
   }
-  const std::string_view name = last.mnemonic;
-  isa::RegisterRange tested;
-  if (name.starts_with("s_cbranch_scc")) tested = kScc;
-  if (name.starts_with("s_cbranch_vcc")) tested = {isa::kVcc, exec_.count};
-  if (name.starts_with("s_cbranch_exec")) tested = exec_;
+  const isa::BranchCondition condition = last.operation->condition;
+  const isa::RegisterRange tested = condition.Registers(graph_.program->wave_size);
   if (tested.count == 0) return std::nullopt;
   return Condition{
-      {.opcode = cfg::Opcode::kEqual, .dwords = static_cast<uint8_t>(tested.count), .a = {tested}},
-      name.ends_with('1') || name.ends_with("nz")};
+      {.primitive = cfg::Primitive::kEqual, .dwords = static_cast<uint8_t>(tested.count), .a = {tested}},
+      condition.if_nonzero};
 }
 
 Facts FactFinder::Start() const { return {.exec = exec_}; }

@@ -3,7 +3,7 @@
 namespace wavegate::paths {
 namespace {
 
-using cfg::Opcode;
+using cfg::Primitive;
 
 const ValueSet& Zero() {
   static const ValueSet kZero = ValueSet::Of(0);
@@ -12,16 +12,13 @@ const ValueSet& Zero() {
 
 ValueSet Either() { return ValueSet::Between(0, 1); }
 
-bool IsBitwise(Opcode opcode) {
-  return opcode == Opcode::kMove || (opcode >= Opcode::kAnd && opcode <= Opcode::kOrNot);
-}
+bool KeepsLanesApart(Primitive primitive) { return primitive == Primitive::kMove || IsBitwise(primitive); }
 
 // One lane's bit of a bitwise expression.
 ValueSet BitOf(const cfg::Expression& expression, const ValueSet& a, const ValueSet& b) {
   ValueSet bit;
   for (const uint64_t x : a.Enumerate()) {
-    for (const uint64_t y : b.Enumerate())
-      bit = bit | ValueSet::Of(Evaluate(expression, x, y, false).value & 1);
+    for (const uint64_t y : b.Enumerate()) bit = bit | ValueSet::Of(Evaluate(expression, x, y) & 1);
   }
   return bit;
 }
@@ -54,7 +51,8 @@ void LaneFacts::Group::Execute(const ScalarEffect& effect, const cfg::ScalarOper
 }
 
 void LaneFacts::Execute(const ScalarEffect& effect, isa::RegisterRange exec) {
-  const bool is_mask_operation = effect.operation && IsBitwise(effect.operation->expression.opcode) &&
+  const bool is_mask_operation = effect.operation &&
+                                 KeepsLanesApart(effect.operation->expression.primitive) &&
                                  effect.operation->destination.count == exec.count;
   const cfg::ScalarOperation* operation = is_mask_operation ? &*effect.operation : nullptr;
   issued_.Execute(effect, operation, exec.count);

@@ -8,7 +8,7 @@ namespace wavegate::paths {
 namespace {
 
 using cfg::Expression;
-using enum cfg::Opcode;
+using enum cfg::Primitive;
 
 constexpr uint64_t kLargestStep = 1 << 16;
 
@@ -16,7 +16,7 @@ constexpr uint64_t kLargestStep = 1 << 16;
 std::optional<Expression> WithConstant(const ScalarEffect& effect) {
   if (!effect.operation || effect.operation->saved_exec.count != 0) return std::nullopt;
   Expression expression = effect.operation->expression;
-  const bool commutes = expression.opcode == kAdd || expression.opcode == kAnd;
+  const bool commutes = expression.primitive == kAdd || expression.primitive == kAnd;
   if (commutes && expression.b.IsRegister()) std::swap(expression.a, expression.b);
   if (expression.dwords != 1 || expression.b.IsRegister()) return std::nullopt;
   return expression;
@@ -29,9 +29,10 @@ uint32_t CommonLowBits(uint32_t a, uint32_t b) { return ((a ^ b) - 1) & ~(a ^ b)
 
 std::vector<ResidueFacts::Difference> ResidueFacts::DifferencesAfter(const Expression& expression,
                                                                      isa::Register destination) const {
-  const bool adds = expression.opcode == kMove || expression.opcode == kAdd || expression.opcode == kSubtract;
+  const bool adds =
+      expression.primitive == kMove || expression.primitive == kAdd || expression.primitive == kSubtract;
   if (!adds || !expression.a.IsRegister()) return {};
-  const uint32_t added = expression.opcode == kSubtract ? -expression.b.constant : expression.b.constant;
+  const uint32_t added = expression.primitive == kSubtract ? -expression.b.constant : expression.b.constant;
   if (expression.a.reg.first != destination)
     return {{destination, expression.a.reg.first, UINT32_MAX, added}};
   std::vector<Difference> moved;
@@ -54,7 +55,7 @@ std::optional<ResidueFacts::Residue> ResidueFacts::Result(const Expression& expr
   const auto [reg, mask, low, spread] = *operand;
   const auto constant = static_cast<uint32_t>(expression.b.constant);
   const uint32_t shift = constant & 31;
-  switch (expression.opcode) {
+  switch (expression.primitive) {
     case kMove:
       return operand;
     case kAdd:
@@ -83,7 +84,7 @@ void ResidueFacts::Execute(const ScalarEffect& effect, ScalarFacts& scalars) {
   if (expression) moved = DifferencesAfter(*expression, effect.operation->destination.first);
   Forget(effect.written);
   differences_.insert(differences_.end(), moved.begin(), moved.end());
-  if (expression && expression->opcode == kAdd && expression->a.reg == effect.operation->destination &&
+  if (expression && expression->primitive == kAdd && expression->a.reg == effect.operation->destination &&
       expression->b.constant - 1 < kLargestStep) {
     for (const Expression& test : scalars.UpperBoundsOf(expression->a.reg)) {
       steps_.push_back({test, static_cast<uint32_t>(expression->b.constant)});

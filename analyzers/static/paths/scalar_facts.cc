@@ -9,7 +9,7 @@ namespace {
 using cfg::Expression;
 using cfg::ScalarSet;
 using isa::RegisterRange;
-using enum cfg::Opcode;
+using enum cfg::Primitive;
 
 constexpr RegisterRange kScc{isa::kScc, 1};
 constexpr size_t kMostConstraints = 96;
@@ -33,7 +33,7 @@ bool Mentions(const Expression& term, const ScalarSet& registers) {
 }
 
 ValueSet AnyValue(const Expression& term) {
-  const bool is_boolean = IsComparison(term.opcode) || term == Itself(kScc);
+  const bool is_boolean = IsComparison(term.primitive) || term == Itself(kScc);
   return is_boolean ? ValueSet::Between(0, 1) : ValueSet::Everything(term.dwords);
 }
 
@@ -71,13 +71,13 @@ ValueSet ScalarFacts::ValuesOf(const cfg::Source& source, int depth) const {
 }
 
 ValueSet ScalarFacts::ValuesOf(const Expression& term, int depth) const {
-  if (term.opcode == kMove) return ValuesOf(term.a, depth);
+  if (term.primitive == kMove) return ValuesOf(term.a, depth);
   return Constrained(term, Image(term, ValuesOf(term.a, depth), ValuesOf(term.b, depth)));
 }
 
 ValueSet ScalarFacts::ValuesOf(const Definition& definition, int depth) const {
   ValueSet values = ValuesOf(definition.term, depth);
-  if (!IsComparison(definition.term.opcode)) return values;
+  if (!IsComparison(definition.term.primitive)) return values;
   return (Contains(values, 1) ? ValueSet::Of(definition.if_true) : ValueSet()) |
          (Contains(values, 0) ? ValueSet::Of(definition.if_false) : ValueSet());
 }
@@ -85,7 +85,7 @@ ValueSet ScalarFacts::ValuesOf(const Definition& definition, int depth) const {
 std::vector<Expression> ScalarFacts::UpperBoundsOf(RegisterRange counter) const {
   std::vector<Expression> bounds;
   for (const auto& [term, values] : constraints_) {
-    const bool compares = term.opcode == kLess && term.a.reg == counter && term.b.IsRegister();
+    const bool compares = term.primitive == kLess && term.a.reg == counter && term.b.IsRegister();
     if (compares && term.b.reg != counter && values.Single() == 1) bounds.push_back(term);
   }
   return bounds;
@@ -115,14 +115,14 @@ bool ScalarFacts::Assume(RegisterRange range, const ValueSet& values, int depth)
   Constrain(range, narrowed);
   const Definition* definition = depth > 0 ? DefinitionOf(range) : nullptr;
   if (definition == nullptr) return true;
-  if (!IsComparison(definition->term.opcode)) return Assume(definition->term, narrowed, depth - 1);
+  if (!IsComparison(definition->term.primitive)) return Assume(definition->term, narrowed, depth - 1);
   const ValueSet outcomes = ValueSet::Between(Contains(narrowed, definition->if_false) ? 0 : 1,
                                               Contains(narrowed, definition->if_true) ? 1 : 0);
   return Assume(definition->term, outcomes, depth - 1);
 }
 
 bool ScalarFacts::Assume(const Expression& term, const ValueSet& values, int depth) {
-  if (term.opcode == kMove && term.a.IsRegister()) return Assume(term.a.reg, values, depth);
+  if (term.primitive == kMove && term.a.IsRegister()) return Assume(term.a.reg, values, depth);
   const ValueSet a = ValuesOf(term.a, depth);
   const ValueSet b = ValuesOf(term.b, depth);
   const ValueSet narrowed = Constrained(term, Image(term, a, b)) & values;
@@ -131,7 +131,7 @@ bool ScalarFacts::Assume(const Expression& term, const ValueSet& values, int dep
   const ValueSet new_b = Preimage(term, Side::kB, a, b, narrowed);
   // The term needs a constraint of its own only where its operands do not tell the same. A loop's
   // test keeps one anyway, since its counter is a constant on the first trip alone.
-  const bool orders_registers = term.opcode == kLess && term.a.IsRegister() && term.b.IsRegister();
+  const bool orders_registers = term.primitive == kLess && term.a.IsRegister() && term.b.IsRegister();
   if (orders_registers || Image(term, new_a, new_b) != narrowed) Constrain(term, narrowed);
   return (!term.a.IsRegister() || new_a == a || Assume(term.a.reg, new_a, depth)) &&
          (!term.b.IsRegister() || new_b == b || Assume(term.b.reg, new_b, depth));
@@ -141,7 +141,7 @@ ScalarFacts::Definition ScalarFacts::Define(const cfg::ScalarOperation& operatio
   const Expression& expression = operation.expression;
   Definition definition{operation.destination, expression};
   if (operation.negated) std::swap(definition.if_true, definition.if_false);
-  if (expression.opcode != kSelect) return definition;
+  if (expression.primitive != kSelect) return definition;
 
   if (const auto scc = ValuesOf(kScc).Single()) {
     definition.term = {.dwords = expression.dwords, .a = *scc != 0 ? expression.a : expression.b};
@@ -149,7 +149,7 @@ ScalarFacts::Definition ScalarFacts::Define(const cfg::ScalarOperation& operatio
     // A saved condition outlives SCC, so it is tied to the comparison behind SCC.
     const Definition* known = DefinitionOf(kScc);
     const Definition test =
-        known != nullptr ? *known : Definition{kScc, {.opcode = kEqual, .a = {.reg = kScc}}, 0, 1};
+        known != nullptr ? *known : Definition{kScc, {.primitive = kEqual, .a = {.reg = kScc}}, 0, 1};
     definition.term = test.term;
     definition.if_true = test.if_true != 0 ? expression.a.constant : expression.b.constant;
     definition.if_false = test.if_true != 0 ? expression.b.constant : expression.a.constant;
@@ -162,15 +162,15 @@ void ScalarFacts::DefineScc(const cfg::ScalarOperation& operation) {
   const Expression& expression = operation.expression;
   const cfg::Source result{.reg = operation.destination};
   const cfg::Source constant = expression.b;
-  if (IsLogical(expression.opcode)) {
-    definitions_.push_back({kScc, {.opcode = kEqual, .dwords = expression.dwords, .a = result}, 0, 1});
-  } else if (expression.is_signed || expression.dwords != 1 || constant.IsRegister()) {
+  if (operation.scc == cfg::ScalarOperation::kNonzero) {
+    definitions_.push_back({kScc, {.primitive = kEqual, .dwords = expression.dwords, .a = result}, 0, 1});
+  } else if (operation.scc != cfg::ScalarOperation::kCarry || constant.IsRegister()) {
     return;
-  } else if (expression.opcode == kAdd) {
-    definitions_.push_back({kScc, {.opcode = kLess, .a = result, .b = constant}});
-  } else if (expression.opcode == kSubtract) {
+  } else if (expression.primitive == kAdd) {
+    definitions_.push_back({kScc, {.primitive = kLess, .a = result, .b = constant}});
+  } else if (expression.primitive == kSubtract) {
     const cfg::Source largest_without_borrow{.constant = UINT32_MAX - constant.constant};
-    definitions_.push_back({kScc, {.opcode = kLess, .a = largest_without_borrow, .b = result}});
+    definitions_.push_back({kScc, {.primitive = kLess, .a = largest_without_borrow, .b = result}});
   }
 }
 
@@ -189,8 +189,7 @@ void ScalarFacts::Execute(const ScalarEffect& effect) {
   Forget(effect.written);
   if (saves_exec) Constrain(operation.saved_exec, old_exec);
   Constrain(definition.reg, values);
-  const bool is_function_of_operands = !ReadsScc(definition.term.opcode) && definition.term.opcode != kGetPc;
-  if (is_function_of_operands && !values.Single() && !Mentions(definition.term, effect.written)) {
+  if (!definition.term.ReadsScc() && !values.Single() && !Mentions(definition.term, effect.written)) {
     definitions_.push_back(definition);
   }
   if (effect.written[isa::kScc] && definition.reg != kScc) DefineScc(operation);

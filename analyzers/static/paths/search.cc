@@ -20,10 +20,10 @@ using isa::InstructionIndex;
 
 constexpr int64_t kSpareSteps = 20'000'000;
 constexpr int64_t kStepsPerInstruction = 500;
-// The third search is the dearest. It gets a share of the steps, and none in a kernel that is at fault
-// anyway.
-constexpr int64_t kPartedShare = 20;
-constexpr int kMostFruitlessPartings = 8;
+// The search that keeps apart the paths to a producer costs the most. It gets one step in this many.
+constexpr int64_t kPathSensitiveShare = 20;
+// Once it has left this many errors standing, the kernel fails anyway, and it is not tried again.
+constexpr int kMostUpheldErrors = 8;
 // What entering a node costs without facts, in steps.
 constexpr int64_t kPlainNodeCost = 4;
 // How many sets of facts a node keeps for one state before it starts to join them. Each further start of
@@ -64,12 +64,12 @@ class Walk {
     return work_.empty() && steps_ > 0;
   }
 
-  // Facts are dear, and cannot part two instructions of one block. They can only show that the block
+  // Facts are costly, and cannot rule out a path within one block. They can only show that the block
   // never runs, which is worth asking of an error alone.
   bool NeedsRefining() const { return has_doubtful_finding_ || !gaps_.empty(); }
 
   // Whether a gap or an error remains that a branch or an index may have to do with.
-  bool NeedsParting() const {
+  bool MayDependOnPath() const {
     return !gaps_.empty() || std::ranges::any_of(findings_, [](const auto& entry) {
       return entry.second.finding.severity == finding::Severity::kError && !entry.second.is_within_block;
     });
@@ -93,7 +93,7 @@ class Walk {
   };
 
   struct Kept {
-    Finding finding;
+    Finding finding{.kind = {}};
     int shortfall = 0;
     bool is_within_block = false;
   };
@@ -173,21 +173,20 @@ class Walk {
       kept.is_within_block |= is_within_block;
       has_doubtful_finding_ |= !is_within_block || finding.severity == finding::Severity::kError ||
                                finding.kind == finding::Kind::kPartialRegister;
-      for (int counter = 0; counter < isa::kCounters; ++counter) {
-        finding.required_wait.Require(static_cast<isa::Counter>(counter),
-                                      kept.finding.required_wait.count[counter]);
-      }
-      const bool needs_more = finding.required_wait != kept.finding.required_wait ||
+      isa::Wait both = kept.finding.required_wait;
+      both.Require(finding.required_wait);
+      const bool needs_more = both != kept.finding.required_wait ||
                               finding.severity > kept.finding.severity || seen_.shortfall > kept.shortfall;
       if (!is_new && !needs_more) continue;
-      if (!is_new) finding.severity = std::max(finding.severity, kept.finding.severity);
       finding.producer = producer_;
       finding.consumer = consumer;
       finding.path = PathTo(id, consumer);
+      if (!is_new) finding::Merge(finding, std::move(kept.finding));
       kept.finding = std::move(finding);
       kept.shortfall = seen_.shortfall;
     }
-    for (finding::Gap& gap : seen_.gaps) gaps_.try_emplace(consumer, finding::Gap{gap.reason, consumer});
+    for (finding::Gap& gap : seen_.gaps)
+      gaps_.try_emplace(consumer, finding::Gap{gap.cause, gap.reason, consumer});
     seen_ = {};
   }
 
@@ -232,7 +231,7 @@ Search::Search(const cfg::Graph& graph, WorkItemIds ids)
       ids_(ids),
       plain_steps_(kSpareSteps + kStepsPerInstruction * graph.program->size()),
       refined_steps_(plain_steps_),
-      parted_steps_(plain_steps_ / kPartedShare) {}
+      path_sensitive_steps_(plain_steps_ / kPathSensitiveShare) {}
 
 Search::~Search() = default;
 
@@ -243,7 +242,8 @@ void Search::Run(const Tracker& tracker, const Producers& producers, finding::Fi
   const size_t before = out.findings.size();
   for (size_t i = 0; i < producers.size() && out.findings.size() - before < enough; ++i) {
     if (Follow(tracker, std::span(issues).subspan(i), out)) continue;
-    out.gaps.push_back({"too many operations stay in flight for too long to follow them all", producers[i]});
+    out.gaps.push_back({finding::Cause::kTooManyPaths,
+                        "too many operations stay in flight for too long to follow them all", producers[i]});
     return;
   }
 }
@@ -276,18 +276,19 @@ bool Search::Follow(const Tracker& tracker, std::span<const Issue> issues, findi
     return false;
   }
   Walk& best = is_refined ? refined : plain;
-  if (!best.NeedsParting() || parted_steps_ <= 0 || fruitless_partings_ == kMostFruitlessPartings) {
+  if (!best.MayDependOnPath() || path_sensitive_steps_ <= 0 || upheld_errors_ == kMostUpheldErrors) {
     best.MoveTo(out);
     return true;
   }
 
   if (!approaches_) approaches_ = std::make_unique<Approaches>(graph_, *finder_);
-  Walk parted(graph_, tracker, producer, finder_.get(), parted_steps_);
+  Walk path_sensitive(graph_, tracker, producer, finder_.get(), path_sensitive_steps_);
   for (const NodeId node : reached) {
-    for (const Facts& facts : approaches_->To(node, parted_steps_)) parted.Begin(node, &facts);
+    for (const Facts& facts : approaches_->To(node, path_sensitive_steps_))
+      path_sensitive.Begin(node, &facts);
   }
-  Walk& last = parted.Run() ? parted : best;
-  if (last.NeedsParting()) ++fruitless_partings_;
+  Walk& last = path_sensitive.Run() ? path_sensitive : best;
+  if (last.MayDependOnPath()) ++upheld_errors_;
   last.MoveTo(out);
   return true;
 }

@@ -60,8 +60,8 @@ class Search {
   // Instructions that each kind of search may still visit. They are in proportion to the kernel's length.
   int64_t plain_steps_;
   int64_t refined_steps_;
-  int64_t parted_steps_;
-  int fruitless_partings_ = 0;
+  int64_t path_sensitive_steps_;
+  int upheld_errors_ = 0;
   bool has_facts_for_run_ = false;
 };
 

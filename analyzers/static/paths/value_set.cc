@@ -7,7 +7,7 @@ namespace {
 
 using cfg::AllOnes;
 using cfg::Expression;
-using enum cfg::Opcode;
+using enum cfg::Primitive;
 
 constexpr size_t kMostIntervals = 6;
 constexpr size_t kFewValues = 4;
@@ -16,7 +16,7 @@ Side Opposite(Side side) { return side == Side::kA ? Side::kB : Side::kA; }
 
 // The values on `side` for which an equality or an ordering holds, given the other operand.
 ValueSet Satisfying(const Expression& comparison, Side side, uint64_t other) {
-  if (comparison.opcode == kEqual) return ValueSet::Of(other);
+  if (comparison.primitive == kEqual) return ValueSet::Of(other);
   // Flipping the sign bit turns the signed order into the unsigned one.
   const uint64_t top = AllOnes(comparison.dwords);
   const uint64_t bias = comparison.is_signed ? top / 2 + 1 : 0;
@@ -26,20 +26,21 @@ ValueSet Satisfying(const Expression& comparison, Side side, uint64_t other) {
 }
 
 bool IsOrdering(const Expression& expression) {
-  return expression.opcode == kEqual || expression.opcode == kLess;
+  return expression.primitive == kEqual || expression.primitive == kLess;
 }
 
 // What the expression adds to the operand on `side`, given the other, if that is all that it does.
 std::optional<uint64_t> Offset(const Expression& expression, Side side, uint64_t other) {
-  if (expression.opcode == kAdd) return other;
-  if (expression.opcode == kAnd && other == AllOnes(expression.dwords)) return 0;
-  if (expression.opcode == kAndNot && side == Side::kA && other == 0) return 0;
-  if (expression.opcode == kSubtract && side == Side::kA) return -other;
+  if (expression.primitive == kAdd) return other;
+  if (expression.primitive == kAnd && other == AllOnes(expression.dwords)) return 0;
+  if (expression.primitive == kAndNot && side == Side::kA && other == 0) return 0;
+  if (expression.primitive == kSubtract && side == Side::kA) return -other;
   return std::nullopt;
 }
 
 ValueSet AnyResult(const Expression& expression) {
-  return IsComparison(expression.opcode) ? ValueSet::Between(0, 1) : ValueSet::Everything(expression.dwords);
+  return IsComparison(expression.primitive) ? ValueSet::Between(0, 1)
+                                            : ValueSet::Everything(expression.dwords);
 }
 
 ValueSet ImageWithConstant(const Expression& expression, Side side, const ValueSet& values, uint64_t other) {
@@ -49,21 +50,21 @@ ValueSet ImageWithConstant(const Expression& expression, Side side, const ValueS
     const ValueSet holds = values & Satisfying(expression, side, other);
     return ValueSet::Between(holds == values ? 1 : 0, holds.empty() ? 0 : 1);
   }
-  const bool inverts_constant = expression.opcode == kAndNot && side == Side::kA;
-  if (expression.opcode == kAnd || inverts_constant) {
+  const bool inverts_constant = expression.primitive == kAndNot && side == Side::kA;
+  if (expression.primitive == kAnd || inverts_constant) {
     const uint64_t mask = inverts_constant ? ~other & AllOnes(dwords) : other;
     return ValueSet::Between(0, std::min(mask, values.max()));
   }
-  if (expression.opcode == kMultiply || (expression.opcode == kShiftLeft && side == Side::kA)) {
-    const uint64_t factor = Evaluate(expression, 1, other, false).value;
+  if (expression.primitive == kMultiply || (expression.primitive == kShiftLeft && side == Side::kA)) {
+    const uint64_t factor = Evaluate(expression, 1, other);
     if (factor != 0 && values.max() > AllOnes(dwords) / factor) return AnyResult(expression);
     return ValueSet::Between(values.min() * factor, values.max() * factor);
   }
-  const bool is_monotonic = expression.opcode == kMinimum || expression.opcode == kMaximum ||
-                            (expression.opcode == kShiftRight && side == Side::kA);
+  const bool is_monotonic = expression.primitive == kMinimum || expression.primitive == kMaximum ||
+                            (expression.primitive == kShiftRight && side == Side::kA);
   if (!is_monotonic || expression.is_signed) return AnyResult(expression);
-  return ValueSet::Between(Evaluate(expression, values.min(), other, false).value,
-                           Evaluate(expression, values.max(), other, false).value);
+  return ValueSet::Between(Evaluate(expression, values.min(), other),
+                           Evaluate(expression, values.max(), other));
 }
 
 }  // namespace
@@ -149,16 +150,15 @@ void ValueSet::Normalize() {
 
 ValueSet Image(const Expression& expression, const ValueSet& a, const ValueSet& b) {
   if (a.empty() || b.empty()) return {};
-  if (expression.opcode == kMove) return a;
-  if (expression.opcode == kSelect) return a | b;
-  if (expression.opcode == kGetPc || ReadsScc(expression.opcode)) return AnyResult(expression);
+  if (expression.primitive == kMove) return a;
+  if (expression.primitive == kSelect) return a | b;
   const auto few_a = a.Enumerate();
   const auto few_b = b.Enumerate();
   if (few_a.empty() && few_b.empty()) return AnyResult(expression);
   ValueSet image;
   for (const uint64_t y : few_b) {
     if (few_a.empty()) image = image | ImageWithConstant(expression, Side::kA, a, y);
-    for (const uint64_t x : few_a) image = image | ValueSet::Of(Evaluate(expression, x, y, false).value);
+    for (const uint64_t x : few_a) image = image | ValueSet::Of(Evaluate(expression, x, y));
   }
   if (!few_b.empty()) return image;
   for (const uint64_t x : few_a) image = image | ImageWithConstant(expression, Side::kB, b, x);
@@ -169,7 +169,7 @@ ValueSet Preimage(const Expression& expression, Side side, const ValueSet& a, co
                   const ValueSet& result) {
   const auto on = [&](Side which) -> const ValueSet& { return which == Side::kA ? a : b; };
   const ValueSet& values = on(side);
-  if (expression.opcode == kMove) return side == Side::kA ? values & result : values;
+  if (expression.primitive == kMove) return side == Side::kA ? values & result : values;
   if (const auto other = on(Opposite(side)).Single()) {
     if (const auto offset = Offset(expression, side, *other)) {
       return values & result.Shifted(-*offset, expression.dwords);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "analyzers/static/cfg/dataflow.h"
+#include "analyzers/static/cfg/scalar_operation.h"
 
 namespace wavegate::paths {
 namespace {
@@ -50,35 +51,37 @@ class Bounds {
   }
 
  private:
-  static const Bound* Find(const State& bounds, const isa::Operand& operand) {
-    const auto found = std::ranges::find(bounds, operand.reg.first, &Bound::reg);
-    return found == bounds.end() || !operand.IsRegister() ? nullptr : &*found;
+  static const Bound* Find(const State& bounds, isa::RegisterRange range) {
+    const auto found = std::ranges::find(bounds, range.first, &Bound::reg);
+    return found == bounds.end() || range.count != 1 ? nullptr : &*found;
   }
 
   static std::optional<Bound> Result(const isa::Instruction& instruction, const State& bounds) {
-    const auto& operands = instruction.operands;
-    const bool is_plain = instruction.encoding != isa::Encoding::kDpp &&
-                          instruction.encoding != isa::Encoding::kSdwa && !instruction.second;
-    const Bound* source = is_plain && operands.size() >= 2 ? Find(bounds, operands.back()) : nullptr;
-    if (source == nullptr) return std::nullopt;
-    const isa::Register reg = operands[0].reg.first;
-    if (instruction.mnemonic == "v_mov_b32") return Bound{reg, source->most, source->is_packed};
-    if (!operands[1].IsInteger()) return std::nullopt;
-    const auto constant = static_cast<uint32_t>(operands[1].value);
-    if (instruction.mnemonic == "v_and_b32" && (!source->is_packed || constant <= kIdField)) {
+    const auto reads = [&](const Bound& bound) { return instruction.Reads({bound.reg, 1}); };
+    if (instruction.second || std::ranges::none_of(bounds, reads)) return std::nullopt;
+    const std::optional<isa::IntegerInstruction> integer = DescribeInteger(instruction);
+    if (!integer || integer->result.count != 1) return std::nullopt;
+    std::optional<cfg::Expression> expression = cfg::ExpressionAt(*integer, integer->formula->result);
+    if (!expression) return std::nullopt;
+    using enum cfg::Primitive;
+    if (expression->primitive == kAnd && !expression->a.IsRegister()) std::swap(expression->a, expression->b);
+    const Bound* source = Find(bounds, expression->a.reg);
+    if (source == nullptr || expression->b.IsRegister()) return std::nullopt;
+    const isa::Register reg = integer->result.first;
+    const auto constant = static_cast<uint32_t>(expression->b.constant);
+    if (expression->primitive == kMove) return Bound{reg, source->most, source->is_packed};
+    if (expression->primitive == kAnd && (!source->is_packed || constant <= kIdField)) {
       return Bound{reg, std::min(source->most, constant), false};
     }
-    if (instruction.mnemonic == "v_lshrrev_b32" && !source->is_packed) {
-      return Bound{reg, source->most >> (constant & 31), false};
-    }
-    return std::nullopt;
+    if (expression->primitive != kShiftRight || source->is_packed) return std::nullopt;
+    return Bound{reg, static_cast<uint32_t>(Evaluate(*expression, source->most, constant)), false};
   }
 
   void Execute(isa::InstructionIndex index, State& bounds) {
     const isa::Instruction& instruction = (*graph_.program)[index];
-    if (instruction.mnemonic == "v_readfirstlane_b32") {
+    if (instruction.opcode() == isa::Opcode::kReadFirstLane) {
       const Bound* source =
-          instruction.operands.size() == 2 ? Find(bounds, instruction.operands[1]) : nullptr;
+          instruction.operands.size() == 2 ? Find(bounds, instruction.operands[1].reg) : nullptr;
       reads_[index] =
           std::max(reads_[index], source == nullptr || source->is_packed ? UINT32_MAX : source->most);
     }

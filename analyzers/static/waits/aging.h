@@ -1,5 +1,5 @@
-// What one instruction does to an operation that is still in flight. The screen and the search both ask
-// here, so they cannot disagree.
+// What one instruction does to an operation that is still in flight. The dataflow pass of screen.h and the
+// search both ask here, so they cannot disagree.
 #pragma once
 
 #include <algorithm>
@@ -9,23 +9,6 @@
 #include "analyzers/static/cfg/mode.h"
 
 namespace wavegate::waits {
-
-inline bool WaitCompletes(const isa::CounterRules& rules, const isa::Instruction& instruction,
-                          isa::Queue queue, uint8_t age) {
-  const auto [counter, ordered] = rules.queues[queue];
-  const uint8_t count = instruction.wait.count[counter];
-  return count == 0 || (ordered && count != isa::kNoWait && age >= count);
-}
-
-// Whether the counter would overflow unless the operation had completed before `instruction` issues.
-inline bool BackPressureCompletes(const isa::CounterRules& rules, const isa::Instruction& instruction,
-                                  isa::Queue queue, uint8_t age) {
-  const auto [counter, ordered] = rules.queues[queue];
-  return ordered && std::ranges::any_of(instruction.tickets, [&](isa::Ticket ticket) {
-           return rules.queues[ticket.queue].counter == counter &&
-                  age + ticket.units >= rules.counters[counter].limit;
-         });
-}
 
 // Ages stop at the counter's limit, past which no wait can tell them apart.
 inline uint8_t AgeAfter(const isa::CounterRules& rules, const isa::Instruction& instruction, isa::Queue queue,

@@ -18,38 +18,38 @@ constexpr int kLongestNop = 16;
 class DistanceTracker final : public paths::Tracker {
  public:
   explicit DistanceTracker(const isa::Target& target)
-      : target_(target), counts_wait_states_(target.IsGfx9()), rules_(isa::WaitStateRules()) {}
+      : target_(target), counts_wait_states_(target.has().wait_states), rules_(isa::WaitStateRules()) {}
 
   bool Issues(const paths::Place& place) const override { return place.instruction.timing.opens != 0; }
   uint64_t Start(const paths::Place& issue) const override {
-    return std::bit_cast<uint64_t>(Gap{issue.mode});
+    return std::bit_cast<uint64_t>(Distance{issue.mode});
   }
 
   bool Step(const Instruction& producer, uint64_t& state, const paths::Place& place,
             paths::Seen& seen) const override {
-    auto gap = std::bit_cast<Gap>(state);
+    auto between = std::bit_cast<Distance>(state);
     const Instruction& instruction = place.instruction;
     if (const uint64_t rules = producer.timing.opens & instruction.timing.closes) {
-      Check(producer, rules, place, gap, seen);
-      if (TakesOver(producer, gap.mode, place)) return false;
+      Check(producer, rules, place, between, seen);
+      if (TakesOver(producer, between.mode, place)) return false;
     }
     if (counts_wait_states_) {
-      gap.filled += instruction.timing.wait_states;
+      between.filled += instruction.timing.wait_states;
     } else if (Is(instruction, isa::kValu)) {
-      ++gap.filled;
-      gap.has_real_valu |= !Is(instruction, isa::kValuNop);
-      if (Is(instruction, isa::kTranscendental)) ++gap.transcendentals;
+      ++between.filled;
+      between.has_real_valu |= !Is(instruction, isa::kValuNop);
+      if (Is(instruction, isa::kTranscendental)) ++between.transcendentals;
     } else if (Is(instruction, isa::kVectorMemory) || isa::kVaVdst.WaitIn(instruction) == 0) {
-      gap.is_drained = true;
+      between.is_drained = true;
     }
-    state = std::bit_cast<uint64_t>(gap);
-    return gap.filled < producer.timing.reach ||
+    state = std::bit_cast<uint64_t>(between);
+    return between.filled < producer.timing.reach ||
            (Is(instruction, isa::kValuNop) && AwaitsRealValu(producer, state));
   }
 
  private:
   // What lies between the producer and the current place.
-  struct Gap {
+  struct Distance {
     cfg::Mode mode;  // The producer's.
     // Wait states on gfx9, and VALU instructions on later targets.
     uint8_t filled = 0;
@@ -67,17 +67,17 @@ class DistanceTracker final : public paths::Tracker {
 
   // No number of v_nop ends the hazard of a v_cmpx.
   bool AwaitsRealValu(const Instruction& producer, uint64_t& state) const {
-    auto gap = std::bit_cast<Gap>(state);
-    if (counts_wait_states_ || gap.has_real_valu || !producer.Writes({isa::kExec, 1})) return false;
-    gap.filled = 0;
-    state = std::bit_cast<uint64_t>(gap);
+    auto between = std::bit_cast<Distance>(state);
+    if (counts_wait_states_ || between.has_real_valu || !producer.Writes({isa::kExec, 1})) return false;
+    between.filled = 0;
+    state = std::bit_cast<uint64_t>(between);
     return true;
   }
 
   // The next link of an accumulation chain has the same hazards, and is nearer to whatever follows.
   static bool TakesOver(const Instruction& producer, cfg::Mode mode, const paths::Place& place) {
     const Instruction& next = place.instruction;
-    if (Is(producer, isa::kDotProduct) && producer.mnemonic == next.mnemonic && !producer.second) {
+    if (Is(producer, isa::kDotProduct) && producer.operation == next.operation && !producer.second) {
       return producer.destinations == 1 && next.destinations == 1 &&
              producer.operands[0].reg == next.operands[0].reg;
     }
@@ -88,32 +88,32 @@ class DistanceTracker final : public paths::Tracker {
     }
     const RegisterRange result = producer.operands[0].reg;
     const bool reads_nothing_else = !producer.operands[3].IsRegister() || producer.operands[3].reg == result;
-    return next.operands[0].reg == result && reads_nothing_else && producer.mnemonic.starts_with("v_mfma");
+    return next.operands[0].reg == result && reads_nothing_else && producer.operation->matrix.is_mfma;
   }
 
-  static int Missing(Filler filler, int needed, const Gap& gap) {
-    if (filler == Filler::kRealValu) return gap.has_real_valu ? 0 : needed;
-    if (filler == Filler::kValuOrDrain && (gap.is_drained || gap.transcendentals >= 2)) return 0;
-    return needed - gap.filled;
+  static int Missing(Filler filler, int needed, const Distance& between) {
+    if (filler == Filler::kRealValu) return between.has_real_valu ? 0 : needed;
+    if (filler == Filler::kValuOrDrain && (between.is_drained || between.transcendentals >= 2)) return 0;
+    return needed - between.filled;
   }
 
-  void Check(const Instruction& producer, uint64_t rules, const paths::Place& place, Gap& gap,
+  void Check(const Instruction& producer, uint64_t rules, const paths::Place& place, Distance& between,
              paths::Seen& seen) const {
     Breach worst;
     for (; rules != 0; rules &= rules - 1) {
       const WaitStateRule& rule = rules_[std::countr_zero(rules)];
-      if (gap.filled >= rule.distance) continue;
+      if (between.filled >= rule.distance) continue;
       const auto weigh = [&](RegisterRange a, RegisterRange b) {
         const int needed = rule.distance_for == nullptr
                                ? rule.distance
                                : rule.distance_for({target_, producer, place.instruction, a == b});
-        const int missing = Missing(rule.filler, needed, gap);
+        const int missing = Missing(rule.filler, needed, between);
         if (missing > worst.missing) worst = {&rule, needed, missing, Intersection(a, b)};
       };
       if (rule.first.roles == 0) {
         weigh({}, {});
       } else {
-        ForEachOverlap({producer, gap.mode, rule.first.roles},
+        ForEachOverlap({producer, between.mode, rule.first.roles},
                        {place.instruction, place.mode, rule.second.roles}, weigh);
       }
     }
@@ -121,8 +121,8 @@ class DistanceTracker final : public paths::Tracker {
     seen.findings.push_back(Describe(worst, place.instruction));
     seen.shortfall = worst.missing;
     // Go on as if it were repaired, so that one missing s_nop is one finding.
-    gap.filled += worst.missing;
-    gap.has_real_valu = true;
+    between.filled += worst.missing;
+    between.has_real_valu = true;
   }
 
   std::string Remedy(const Breach& breach) const {
@@ -139,13 +139,13 @@ class DistanceTracker final : public paths::Tracker {
   finding::Finding Describe(const Breach& breach, const Instruction& consumer) const {
     const std::string unit = counts_wait_states_ ? " wait state" : " VALU instruction";
     return {.kind = finding::Kind::kWaitStates,
-            .severity = finding::Severity::kWarning,
             .consumer_writes = !consumer.Reads(breach.registers),
             .registers = breach.registers,
             .required_instruction = Remedy(breach),
             .explanation = std::string(breach.rule->cause) + ": " + std::to_string(breach.needed) + unit +
                            (breach.needed == 1 ? "" : "s") + " must lie between them, and this path has " +
-                           std::to_string(breach.needed - breach.missing) + "."};
+                           std::to_string(breach.needed - breach.missing) + ".",
+            .rule = breach.rule->cause};
   }
 
   const isa::Target& target_;
@@ -156,8 +156,7 @@ class DistanceTracker final : public paths::Tracker {
 }  // namespace
 
 void CheckDistances(paths::Search& search, finding::Findings& out) {
-  const isa::Target& target = search.graph().program->target;
-  if (target.generation() != isa::Generation::kGfx103) search.Run(DistanceTracker(target), out);
+  search.Run(DistanceTracker(search.graph().program->target), out);
 }
 
 }  // namespace wavegate::waits

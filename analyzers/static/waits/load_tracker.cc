@@ -30,14 +30,14 @@ paths::ValueSet PossibleIndices(const paths::Place& place) {
   if (place.facts == nullptr) return paths::ValueSet::Everything(1);
   paths::ValueSet m0 = place.facts->scalars.ValuesOf({isa::kM0, 1});
   if (place.instruction.indexed_slots != 0) return m0;
-  return paths::Image({.opcode = cfg::Opcode::kAnd}, m0, paths::ValueSet::Of(0xff));
+  return paths::Image({.primitive = cfg::Primitive::kAnd}, m0, paths::ValueSet::Of(0xff));
 }
 
 bool TouchesOnlyOtherLanes(const Instruction& producer, const paths::Place& place, RegisterRange touched) {
   const Instruction& consumer = place.instruction;
   // A lane instruction picks its lane whatever EXEC says, and a transposing load fills every lane.
   const bool ignores_exec = consumer.crosses_lanes || Is(consumer, isa::kIgnoresExec) ||
-                            producer.mnemonic.find("_tr") != std::string::npos;
+                            producer.operation->data.transposed_bits != 0;
   return place.facts != nullptr && isa::IsVector(touched.first) && !ignores_exec &&
          place.facts->ActiveLanesDidNotIssue();
 }
@@ -112,10 +112,11 @@ void LoadTracker::Retire(const Instruction& producer, const Instruction& instruc
     const isa::Queue queue = producer.tickets[i].queue;
     Load::Progress& ticket = load.tickets[i];
     if (ticket.age == kComplete) continue;
-    if (options_.rely_on_back_pressure && BackPressureCompletes(rules_, instruction, queue, ticket.age)) {
+    if (options_.rely_on_back_pressure &&
+        rules_.Completes(rules_.BackPressure(instruction.tickets), queue, ticket.age)) {
       ticket.was_pushed_out = 1;
     }
-    if (WaitCompletes(rules_, instruction, queue, ticket.age) ||
+    if (rules_.Completes(instruction.wait, queue, ticket.age) ||
         (ticket.was_pushed_out != 0 && !options_.include_info)) {
       ticket = {};
     }
@@ -136,7 +137,8 @@ uint32_t LoadTracker::Check(const Instruction& producer, const Load& load, const
   if (hit == 0) return 0;
   if (!is_certain) {
     seen.gaps.push_back(
-        {"the register index is not known, and may select the destination of the pending " + producer.text});
+        {finding::Cause::kUnknownIndex,
+         "the register index is not known, and may select the destination of the pending " + producer.text});
     return 0;
   }
 
@@ -153,6 +155,7 @@ uint32_t LoadTracker::Check(const Instruction& producer, const Load& load, const
   if ((other_half || other_lanes) && finding.severity == Severity::kError) {
     finding.kind = Kind::kPartialRegister;
     finding.severity = Severity::kWarning;
+    finding.rule = other_half ? "halves" : "lanes";
     finding.explanation = other_half
                               ? "A VALU instruction that uses one half of a register can corrupt a D16 "
                                 "load into the other half."

@@ -9,7 +9,7 @@ using isa::Instruction;
 
 // A trap ends the whole dispatch, so nothing is left to wait for the wave.
 bool EndsNormally(const Instruction& instruction) {
-  return instruction.flow == isa::Flow::kEnd && instruction.mnemonic != "s_trap";
+  return instruction.flow == isa::Flow::kEnd && instruction.opcode() != isa::Opcode::kTrap;
 }
 
 class SignalTracker final : public paths::Tracker {
@@ -45,10 +45,10 @@ class TransferTracker final : public paths::Tracker {
             paths::Seen& seen) const override {
     const isa::Queue queue = transfer.tickets[0].queue;
     // The wait for a younger transfer covers this one, so only the last is named.
-    if (WaitCompletes(rules_, place.instruction, queue, 0) || place.instruction.event == transfer.event)
+    if (rules_.Completes(place.instruction.wait, queue, 0) || place.instruction.event == transfer.event)
       return false;
     if (!EndsNormally(place.instruction)) return true;
-    finding::Finding finding{.kind = finding::Kind::kPendingAtEnd, .severity = finding::Severity::kWarning};
+    finding::Finding finding{.kind = finding::Kind::kPendingAtEnd};
     finding.required_wait.Require(rules_.queues[queue].counter, 0);
     seen.findings.push_back(std::move(finding));
     return false;
@@ -62,8 +62,8 @@ class TransferTracker final : public paths::Tracker {
 
 void CheckLooseEnds(paths::Search& search, finding::Findings& out) {
   const isa::Target& target = search.graph().program->target;
-  if (target.generation() >= isa::Generation::kGfx12) search.Run(SignalTracker(), out);
-  if (target.generation() >= isa::Generation::kGfx1250) search.Run(TransferTracker(target), out);
+  if (target.has().split_barriers) search.Run(SignalTracker(), out);
+  if (RulesFor(target).Has(isa::kAsyncCnt)) search.Run(TransferTracker(target), out);
 }
 
 }  // namespace wavegate::waits

@@ -43,9 +43,9 @@ class SourceTracker : public paths::Tracker {
     }
     for (size_t i = 0; i < producer.tickets.size(); ++i) {
       const isa::Queue queue = producer.tickets[i].queue;
-      if (WaitCompletes(rules_, instruction, queue, reading.ages[i])) return true;
+      if (rules_.Completes(instruction.wait, queue, reading.ages[i])) return true;
       if (options_.rely_on_back_pressure &&
-          BackPressureCompletes(rules_, instruction, queue, reading.ages[i]))
+          rules_.Completes(rules_.BackPressure(instruction.tickets), queue, reading.ages[i]))
         return true;
       reading.ages[i] = AgeAfter(rules_, instruction, queue, reading.ages[i]);
     }
@@ -163,7 +163,7 @@ class TranslationTracker final : public SourceTracker {
 void CheckMemorySources(paths::Search& search, const StaticOptions& options, finding::Findings& out) {
   const isa::Target& target = search.graph().program->target;
   if (search.graph().HasExpertScheduling()) search.Run(FirstReadTracker(target, options), out);
-  if (target.generation() == isa::Generation::kGfx1250 && target.xnack != isa::Feature::kOff) {
+  if (RulesFor(target).Has(isa::kXCnt) && target.xnack != isa::Feature::kOff) {
     search.Run(TranslationTracker(target, options), out);
   }
 }

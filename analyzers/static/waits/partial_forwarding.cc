@@ -46,11 +46,11 @@ class ForwardingTracker final : public paths::Tracker {
       if (since.exec_changed && instruction.Reads(a) && ReadsLaterResult(instruction, a, since)) {
         seen.findings.push_back(
             {.kind = finding::Kind::kWaitStates,
-             .severity = finding::Severity::kWarning,
              .registers = a,
              .required_instruction = isa::kVaVdst.WaitText(target_, 0),
              .explanation =
-                 "In wave64, results from either side of a change to EXEC cannot be forwarded together."});
+                 "In wave64, results from either side of a change to EXEC cannot be forwarded together.",
+             .rule = "partial forwarding"});
         return false;
       }
       if (instruction.Writes(a)) return false;
@@ -100,7 +100,8 @@ class ForwardingTracker final : public paths::Tracker {
 
 void CheckPartialForwarding(paths::Search& search, finding::Findings& out) {
   const isa::Program& program = *search.graph().program;
-  if (program.target.IsGfx11() && program.wave_size == 64) search.Run(ForwardingTracker(program.target), out);
+  if (program.target.has().partial_forwarding_hazard && program.wave_size == 64)
+    search.Run(ForwardingTracker(program.target), out);
 }
 
 }  // namespace wavegate::waits

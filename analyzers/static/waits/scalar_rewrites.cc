@@ -29,8 +29,8 @@ class Exposure {
  public:
   using State = Sgprs;
 
-  Exposure(const cfg::Graph& graph, bool is_gfx12)
-      : graph_(graph), is_gfx12_(is_gfx12), blocks_(graph.blocks), writes_exposed_(graph.program->size()) {}
+  Exposure(const cfg::Graph& graph, bool any_sgpr)
+      : graph_(graph), any_sgpr_(any_sgpr), blocks_(graph.blocks), writes_exposed_(graph.program->size()) {}
 
   std::vector<bool> Run() && {
     cfg::Solve(graph_, *this);
@@ -65,34 +65,34 @@ class Exposure {
   void Execute(isa::InstructionIndex index, Block& block) {
     const Instruction& instruction = (*graph_.program)[index];
     if (!Is(instruction, isa::kValu | isa::kSalu)) return;
-    const uint16_t exposing = is_gfx12_ ? kScalarRead : uint16_t{isa::kLaneMask};
+    const uint16_t exposing = any_sgpr_ ? kScalarRead : uint16_t{isa::kLaneMask};
     for (const RegisterAccess& access : instruction.accesses) {
       if ((access.roles & exposing) != 0 && Is(instruction, isa::kValu)) {
         const RegisterRange pair{static_cast<isa::Register>(access.reg.first & ~1), 2};
-        block.exposed |= SetOf(is_gfx12_ ? pair : access.reg);
+        block.exposed |= SetOf(any_sgpr_ ? pair : access.reg);
       }
       if ((access.roles & isa::kSgprResult) == 0) continue;
       const Sgprs written = SetOf(access.reg);
       const bool is_exposed = (written & ((block.entering & ~block.cleared) | block.exposed)).any();
-      if (is_exposed && (is_gfx12_ || Is(instruction, isa::kSalu))) writes_exposed_[index] = true;
-      if (is_gfx12_) continue;
+      if (is_exposed && (any_sgpr_ || Is(instruction, isa::kSalu))) writes_exposed_[index] = true;
+      if (any_sgpr_) continue;
       block.cleared |= written;
       block.exposed &= ~written;
     }
   }
 
   const cfg::Graph& graph_;
-  const bool is_gfx12_;
+  const bool any_sgpr_;
   std::vector<std::optional<Block>> blocks_;
   std::vector<bool> writes_exposed_;
 };
 
 class RewriteTracker final : public paths::Tracker {
  public:
-  RewriteTracker(const cfg::Graph& graph, bool is_gfx12)
+  RewriteTracker(const cfg::Graph& graph, bool any_sgpr)
       : target_(graph.program->target),
-        is_gfx12_(is_gfx12),
-        writes_exposed_(Exposure(graph, is_gfx12).Run()) {}
+        any_sgpr_(any_sgpr),
+        writes_exposed_(Exposure(graph, any_sgpr).Run()) {}
 
   bool Issues(const paths::Place& place) const override {
     return writes_exposed_[place.index] && place.instruction.event == isa::Event::kNone;
@@ -112,7 +112,7 @@ class RewriteTracker final : public paths::Tracker {
     const isa::AluCounter& valu_counter = is_vcc ? isa::kVaVcc : isa::kVaSdst;
     const isa::AluCounter& counter = by_valu ? valu_counter : isa::kSaSdst;
     if (counter.WaitIn(instruction) == 0) return false;
-    if (is_gfx12_ && (Is(instruction, isa::kSmem) || instruction.family == isa::Family::kBuffer))
+    if (any_sgpr_ && (Is(instruction, isa::kSmem) || instruction.family == isa::Family::kBuffer))
       return false;
     if (!Is(instruction, isa::kValu | isa::kSalu)) return true;
     // The SALU stalls for whatever the VALU has yet to write.
@@ -123,11 +123,11 @@ class RewriteTracker final : public paths::Tracker {
     if (read.count == 0) return !Overwrites(instruction, written);
     seen.findings.push_back(
         {.kind = finding::Kind::kWaitStates,
-         .severity = finding::Severity::kWarning,
          .registers = read,
          .required_instruction = counter.WaitText(target_, 0),
          .explanation =
-             "A VALU instruction has read this register before, so its old value may be read again."});
+             "A VALU instruction has read this register before, so its old value may be read again.",
+         .rule = "stale SGPR"});
     return false;
   }
 
@@ -147,7 +147,7 @@ class RewriteTracker final : public paths::Tracker {
   }
 
   const isa::Target& target_;
-  const bool is_gfx12_;
+  const bool any_sgpr_;
   const std::vector<bool> writes_exposed_;
 };
 
@@ -155,12 +155,11 @@ class RewriteTracker final : public paths::Tracker {
 
 void CheckScalarRewrites(paths::Search& search, const StaticOptions& options, finding::Findings& out) {
   const isa::Program& program = *search.graph().program;
-  const isa::Generation generation = program.target.generation();
-  const bool is_gfx11 = program.target.IsGfx11();
-  const bool is_gfx12 = generation == isa::Generation::kGfx12;
-  if (!is_gfx12 && !(is_gfx11 && program.wave_size == 64)) return;
+  const isa::StaleSgprs stale = program.target.has().stale_sgprs;
+  const bool any_sgpr = stale == isa::StaleSgprs::kAny;
+  if (!any_sgpr && !(stale == isa::StaleSgprs::kMasksInWave64 && program.wave_size == 64)) return;
   // All of these warnings have one cause.
-  search.Run(RewriteTracker(search.graph(), is_gfx12), out,
+  search.Run(RewriteTracker(search.graph(), any_sgpr), out,
              options.all_warnings ? SIZE_MAX : kWarningsPerCause + 1);
 }
 

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
+#include "analyzers/isa/register_set.h"
 #include "analyzers/static/cfg/dataflow.h"
 #include "analyzers/static/waits/aging.h"
-#include "analyzers/static/waits/register_set.h"
 
 namespace wavegate::waits {
 namespace {
@@ -15,6 +15,7 @@ namespace {
 using isa::Instruction;
 using isa::RegisterAccess;
 using isa::RegisterRange;
+using isa::RegisterSet;
 
 struct PendingResult {
   isa::RegisterRange registers;
@@ -119,10 +120,10 @@ class Screen {
   void Retire(const Instruction& instruction, State& pending) {
     // What back-pressure alone completes earns a note, so it has to be followed too.
     const bool trusts_pressure = options_.rely_on_back_pressure && !options_.include_info;
-    const auto done = std::ranges::remove_if(pending, [&](const PendingResult& load) {
-      if (instruction.is_wait) return WaitCompletes(rules_, instruction, load.queue, load.age);
-      return trusts_pressure && BackPressureCompletes(rules_, instruction, load.queue, load.age);
-    });
+    if (!instruction.is_wait && !trusts_pressure) return;
+    const isa::Wait wait = instruction.is_wait ? instruction.wait : rules_.BackPressure(instruction.tickets);
+    const auto done = std::ranges::remove_if(
+        pending, [&](const PendingResult& load) { return rules_.Completes(wait, load.queue, load.age); });
     if (done.empty()) return;
     pending.erase(done.begin(), done.end());
     MarkBusy(pending);

@@ -11,25 +11,16 @@
 #include "analyzers/static/waits/checks.h"
 #include "analyzers/static/waits/load_tracker.h"
 #include "analyzers/static/waits/screen.h"
+#include "analyzers/verify/finding/finding_log.h"
 
 namespace wavegate::waits {
 namespace {
 
 void PutInProgramOrder(finding::Findings& all) {
-  const auto identity = [](const finding::Finding& finding) {
-    return std::tie(finding.consumer, finding.producer, finding.kind);
-  };
-  std::ranges::sort(all.findings, {}, [&](const finding::Finding& finding) {
-    return std::tuple_cat(identity(finding), std::tie(finding.explanation));
-  });
-  // Two checks may fault one pair. Where they differ in severity, the error is the one to keep.
-  for (size_t i = all.findings.size(); i-- > 1;) {
-    finding::Finding& earlier = all.findings[i - 1];
-    finding::Finding& later = all.findings[i];
-    if (identity(earlier) == identity(later) && later.severity > earlier.severity) std::swap(earlier, later);
-  }
-  const auto twice = std::ranges::unique(all.findings, {}, identity);
-  all.findings.erase(twice.begin(), twice.end());
+  // Two checks may fault one pair.
+  finding::FindingLog log(/*include_info=*/true);
+  for (finding::Finding& finding : all.findings) log.Add(std::move(finding));
+  all.findings = log.Take();
 
   std::ranges::sort(all.gaps, {}, [](const finding::Gap& gap) { return std::tie(gap.at, gap.reason); });
   const auto repeats = std::ranges::unique(all.gaps, {}, &finding::Gap::at);
@@ -41,12 +32,11 @@ void KeepFirstWarnings(std::vector<finding::Finding>& findings) {
     size_t seen = 0;
     size_t last_kept = 0;
   };
-  std::map<std::pair<finding::Kind, std::string>, Tally> causes;
+  std::map<std::pair<finding::Kind, std::string_view>, Tally> causes;
   std::vector<finding::Finding> kept;
   for (finding::Finding& finding : findings) {
     if (finding.severity == finding::Severity::kWarning) {
-      // The figures of a distance follow a colon.
-      Tally& tally = causes[{finding.kind, finding.explanation.substr(0, finding.explanation.find(':'))}];
+      Tally& tally = causes[{finding.kind, finding.rule}];
       if (++tally.seen == kWarningsPerCause + 1) {
         kept[tally.last_kept].explanation += " This kernel has more like it; --all-warnings lists them.";
       }
@@ -61,7 +51,8 @@ void KeepFirstWarnings(std::vector<finding::Finding>& findings) {
 }  // namespace
 
 finding::Findings RunStaticPass(const isa::Program& program, const StaticOptions& options) {
-  if (program.entries.empty() || program.size() == 0) return {.gaps = {{"the kernel has no code"}}};
+  if (program.entries.empty() || program.size() == 0)
+    return {.gaps = {{finding::Cause::kNotChecked, "the kernel has no code"}}};
   const cfg::Graph graph = cfg::BuildGraph(program, options.is_snippet);
   finding::Findings all{.gaps = graph.gaps};
   paths::Search search(graph, options.work_item_ids);

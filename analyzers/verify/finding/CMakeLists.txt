@@ -1,1 +1,1 @@
-wavegate_library(PUBLIC wavegate_analyzers_isa)
+wavegate_library(PUBLIC wavegate_analyzers_isa wavegate_common_kinds absl::flat_hash_map)

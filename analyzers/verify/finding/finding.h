@@ -6,34 +6,14 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "analyzers/isa/program.h"
+#include "common/kinds/finding_kinds.h"
+#include "common/kinds/gap_causes.h"
 
 namespace wavegate::finding {
-
-enum class Severity : uint8_t { kInfo, kWarning, kError };
-
-enum class Kind : uint8_t {
-  kReadBeforeWait,     // Reads a register that a load has yet to write.
-  kWriteBeforeWait,    // Writes one, so the load may land on top.
-  kPartialRegister,    // Touches only the half or the lanes that a pending load leaves alone.
-  kBackPressure,       // Safe only because the counter filled up.
-  kSourceOverwritten,  // Overwrites a source that a memory instruction may read again.
-  kWaitStates,
-  kBarrierNotAwaited,
-  kPendingAtEnd,
-  kLdsRace,
-  kLdsUninitialized,
-  kOutOfBounds,
-  kGlobalRace,
-  kStaleHandoff,  // A handoff between workgroups that lacks a cache scope, write-back or invalidate.
-  kDeadlock,
-  kOutputUnwritten,
-};
-
-// The name in reports, such as "read-before-wait".
-std::string_view KindName(Kind kind);
 
 enum class Space : uint8_t { kRegister, kLds, kGlobal };
 
@@ -51,7 +31,7 @@ struct Occurrence {
 
 struct Finding {
   Kind kind;
-  Severity severity = Severity::kError;
+  Severity severity = InfoOf(kind).severity;
   // Empty where one instruction is at fault alone.
   std::optional<isa::InstructionIndex> producer;
   isa::InstructionIndex consumer = 0;
@@ -76,11 +56,24 @@ struct Finding {
   std::vector<Run> path;
   // A sentence on the cause, where the kind and the operands do not tell it.
   std::string explanation;
+  // Whether the explanation says what to do, so that the kind's advice would add nothing.
+  bool explains_fix = false;
+  // Tells apart the rules that give one kind of warning.
+  std::string_view rule;
   std::optional<Occurrence> occurrence;
 };
 
+// Findings with one key are one finding. Reports list them in this order.
+using Key = std::tuple<isa::InstructionIndex, std::optional<isa::InstructionIndex>, Kind>;
+inline Key KeyOf(const Finding& finding) { return {finding.consumer, finding.producer, finding.kind}; }
+
+// Makes `kept` stand for `other` too, which has its key. The evidence is that of the graver one, or else of
+// `kept`, and the wait serves both.
+void Merge(Finding& kept, Finding other);
+
 // Something that could not be modelled, which makes the kernel inconclusive.
 struct Gap {
+  Cause cause;
   std::string reason;
   std::optional<isa::InstructionIndex> at;
 };

@@ -19,10 +19,11 @@ using isa::InstructionIndex;
 constexpr uint64_t kDataBytesCompared = 32;
 
 Form::Kind KindOf(const isa::Instruction& instruction) {
-  if (instruction.mnemonic.starts_with("s_wait")) return Form::WAIT;
+  if (instruction.opcode() == isa::Opcode::kWait) return Form::WAIT;
   if (instruction.barrier != isa::Barrier::kNone) return Form::BARRIER;
-  const std::string& name = instruction.mnemonic;
-  const bool delays = name == "s_nop" || name == "v_nop" || name == "s_delay_alu";
+  const isa::Opcode opcode = instruction.opcode();
+  const bool delays =
+      opcode == isa::Opcode::kNop || opcode == isa::Opcode::kVectorNop || opcode == isa::Opcode::kDelayAlu;
   return delays ? Form::DELAY : Form::KIND_UNSPECIFIED;
 }
 

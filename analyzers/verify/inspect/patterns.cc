@@ -24,8 +24,7 @@ bool IsGlobalMemory(const Instruction& instruction) {
 }
 
 bool Moves128Bits(const Instruction& instruction) {
-  return IsGlobalMemory(instruction) &&
-         (instruction.mnemonic.ends_with("dwordx4") || instruction.mnemonic.ends_with("_b128"));
+  return IsGlobalMemory(instruction) && instruction.operation->data.bytes == 16;
 }
 
 struct Class {
@@ -42,8 +41,11 @@ constexpr auto kClasses = std::to_array<Class>({
     {"global-memory", IsGlobalMemory},
     {"scratch", [](const Instruction& i) { return i.family == Family::kScratch; }},
     {"scalar-memory", [](const Instruction& i) { return i.family == Family::kScalarMemory; }},
-    {"wait", [](const Instruction& i) { return i.mnemonic.starts_with("s_wait"); }},
-    {"nop", [](const Instruction& i) { return i.mnemonic == "s_nop" || i.mnemonic == "s_delay_alu"; }},
+    {"wait", [](const Instruction& i) { return i.opcode() == isa::Opcode::kWait; }},
+    {"nop",
+     [](const Instruction& i) {
+       return i.opcode() == isa::Opcode::kNop || i.opcode() == isa::Opcode::kDelayAlu;
+     }},
     {"barrier", [](const Instruction& i) { return i.barrier != isa::Barrier::kNone; }},
     {"branch", [](const Instruction& i) { return i.flow != isa::Flow::kNext; }},
     {"scalar-alu", [](const Instruction& i) { return i.family == Family::kScalarAlu; }},
@@ -54,9 +56,9 @@ constexpr auto kClasses = std::to_array<Class>({
 constexpr auto kFeatures = std::to_array<Class>({
     {"direct-to-lds", [](const Instruction& i) { return i.memory == isa::MemoryAction::kLoadToLds; }},
     {"load-128",
-     [](const Instruction& i) { return Moves128Bits(i) && absl::StrContains(i.mnemonic, "_load"); }},
+     [](const Instruction& i) { return Moves128Bits(i) && i.memory != isa::MemoryAction::kStore; }},
     {"store-128",
-     [](const Instruction& i) { return Moves128Bits(i) && absl::StrContains(i.mnemonic, "_store"); }},
+     [](const Instruction& i) { return Moves128Bits(i) && i.memory == isa::MemoryAction::kStore; }},
     {"atomic", [](const Instruction& i) { return i.memory == isa::MemoryAction::kAtomic; }},
 });
 
@@ -114,8 +116,7 @@ v1::Expectation Evaluate(const std::string& typed, bool forbidden, const Subject
   const bool present = out.matches() > 0 ||
                        (pattern == "scratch" && (descriptor.scratch_bytes > 0 || descriptor.dynamic_stack));
   if (pattern == "scratch" && !subject.kernel.has_descriptor) {
-    const isa::Generation generation = subject.program.target.generation();
-    read_in_full &= generation >= isa::Generation::kGfx942 && generation != isa::Generation::kGfx103;
+    read_in_full &= subject.program.target.has().architected_scratch;
   }
   out.set_outcome(!present && !read_in_full ? v1::Expectation::UNDECIDED
                   : present == forbidden    ? v1::Expectation::FAILED

@@ -2,13 +2,9 @@
 #include "analyzers/verify/inspect/resources.h"
 
 #include <algorithm>
-#include <array>
-#include <string_view>
 
 namespace wavegate::inspect {
 namespace {
-
-using enum isa::Generation;
 
 // VCC, FLAT_SCRATCH and XNACK_MASK come out of a gfx9 wave's SGPRs.
 constexpr uint32_t kReservedSgprs = 6;
@@ -24,18 +20,15 @@ struct Simd {
 uint32_t Chunks(uint32_t amount, uint32_t chunk) { return (uint64_t{amount} + chunk - 1) / chunk; }
 
 std::optional<Simd> SimdOf(const isa::Target& target, int wave_size) {
-  constexpr auto kLargeFiles =
-      std::to_array<std::string_view>({"gfx1100", "gfx1101", "gfx1151", "gfx1200", "gfx1201"});
-  if (target.generation() == kGfx1250) return std::nullopt;
-  if (target.generation() <= kGfx908) return Simd{10, 256, 4};
-  if (target.IsGfx9()) return Simd{8, 512, 8};
-  const uint32_t granule =
-      (std::ranges::count(kLargeFiles, target.processor->name) != 0 ? 768 : 512) / wave_size;
-  return Simd{16, granule * 64, granule};
+  const isa::Capabilities& has = target.has();
+  if (has.waves_per_simd == 0) return std::nullopt;
+  const bool is_large = (target.processor->traits & isa::Processor::kLargeVgprFile) != 0;
+  const uint32_t granule = has.wave32 ? (is_large ? 768 : 512) / wave_size : has.vgpr_granule_wave64;
+  return Simd{has.waves_per_simd, granule * 64, granule};
 }
 
 uint32_t NamedVgprs(const isa::Target& target, const v1::Resources& resources) {
-  if (target.generation() <= kGfx908) return std::max(resources.vgprs(), resources.agprs());
+  if (target.has().agprs == isa::Agprs::kSeparate) return std::max(resources.vgprs(), resources.agprs());
   return Chunks(resources.vgprs(), 4) * 4 + resources.agprs();
 }
 
@@ -45,8 +38,8 @@ double WavesByLds(const Subject& subject, const v1::Resources& resources) {
   const isa::Target& target = subject.program.target;
   // An RDNA compute unit has two SIMDs. In WGP mode two of them pool their LDS.
   const uint32_t units = subject.kernel.descriptor.wgp_mode ? 2 : 1;
-  const uint32_t simds = target.IsGfx9() ? 4 : 2 * units;
-  const uint32_t granule = target.LdsGranule();
+  const uint32_t simds = target.has().workgroup_processors ? 2 * units : 4;
+  const uint32_t granule = target.has().lds_granule;
   const uint32_t workgroups =
       target.processor->lds_bytes * units / granule / Chunks(resources.lds_bytes(), granule);
   const uint32_t size = resources.workgroup_size() == 0 ? kUsualWorkgroupSize : resources.workgroup_size();
@@ -56,7 +49,7 @@ double WavesByLds(const Subject& subject, const v1::Resources& resources) {
 }  // namespace
 
 v1::Resources MeasureResources(const Subject& subject) {
-  const int sgprs_end = subject.program.target.IsGfx9() ? isa::kFlatScratch : isa::kVcc;
+  const int sgprs_end = subject.program.target.has().sgprs;
   int sgprs = 0;
   int agprs = 0;
   int vgprs = 0;
@@ -104,7 +97,7 @@ std::optional<v1::Occupancy> FindOccupancy(const Subject& subject, const v1::Res
   add_bound("hardware", simd->waves);
   add_bound("VGPRs", waves_for(resources.has_descriptor() ? resources.allocated_vgprs()
                                                           : NamedVgprs(target, resources)));
-  if (target.IsGfx9()) add_bound("SGPRs", WavesBySgprs(resources.sgprs() + kReservedSgprs));
+  if (target.has().shared_sgpr_file) add_bound("SGPRs", WavesBySgprs(resources.sgprs() + kReservedSgprs));
   if (resources.lds_bytes() > 0) add_bound("LDS", waves_by_lds);
   for (const v1::Occupancy::Bound& bound : occupancy.bounds()) {
     if (bound.waves_per_simd() != occupancy.waves_per_simd()) continue;

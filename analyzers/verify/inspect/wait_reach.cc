@@ -18,17 +18,11 @@ using isa::InstructionIndex;
 using isa::kNoWait;
 using isa::MemoryAction;
 
-// What `instruction` waits for in `queue`, or kNoWait if that proves nothing there.
-int CountIn(const isa::CounterRules& rules, const isa::Instruction& instruction, isa::Queue queue) {
-  const uint8_t count = instruction.wait.count[rules.queues[queue].counter];
-  return count == 0 || rules.queues[queue].ordered ? count : kNoWait;
-}
-
 std::vector<isa::Queue> QueuesAwaited(const isa::CounterRules& rules, const isa::Instruction& wait) {
   std::vector<isa::Queue> queues;
   for (const auto& joined : rules.events) {
     for (const isa::Queue queue : joined) {
-      if (CountIn(rules, wait, queue) != kNoWait && std::ranges::count(queues, queue) == 0)
+      if (rules.LeastAgeCompleted(wait.wait, queue) != kNoWait && std::ranges::count(queues, queue) == 0)
         queues.push_back(queue);
     }
   }
@@ -129,7 +123,7 @@ std::optional<Cover> WaitReach::NearestIn(InstructionIndex wait, isa::Queue queu
     int age;
     auto operator<=>(const Step&) const = default;
   };
-  const int count = CountIn(rules_, program_[wait], queue);
+  const int count = rules_.LeastAgeCompleted(program_[wait].wait, queue);
   std::priority_queue<Step, std::vector<Step>, std::greater<>> steps;
   for (const NodeId node : nodes_of_[wait]) steps.push({0, 0, node, wait, 0});
   absl::flat_hash_set<std::tuple<NodeId, InstructionIndex, int>> seen;
@@ -147,7 +141,7 @@ std::optional<Cover> WaitReach::NearestIn(InstructionIndex wait, isa::Queue queu
           nearest = {step.end - 1, step.instructions, step.matrix_instructions};
         break;
       }
-      if (step.age + CountIn(rules_, instruction, queue) <= count) break;
+      if (step.age + rules_.LeastAgeCompleted(instruction.wait, queue) <= count) break;
       step.matrix_instructions += instruction.family == isa::Family::kMatrix ? 1 : 0;
     }
     if (step.end > node.begin) continue;
@@ -160,7 +154,7 @@ std::optional<Cover> WaitReach::NearestIn(InstructionIndex wait, isa::Queue queu
 
 WaitReach::Pending WaitReach::PendingAt(InstructionIndex wait, isa::Queue queue) const {
   using Step = std::tuple<NodeId, InstructionIndex, int, int>;  // Ends with the next age and the horizon.
-  const int count = CountIn(rules_, program_[wait], queue);
+  const int count = rules_.LeastAgeCompleted(program_[wait].wait, queue);
   const auto [counter, ordered] = rules_.queues[queue];
   const int oldest = rules_.counters[counter].limit - 1;
   std::vector<Step> steps;
@@ -178,7 +172,7 @@ WaitReach::Pending WaitReach::PendingAt(InstructionIndex wait, isa::Queue queue)
         if (age >= count) pending.Add(instruction, node.mode, age);
         if (ordered && age < oldest) ++age;
       }
-      horizon = std::min(horizon, age + CountIn(rules_, instruction, queue));
+      horizon = std::min(horizon, age + rules_.LeastAgeCompleted(instruction.wait, queue));
     }
     if (horizon <= std::max(age, count)) continue;
     for (const cfg::Edge edge : predecessors_[id]) {
@@ -207,7 +201,7 @@ uint8_t WaitReach::YoungestNeeded(InstructionIndex wait, isa::Queue queue, const
       const isa::Instruction& instruction = program_[at];
       // Around a loop, the wait must not vouch for itself.
       if (node.mode.Skips(instruction) || at == wait) continue;
-      if (const int count = CountIn(rules_, instruction, queue); count != kNoWait)
+      if (const int count = rules_.LeastAgeCompleted(instruction.wait, queue); count != kNoWait)
         horizon = std::min(horizon, count - issued);
       const uint8_t age = pending.YoungestNeededBy(instruction, node.mode, queue);
       if (age < horizon) needed = std::min(needed, age);

@@ -55,7 +55,7 @@ Placement OutOfClause(const isa::Program& program, const Finding& finding, const
   for (InstructionIndex back = 1; back <= std::min(placement.before, kLongestClause); ++back) {
     const InstructionIndex at = placement.before - back;
     const isa::Instruction& instruction = program[at];
-    if (instruction.mnemonic == "s_clause" && !instruction.operands.empty() &&
+    if (instruction.opcode() == isa::Opcode::kClause && !instruction.operands.empty() &&
         back <= instruction.operands[0].value % kLongestClause + 1) {
       return {at, wait, placement.delay};
     }

@@ -1,19 +1,9 @@
-#include "analyzers/races/finding_log.h"
+#include "analyzers/verify/finding/finding_log.h"
 
 #include <algorithm>
 
-namespace wavegate::races {
+namespace wavegate::finding {
 namespace {
-
-using finding::Finding;
-
-// Each occurrence may need a different count, and the remedy must serve them all.
-void Strengthen(Finding& kept, const Finding& other) {
-  if (kept.severity != other.severity || kept.wait_before != other.wait_before) return;
-  for (int counter = 0; counter < isa::kCounters; ++counter) {
-    kept.required_wait.Require(static_cast<isa::Counter>(counter), other.required_wait.count[counter]);
-  }
-}
 
 auto DispatchOrder(const Finding& finding) {
   const auto& id = finding.occurrence->consumer.workgroup;
@@ -23,17 +13,17 @@ auto DispatchOrder(const Finding& finding) {
 }  // namespace
 
 bool FindingLog::Wants(const Finding& finding) {
-  if (finding.severity == finding::Severity::kInfo && !include_info_) return false;
+  if (finding.severity == Severity::kInfo && !include_info_) return false;
   const auto found = findings_.find(KeyOf(finding));
   if (found == findings_.end() || found->second.severity < finding.severity) return true;
-  Strengthen(found->second, finding);
+  finding::Merge(found->second, finding);
   return false;
 }
 
 void FindingLog::Add(Finding finding) {
-  if (!Wants(finding)) return;
-  Finding& slot = findings_[KeyOf(finding)];
-  slot = std::move(finding);
+  if (finding.severity == Severity::kInfo && !include_info_) return;
+  const auto [found, is_new] = findings_.try_emplace(KeyOf(finding), finding);
+  if (!is_new) finding::Merge(found->second, std::move(finding));
 }
 
 void FindingLog::Merge(FindingLog other) {
@@ -56,4 +46,4 @@ std::vector<Finding> FindingLog::Take() {
   return taken;
 }
 
-}  // namespace wavegate::races
+}  // namespace wavegate::finding

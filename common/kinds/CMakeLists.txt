@@ -1,0 +1,1 @@
+wavegate_library()
