@@ -5,7 +5,7 @@
 #include <string>
 
 #include "cli/command.h"
-#include "common/client/submit.h"
+#include "cli/service/submitter.h"
 #include "server/github/bot/settings.h"
 
 namespace wavegate::cli {

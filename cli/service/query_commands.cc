@@ -7,10 +7,10 @@
 #include "cli/service/commands.h"
 #include "cli/service/dashboard_link.h"
 #include "cli/service/flags.h"
+#include "cli/service/submitter.h"
 #include "cli/service/tables.h"
 #include "common/base/status_macros.h"
 #include "common/base/utf8.h"
-#include "common/client/submit.h"
 #include "common/report/render.h"
 
 namespace wavegate::cli {

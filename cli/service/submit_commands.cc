@@ -10,9 +10,9 @@
 #include "cli/service/flags.h"
 #include "cli/service/github.h"
 #include "cli/service/job_diff.h"
+#include "cli/service/submitter.h"
 #include "common/base/crypto.h"
 #include "common/base/status_macros.h"
-#include "common/client/submit.h"
 
 namespace wavegate::cli {
 namespace {

@@ -1,6 +1,7 @@
 wavegate_library(
   PUBLIC wavegate_server_api_http
   PRIVATE wavegate_server_api_rest wavegate_server_store)
+wavegate_add_subfolders()
 
 # The files of assets/, as pairs of string literals.
 file(GLOB assets CONFIGURE_DEPENDS assets/*.css assets/*.html assets/*.js assets/*.svg)

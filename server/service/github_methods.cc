@@ -1,6 +1,6 @@
 #include "server/github/bot/bot.h"
+#include "server/github/tables/mail.h"
 #include "server/service/long_poll.h"
-#include "server/store/github_mail.h"
 #include "wavegate/v1/github.pb.h"
 
 namespace wavegate::service {

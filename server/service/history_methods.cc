@@ -1,11 +1,11 @@
 // Branches, their hazards and triage.
 #include "common/base/log.h"
+#include "server/history/export.h"
+#include "server/history/history.h"
+#include "server/history/kernel_history.h"
+#include "server/history/triage.h"
 #include "server/service/download.h"
 #include "server/service/methods.h"
-#include "server/store/export.h"
-#include "server/store/history.h"
-#include "server/store/kernel_history.h"
-#include "server/store/triage.h"
 
 namespace wavegate::service {
 namespace {

@@ -7,7 +7,7 @@
 #include "common/base/limits.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
-#include "server/store/origin.h"
+#include "server/history/origin.h"
 
 namespace wavegate::service {
 namespace {

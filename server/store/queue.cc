@@ -4,8 +4,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/base/status_macros.h"
+#include "server/service/ending.h"
 #include "server/store/cache.h"
-#include "server/store/ending.h"
 #include "server/store/jobs.h"
 #include "server/store/notifications.h"
 #include "server/store/schedule.h"

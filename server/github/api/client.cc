@@ -11,7 +11,7 @@
 #include "absl/time/clock.h"
 #include "common/base/log.h"
 #include "server/github/api/jwt.h"
-#include "server/store/github_lease.h"
+#include "server/github/tables/lease.h"
 
 namespace wavegate::github {
 namespace {

@@ -8,11 +8,11 @@
 #include "common/base/crypto.h"
 #include "common/base/text.h"
 #include "server/github/api/jwt.h"
-#include "server/github/bot/crew.h"
+#include "server/github/bot/leader.h"
 #include "server/github/bot/webhook_route.h"
 #include "server/github/parse/config.h"
-#include "server/store/github_mail.h"
-#include "server/store/github_runs.h"
+#include "server/github/tables/mail.h"
+#include "server/github/tables/runs.h"
 #include "server/store/jobs.h"
 
 namespace wavegate::github {

@@ -5,9 +5,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/base/log.h"
-#include "server/github/bot/chores.h"
+#include "server/github/bot/steps.h"
 #include "server/github/parse/webhook.h"
-#include "server/store/github_mail.h"
+#include "server/github/tables/mail.h"
 
 namespace wavegate::github {
 namespace {

@@ -5,11 +5,11 @@
 #include "absl/strings/str_cat.h"
 #include "common/base/crypto.h"
 #include "server/github/bot/assessment.h"
+#include "server/github/tables/mail.h"
 #include "server/github/wording/check_run.h"
 #include "server/github/wording/comment.h"
 #include "server/github/wording/gist.h"
 #include "server/github/wording/suggestions.h"
-#include "server/store/github_mail.h"
 
 namespace wavegate::github {
 namespace {

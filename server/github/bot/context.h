@@ -7,7 +7,7 @@
 
 #include "server/github/api/client.h"
 #include "server/github/bot/settings.h"
-#include "server/store/github_lease.h"
+#include "server/github/tables/lease.h"
 #include "wavegate/v1/github_state.pb.h"
 
 namespace wavegate::github {

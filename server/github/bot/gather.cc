@@ -8,7 +8,7 @@
 #include "server/github/bot/inputs.h"
 #include "server/github/parse/config.h"
 #include "server/github/parse/paths.h"
-#include "server/store/github_runs.h"
+#include "server/github/tables/runs.h"
 
 namespace wavegate::github {
 namespace {

@@ -6,7 +6,7 @@
 #include "common/formats/references.h"
 #include "server/github/parse/config.h"
 #include "server/github/parse/paths.h"
-#include "server/store/github_runs.h"
+#include "server/github/tables/runs.h"
 
 namespace wavegate::github {
 namespace {

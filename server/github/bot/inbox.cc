@@ -5,12 +5,12 @@
 #include "absl/strings/str_cat.h"
 #include "common/base/crypto.h"
 #include "common/base/log.h"
-#include "server/github/bot/chores.h"
+#include "server/github/bot/steps.h"
 #include "server/github/parse/webhook.h"
+#include "server/github/tables/mail.h"
+#include "server/github/tables/runs.h"
 #include "server/github/wording/check_run.h"
 #include "server/github/wording/comment.h"
-#include "server/store/github_mail.h"
-#include "server/store/github_runs.h"
 
 namespace wavegate::github {
 namespace {

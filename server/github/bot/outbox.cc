@@ -9,10 +9,10 @@
 #include "absl/time/clock.h"
 #include "common/base/log.h"
 #include "common/base/sleep.h"
-#include "server/github/bot/chores.h"
+#include "server/github/bot/steps.h"
+#include "server/github/tables/mail.h"
 #include "server/github/wording/check_run.h"
 #include "server/github/wording/comment.h"
-#include "server/store/github_mail.h"
 
 namespace wavegate::github {
 namespace {

@@ -1,15 +1,16 @@
 // Takes runs through their stages. A stage that makes jobs is followed by the next once they have ended.
+#include "server/github/tables/runs.h"
+
 #include <algorithm>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "common/base/log.h"
 #include "server/github/bot/assessment.h"
-#include "server/github/bot/chores.h"
 #include "server/github/bot/conclusion.h"
 #include "server/github/bot/gather.h"
-#include "server/store/github_mail.h"
-#include "server/store/github_runs.h"
+#include "server/github/bot/steps.h"
+#include "server/github/tables/mail.h"
 #include "server/store/jobs.h"
 
 namespace wavegate::github {

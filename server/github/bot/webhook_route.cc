@@ -9,7 +9,7 @@
 #include "common/base/log.h"
 #include "server/github/parse/config.h"
 #include "server/github/parse/webhook.h"
-#include "server/store/github_mail.h"
+#include "server/github/tables/mail.h"
 
 namespace wavegate::github {
 namespace {

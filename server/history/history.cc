@@ -1,8 +1,8 @@
-#include "server/store/history.h"
+#include "server/history/history.h"
 
 #include "absl/strings/numbers.h"
 #include "common/base/status_macros.h"
-#include "server/store/history_sql.h"
+#include "server/history/history_sql.h"
 #include "server/store/json_row.h"
 
 namespace wavegate::store {

@@ -1,4 +1,4 @@
-#include "server/store/kernel_history.h"
+#include "server/history/kernel_history.h"
 
 #include <algorithm>
 #include <limits>
@@ -6,7 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "common/base/status_macros.h"
-#include "server/store/history_sql.h"
+#include "server/history/history_sql.h"
 #include "server/store/jobs.h"
 #include "server/store/json_row.h"
 

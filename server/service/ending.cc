@@ -1,4 +1,4 @@
-#include "server/store/ending.h"
+#include "server/service/ending.h"
 
 #include <map>
 #include <set>
@@ -7,11 +7,11 @@
 #include "absl/strings/str_join.h"
 #include "common/report/assemble.h"
 #include "common/report/render.h"
-#include "server/store/differences.h"
+#include "server/dashboard/views/differences.h"
+#include "server/history/recording.h"
+#include "server/history/triage.h"
 #include "server/store/kernel_id.h"
 #include "server/store/notifications.h"
-#include "server/store/recording.h"
-#include "server/store/triage.h"
 #include "wavegate/v1/worker.pb.h"
 
 namespace wavegate::store {

@@ -1,4 +1,4 @@
-#include "server/store/differences.h"
+#include "server/dashboard/views/differences.h"
 
 #include <algorithm>
 #include <span>

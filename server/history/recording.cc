@@ -1,13 +1,13 @@
 // The hazards of the kernels that a job bears on are taken back to just before its commit, and that commit
 // and every later one are then added again. For a job at the tip of its branch, that is one step.
-#include "server/store/recording.h"
+#include "server/history/recording.h"
 
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "common/base/status_macros.h"
-#include "server/store/hazard_ledger.h"
+#include "server/history/hazard_ledger.h"
+#include "server/history/origin.h"
 #include "server/store/json_row.h"
-#include "server/store/origin.h"
 #include "wavegate/v1/service.pb.h"
 
 namespace wavegate::store {

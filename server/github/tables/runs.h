@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "server/store/github_lease.h"
+#include "server/github/tables/lease.h"
 #include "wavegate/v1/github.pb.h"
 #include "wavegate/v1/github_state.pb.h"
 

@@ -1,4 +1,4 @@
-#include "server/store/github_lease.h"
+#include "server/github/tables/lease.h"
 
 #include "common/base/crypto.h"
 #include "common/base/status_macros.h"

@@ -1,15 +1,15 @@
-#include "server/store/triage.h"
+#include "server/history/triage.h"
 
 #include <limits>
 #include <map>
 
 #include "absl/strings/ascii.h"
 #include "common/base/status_macros.h"
+#include "server/history/recording.h"
 #include "server/store/jobs.h"
 #include "server/store/json_row.h"
 #include "server/store/kernel_id.h"
 #include "server/store/page.h"
-#include "server/store/recording.h"
 
 namespace wavegate::store {
 namespace {

@@ -1,4 +1,4 @@
-#include "server/store/github_mail.h"
+#include "server/github/tables/mail.h"
 
 #include "absl/strings/str_cat.h"
 

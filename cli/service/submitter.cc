@@ -1,4 +1,4 @@
-#include "common/client/submit.h"
+#include "cli/service/submitter.h"
 
 #include <fstream>
 

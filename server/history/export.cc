@@ -1,4 +1,4 @@
-#include "server/store/export.h"
+#include "server/history/export.h"
 
 #include <algorithm>
 #include <array>
@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
-#include "server/store/history_sql.h"
+#include "server/history/history_sql.h"
 
 namespace wavegate::store {
 namespace {

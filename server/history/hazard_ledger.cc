@@ -1,9 +1,9 @@
-#include "server/store/hazard_ledger.h"
+#include "server/history/hazard_ledger.h"
 
 #include <algorithm>
 
 #include "common/report/wording.h"
-#include "server/store/triage.h"
+#include "server/history/triage.h"
 
 namespace wavegate::store {
 namespace {

@@ -1,4 +1,4 @@
-#include "server/store/origin.h"
+#include "server/history/origin.h"
 
 #include "absl/strings/numbers.h"
 #include "absl/time/time.h"

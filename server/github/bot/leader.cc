@@ -1,4 +1,4 @@
-#include "server/github/bot/crew.h"
+#include "server/github/bot/leader.h"
 
 #include <algorithm>
 #include <functional>
@@ -7,7 +7,7 @@
 
 #include "common/base/log.h"
 #include "common/base/sleep.h"
-#include "server/github/bot/chores.h"
+#include "server/github/bot/steps.h"
 
 namespace wavegate::github {
 namespace {

@@ -1,4 +1,4 @@
-#include "server/store/history_sql.h"
+#include "server/history/history_sql.h"
 
 #include "absl/strings/str_split.h"
 #include "common/base/status_macros.h"

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "server/store/github_lease.h"
+#include "server/github/tables/lease.h"
 #include "wavegate/v1/github_state.pb.h"
 
 namespace wavegate::store {

@@ -1,4 +1,4 @@
-#include "server/store/github_runs.h"
+#include "server/github/tables/runs.h"
 
 namespace wavegate::store {
 

@@ -1,4 +1,4 @@
-#include "server/store/job_views.h"
+#include "server/dashboard/views/job_views.h"
 
 #include <algorithm>
 #include <array>
@@ -8,7 +8,7 @@
 #include "absl/strings/str_split.h"
 #include "common/base/status_macros.h"
 #include "common/report/wording.h"
-#include "server/store/history_sql.h"
+#include "server/history/history_sql.h"
 #include "server/store/jobs.h"
 #include "server/store/json_row.h"
 #include "server/store/kernel_id.h"

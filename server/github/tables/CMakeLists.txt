@@ -1,0 +1,1 @@
+wavegate_library(PUBLIC wavegate_server_store wavegate_proto_bot)
