@@ -10,14 +10,16 @@ namespace {
 
 v1::Suppression ParseEntry(const YAML::Node& node) {
   std::map<std::string, std::string> values;
-  for (const auto& [key, value] : Fields(node, {"fingerprint", "kernel", "kind", "reason"})) {
+  const yaml::Fields fields(node, "the entry", {"fingerprint", "kernel", "kind", "reason"});
+  for (const auto& [name, value] : fields.entries()) {
+    const std::string& key = name.Scalar();
     values[key] = std::string(absl::StripAsciiWhitespace(value.Scalar()));
     // Taking it as absent would widen the entry.
-    if (values[key].empty()) throw YAML::Exception(node.Mark(), "'" + key + "' needs one line of text");
+    if (values[key].empty()) yaml::Fail(node, "'" + key + "' needs one line of text");
   }
-  if (!values.contains("reason")) throw YAML::Exception(node.Mark(), "the entry needs a 'reason'");
+  fields.Required("reason");
   if (!values.contains("fingerprint") && !values.contains("kernel")) {
-    throw YAML::Exception(node.Mark(), "the entry needs a 'fingerprint' or a 'kernel'");
+    yaml::Fail(node, "the entry needs a 'fingerprint' or a 'kernel'");
   }
   v1::Suppression entry;
   entry.set_fingerprint(absl::AsciiStrToLower(values["fingerprint"]));
@@ -30,8 +32,7 @@ v1::Suppression ParseEntry(const YAML::Node& node) {
 }  // namespace
 
 std::vector<v1::Suppression> ReadSuppressionList(const YAML::Node& list) {
-  if (!list.IsNull() && !list.IsSequence())
-    throw YAML::Exception(list.Mark(), "'suppressions' must be a list");
+  if (!list.IsNull() && !list.IsSequence()) yaml::Fail(list, "'suppressions' must be a list");
   std::vector<v1::Suppression> entries;
   for (const YAML::Node& node : list) entries.push_back(ParseEntry(node));
   return entries;
@@ -40,10 +41,10 @@ std::vector<v1::Suppression> ReadSuppressionList(const YAML::Node& list) {
 absl::StatusOr<std::vector<v1::Suppression>> ParseSuppressions(const std::string& file_name,
                                                                const std::string& text) {
   std::vector<v1::Suppression> entries;
-  absl::Status status = ReadYaml(file_name, text, [&](const YAML::Node& root) {
-    YamlFields fields = Fields(root, {"version", "suppressions"});
-    RequireFirstVersion(root, fields);
-    entries = ReadSuppressionList(fields["suppressions"]);
+  absl::Status status = yaml::ReadYaml(file_name, text, [&](const YAML::Node& root) {
+    const yaml::Fields fields(root, "a suppression file", {"version", "suppressions"});
+    fields.RequireFirstVersion();
+    if (fields["suppressions"]) entries = ReadSuppressionList(fields["suppressions"]);
   });
   if (!status.ok()) return status;
   return entries;

@@ -34,13 +34,13 @@ TEST(SuppressionFile, MayBeEmptied) {
 
 TEST(SuppressionFile, RefusalsNameTheLine) {
   const std::string head = "version: 1\nsuppressions:\n";
-  EXPECT_THAT(Refusal(""), HasSubstr("s:1: expected a mapping"));
-  EXPECT_THAT(Refusal("suppressions: []\n"), HasSubstr("needs 'version: 1'"));
-  EXPECT_THAT(Refusal("version: 2\n"), HasSubstr("only version 1"));
-  EXPECT_THAT(Refusal(head + "  - kernel: k\n"), HasSubstr("s:3: the entry needs a 'reason'"));
+  EXPECT_THAT(Refusal(""), HasSubstr("s:1: a suppression file starts with"));
+  EXPECT_THAT(Refusal("suppressions: []\n"), HasSubstr(R"(starts with "version: 1")"));
+  EXPECT_THAT(Refusal("version: 2\n"), HasSubstr(R"(unknown version "2")"));
+  EXPECT_THAT(Refusal(head + "  - kernel: k\n"), HasSubstr(R"(s:3: the entry needs the key "reason")"));
   EXPECT_THAT(Refusal(head + "  - {kind: lds-race, reason: r}\n"), HasSubstr("'fingerprint' or a 'kernel'"));
-  EXPECT_THAT(Refusal(head + "  - reason: r\n    kernal: k\n"), HasSubstr("s:4: unknown key 'kernal'"));
-  EXPECT_THAT(Refusal(head + "  - {kernel: a, kernel: b, reason: r}\n"), HasSubstr("given twice"));
+  EXPECT_THAT(Refusal(head + "  - reason: r\n    kernal: k\n"), HasSubstr(R"(s:4: unknown key "kernal")"));
+  EXPECT_THAT(Refusal(head + "  - {kernel: a, kernel: b, reason: r}\n"), HasSubstr(R"("kernel" twice)"));
   EXPECT_THAT(Refusal(head + "  - {kernel: k, fingerprint: [a], reason: r}\n"),
               HasSubstr("'fingerprint' needs"));
   EXPECT_THAT(Refusal(head + "  - {kernel: k\n"), HasSubstr("s:4:"));

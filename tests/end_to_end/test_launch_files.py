@@ -196,7 +196,7 @@ def test_ways_of_saving_the_file(wavegate, arguments, save):
     ("pointer: B", "pointer: C", ':12: unknown buffer "C"'),
     ("u32: count", "{u32: count, offset: 20}", ":12: the argument at offset 20 overlaps the one at 16"),
     ("u32: count", "u8: 300", "must be a whole number from 0 to 255"),
-    ("launches:", "launches: [", "not valid YAML"),
+    ("launches:", "launches: [", "this is not YAML"),
     ("launches:", "---\nlaunches:", "expected one YAML document"),
     ("  A: {", "\tA: {", "indent with spaces"),
 ])

@@ -82,9 +82,9 @@ TEST(Config, ReadsAFileAsWindowsSavesIt) {
 
 TEST(Config, NamesTheLineAndTheCauseOfAMistake) {
   const std::vector<std::pair<std::string, std::string>> mistakes = {
-      {"path: a", "2: unknown key 'path'"},
-      {"mode: block", "2: 'mode' must be blocking or advisory"},
-      {"mode: advisory\nmode: blocking", "3: 'mode' is given twice"},
+      {"path: a", R"(2: unknown key "path")"},
+      {"mode: block", R"(2: unknown mode "block"; the choices are blocking, advisory)"},
+      {"mode: advisory\nmode: blocking", R"(3: the file has the key "mode" twice)"},
       {"paths:\n- a\n- !a/b", "4: put a value that starts with ! in quotes"},
       {"paths:\n- **/*.s", "3: this is not YAML"},
       {"mode: advisory\n---\n,", "4: this is not YAML (a stray comma)"},
@@ -99,8 +99,8 @@ TEST(Config, NamesTheLineAndTheCauseOfAMistake) {
       {"targets: [mi300]", "2: 'mi300' is no target"},
       {"shapes:\n- 1x2x3\n- 1x2", "4: the shape '1x2'"},
       {"artifacts: {workflow: Build, paths: a}", "2: 'workflow' must be the name of its file"},
-      {"overrides:\n- paths: a\n  shape: 1x2x3", "4: unknown key 'shape'"},
-      {"suppressions:\n- kernel: k", "3: the entry needs a 'reason'"},
+      {"overrides:\n- paths: a\n  shape: 1x2x3", R"(4: unknown key "shape")"},
+      {"suppressions:\n- kernel: k", R"(3: the entry needs the key "reason")"},
   };
   for (const auto& [text, cause] : mistakes)
     EXPECT_THAT(std::string(ParseConfig("version: 1\n" + text).status().message()), HasSubstr(cause));

@@ -307,20 +307,18 @@ absl::StatusOr<LaunchFile> LaunchFile::Parse(const std::string& text, const std:
   if (settings.activation) {
     return absl::InvalidArgumentError("--activation is for Tensile kernels; a launch file sets its own");
   }
-  try {
-    LaunchFile file(name, spec::Parse(text, files));
-    file.overrides_ = Overrides(settings);
-    for (const auto& [setting, value] : file.overrides_) {
-      if (std::ranges::count(file.spec_.constants, setting, &spec::Constant::name) == 0) {
-        return absl::InvalidArgumentError(absl::StrFormat("--%s sets the constant %s, which %s does not have",
-                                                          absl::StrReplaceAll(setting, {{"_", "-"}}), setting,
-                                                          name));
-      }
+  absl::StatusOr<spec::File> parsed = spec::Parse(text, name, files);
+  if (!parsed.ok()) return parsed.status();
+  LaunchFile file(name, *std::move(parsed));
+  file.overrides_ = Overrides(settings);
+  for (const auto& [setting, value] : file.overrides_) {
+    if (std::ranges::count(file.spec_.constants, setting, &spec::Constant::name) == 0) {
+      return absl::InvalidArgumentError(absl::StrFormat("--%s sets the constant %s, which %s does not have",
+                                                        absl::StrReplaceAll(setting, {{"_", "-"}}), setting,
+                                                        name));
     }
-    return file;
-  } catch (const Error& error) {
-    return error.ToStatus(name);
   }
+  return file;
 }
 
 bool LaunchFile::Launches(const object::Kernel& kernel) const {

@@ -14,12 +14,19 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "analyzers/launch/file/kernel_pattern.h"
-#include "analyzers/launch/file/yaml_fields.h"
 #include "common/formats/shape.h"
 #include "common/formats/yaml.h"
 
 namespace wavegate::launch::spec {
 namespace {
+
+using formats::yaml::Choice;
+using formats::yaml::Entries;
+using formats::yaml::Fail;
+using formats::yaml::Fields;
+using formats::yaml::Items;
+using formats::yaml::LineOf;
+using formats::yaml::Text;
 
 constexpr auto kShapeNames = std::to_array<std::string_view>({"M", "N", "K", "batch"});
 
@@ -71,8 +78,7 @@ class Parser {
     const Fields fields(root, "a launch file",
                         {"version", "kernel", "shapes", "constants", "require", "buffers", "launches",
                          "reference", "tolerance"});
-    if (!fields["version"]) Fail(root, "a launch file starts with \"version: 1\"");
-    Choice(fields["version"], "version", {"1"});
+    fields.RequireFirstVersion();
     if (fields["kernel"]) file_.kernel = Text(fields["kernel"], "kernel");
     for (const std::string& name : CaptureNames(file_.kernel)) Define(name, fields["kernel"]);
     for (const YAML::Node& item : Items(fields["shapes"], "shapes")) file_.shapes.push_back(ReadShape(item));
@@ -336,13 +342,13 @@ absl::Status Error::ToStatus(const std::string& file_name) const {
   return absl::InvalidArgumentError(absl::StrFormat("%s:%d: %s", file_name, line_, what()));
 }
 
-File Parse(const std::string& text, std::span<const object::InputFile> files) {
-  try {
-    return Parser(files).Read(formats::LoadDocument(text));
-  } catch (const YAML::Exception& error) {
-    const char* hint = absl::StrContains(text, "\n\t") ? "; indent with spaces, not tabs" : "";
-    throw Error(std::max(error.mark.line + 1, 1), "this is not valid YAML: " + error.msg + hint);
-  }
+absl::StatusOr<File> Parse(const std::string& text, const std::string& name,
+                           std::span<const object::InputFile> files) {
+  File file;
+  absl::Status status =
+      formats::yaml::ReadYaml(name, text, [&](const YAML::Node& root) { file = Parser(files).Read(root); });
+  if (!status.ok()) return status;
+  return file;
 }
 
 }  // namespace wavegate::launch::spec

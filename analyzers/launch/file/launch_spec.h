@@ -15,7 +15,8 @@
 
 namespace wavegate::launch::spec {
 
-// A mistake in the file. It is thrown within this module, and leaves it as a status.
+// A mistake that shows when the file is evaluated. It is thrown within this module, and leaves it as a
+// status.
 class Error : public std::runtime_error {
  public:
   Error(int line, const std::string& message) : std::runtime_error(message), line_(line) {}
@@ -113,7 +114,8 @@ struct File {
   Tolerance tolerance;
 };
 
-// `files` are those that the text may name. Throws Error.
-File Parse(const std::string& text, std::span<const object::InputFile> files);
+// `files` are those that the text may name. Messages call it `name`.
+absl::StatusOr<File> Parse(const std::string& text, const std::string& name,
+                           std::span<const object::InputFile> files);
 
 }  // namespace wavegate::launch::spec

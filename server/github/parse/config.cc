@@ -7,7 +7,6 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "common/base/limits.h"
 #include "common/base/text.h"
@@ -20,44 +19,48 @@
 namespace wavegate::github {
 namespace {
 
-using formats::YamlFields;
+using formats::yaml::Choice;
+using formats::yaml::Fail;
+using formats::yaml::Fields;
 
 constexpr size_t kLongestName = 64;
 constexpr size_t kLongestValue = 1024;
 // Aliases let a short file stand for a long one.
 constexpr size_t kMostValues = 10'000;
 
-[[noreturn]] void Refuse(const YAML::Node& node, const std::string& message) {
-  throw YAML::Exception(node.Mark(), message);
-}
-
 // An empty value is placed at whatever follows it, so it is refused by its key.
-YamlFields Fields(const YAML::Node& node, const std::vector<std::string>& keys) {
-  YamlFields fields = formats::Fields(node, keys);
-  for (const auto& field : node) {
-    const std::string& key = field.first.Scalar();
-    if (field.second.IsNull() && key != "suppressions") Refuse(field.first, "'" + key + "' has no value");
+Fields FilledFields(const YAML::Node& node, const std::string& what,
+                    const std::vector<std::string_view>& keys) {
+  Fields fields(node, what, keys);
+  for (const auto& [key, value] : fields.entries()) {
+    if (value.IsNull() && key.Scalar() != "suppressions") Fail(key, "'" + key.Scalar() + "' has no value");
   }
   return fields;
+}
+
+std::vector<YAML::Node> Items(const YAML::Node& node) {
+  return formats::yaml::Items(node, "the list", kMostValues);
 }
 
 // Its methods throw YAML::Exception.
 class Reader {
  public:
   bot::Config Read(const YAML::Node& root) {
-    const YamlFields fields =
-        Fields(root, {"version", "mode", "fail-on", "gists", "paths", "include", "targets", "kernels",
+    const Fields fields =
+        FilledFields(root, "the file",
+                     {"version", "mode", "fail-on", "gists", "paths", "include", "targets", "kernels",
                       "shapes", "launch", "overrides", "artifacts", "submissions", "suppressions"});
-    formats::RequireFirstVersion(root, fields);
+    fields.RequireFirstVersion();
     bot::Config config = DefaultConfig();
     *config.mutable_selection() = ReadSelection(fields);
-    for (const auto& [key, value] : fields) {
-      if (key == "mode") config.set_advisory(Choice(key, value, {"blocking", "advisory"}) == 1);
+    for (const auto& [name, value] : fields.entries()) {
+      const std::string& key = name.Scalar();
+      if (key == "mode") config.set_advisory(Choice(value, key, {"blocking", "advisory"}) == 1);
       if (key == "fail-on")
-        config.set_fail_on(Choice(key, value, {"error", "warning"}) == 1 ? v1::WARNING : v1::ERROR);
+        config.set_fail_on(Choice(value, key, {"error", "warning"}) == 1 ? v1::WARNING : v1::ERROR);
       if (key == "gists")
         config.set_gists(
-            static_cast<bot::Config::Gists>(Choice(key, value, {"if-public", "always", "never"})));
+            static_cast<bot::Config::Gists>(Choice(value, key, {"if-public", "always", "never"})));
       if (key == "paths") *config.mutable_paths() = Paths(key, value);
       if (key == "include") {
         for (const YAML::Node& item : Items(value)) config.add_include(PlainPath(key, item));
@@ -77,46 +80,33 @@ class Reader {
     Count(node);
     // YAML takes !old/** for a tag, and then the value is missing.
     if (node.Tag().starts_with('!') && node.Tag() != "!")
-      Refuse(node, "put a value that starts with ! in quotes");
+      Fail(node, "put a value that starts with ! in quotes");
     std::string text(absl::StripAsciiWhitespace(node.Scalar()));
     if (text.empty() || text.size() > kLongestValue || std::ranges::any_of(text, absl::ascii_iscntrl))
-      Refuse(node, absl::StrCat("'", key, "' needs one line of text, of at most ", kLongestValue, " bytes"));
-    if (WithoutInvalidUtf8(text) != text) Refuse(node, "this is not UTF-8; save the file as that");
+      Fail(node, absl::StrCat("'", key, "' needs one line of text, of at most ", kLongestValue, " bytes"));
+    if (WithoutInvalidUtf8(text) != text) Fail(node, "this is not UTF-8; save the file as that");
     return text;
   }
 
   void Count(const YAML::Node& node) {
-    if (++values_ > kMostValues)
-      Refuse(node, absl::StrCat("the file has more than ", kMostValues, " values"));
-  }
-
-  // One value stands for a list of one.
-  static std::vector<YAML::Node> Items(const YAML::Node& node) {
-    if (!node.IsSequence()) return {node};
-    return {node.begin(), node.end()};
-  }
-
-  size_t Choice(const std::string& key, const YAML::Node& node, const std::vector<std::string>& choices) {
-    const auto found = std::ranges::find(choices, absl::AsciiStrToLower(Text(key, node)));
-    if (found == choices.end()) Refuse(node, "'" + key + "' must be " + absl::StrJoin(choices, " or "));
-    return found - choices.begin();
+    if (++values_ > kMostValues) Fail(node, absl::StrCat("the file has more than ", kMostValues, " values"));
   }
 
   // A path that could never match would silently switch the check off.
   std::string Path(const std::string& key, const YAML::Node& node) {
     const std::string text = Text(key, node);
-    if (absl::StrContains(text, '\\')) Refuse(node, "'" + text + "' has a backslash; write paths with /");
-    if (absl::StrContains(text, '{')) Refuse(node, "'" + text + "' has braces; list each path instead");
-    if (absl::StrContains(text, ", ")) Refuse(node, "'" + text + "' is one path; put a list in [ and ]");
+    if (absl::StrContains(text, '\\')) Fail(node, "'" + text + "' has a backslash; write paths with /");
+    if (absl::StrContains(text, '{')) Fail(node, "'" + text + "' has braces; list each path instead");
+    if (absl::StrContains(text, ", ")) Fail(node, "'" + text + "' is one path; put a list in [ and ]");
     const size_t start = text.starts_with('!') ? 1 : 0;
     const std::optional<std::string> path = Resolve("", "./" + text.substr(start));
-    if (!path) Refuse(node, "'" + text + "' leads out of the repository");
+    if (!path) Fail(node, "'" + text + "' leads out of the repository");
     return text.substr(0, start) + *path;
   }
 
   std::string PlainPath(const std::string& key, const YAML::Node& node) {
     std::string path = Path(key, node);
-    if (path.starts_with('!') || FolderOfGlob(path) != path) Refuse(node, "'" + key + "' takes no glob");
+    if (path.starts_with('!') || FolderOfGlob(path) != path) Fail(node, "'" + key + "' takes no glob");
     return path;
   }
 
@@ -124,13 +114,14 @@ class Reader {
     Globs paths;
     for (const YAML::Node& item : Items(node)) paths.Add(Path(key, item));
     if (!paths.empty() && paths[0].starts_with('!'))
-      Refuse(node, "'" + key + "' starts with an exclusion; put \"**\" or other paths ahead of it");
+      Fail(node, "'" + key + "' starts with an exclusion; put \"**\" or other paths ahead of it");
     return paths;
   }
 
-  bot::Selection ReadSelection(const YamlFields& fields) {
+  bot::Selection ReadSelection(const Fields& fields) {
     bot::Selection selection;
-    for (const auto& [key, value] : fields) {
+    for (const auto& [name, value] : fields.entries()) {
+      const std::string& key = name.Scalar();
       if (key == "launch") selection.set_launch(PlainPath(key, value));
       if (key != "targets" && key != "kernels" && key != "shapes") continue;
       for (const YAML::Node& item : Items(value)) AddValue(key, item, selection);
@@ -141,43 +132,42 @@ class Reader {
   void AddValue(const std::string& key, const YAML::Node& node, bot::Selection& selection) {
     const std::string text = Text(key, node);
     if (key == "kernels") {
-      if (absl::StrContains(text, ", ")) Refuse(node, "'" + text + "' is one glob; put a list in [ and ]");
+      if (absl::StrContains(text, ", ")) Fail(node, "'" + text + "' is one glob; put a list in [ and ]");
       selection.add_kernels(text);
     } else if (key == "targets") {
       const std::string target = absl::AsciiStrToLower(text);
-      if (!IsTarget(target)) Refuse(node, "'" + text + "' is no target such as gfx942");
+      if (!IsTarget(target)) Fail(node, "'" + text + "' is no target such as gfx942");
       if (std::ranges::count(selection.targets(), target) == 0) selection.add_targets(target);
     } else {
       const absl::StatusOr<v1::Shape> shape = formats::ParseShape(text);
-      if (!shape.ok()) Refuse(node, absl::StrCat("the shape '", text, "': ", shape.status().message()));
+      if (!shape.ok()) Fail(node, absl::StrCat("the shape '", text, "': ", shape.status().message()));
       *selection.add_shapes() = *shape;
       if (std::cmp_greater(selection.shapes_size(), limits::kShapes))
-        Refuse(node, absl::StrCat("there are more than ", limits::kShapes, " shapes"));
+        Fail(node, absl::StrCat("there are more than ", limits::kShapes, " shapes"));
     }
   }
 
   void ReadOverrides(const YAML::Node& list, bot::Config& config) {
     for (const YAML::Node& item : Items(list)) {
-      const YamlFields fields = Fields(item, {"paths", "targets", "kernels", "shapes", "launch"});
-      if (!fields.contains("paths")) Refuse(item, "the override needs 'paths'");
+      const Fields fields =
+          FilledFields(item, "the override", {"paths", "targets", "kernels", "shapes", "launch"});
       Count(item);
       bot::Config::Override& entry = *config.add_overrides();
-      *entry.mutable_paths() = Paths("paths", fields.at("paths"));
+      *entry.mutable_paths() = Paths("paths", fields.Required("paths"));
       *entry.mutable_selection() = ReadSelection(fields);
     }
   }
 
   bot::Config::Expected ReadExpected(const YAML::Node& node, const std::string& name_key) {
-    const YamlFields fields = Fields(node, {name_key, "paths"});
-    if (fields.size() != 2) Refuse(node, "the entry needs a '" + name_key + "' and 'paths'");
+    const Fields fields = FilledFields(node, "the entry", {name_key, "paths"});
     bot::Config::Expected expected;
-    const std::string name = Text(name_key, fields.at(name_key));
+    const std::string name = Text(name_key, fields.Required(name_key));
     expected.set_name(name_key == "workflow" ? name.substr(name.rfind('/') + 1) : name);
     if (name_key == "workflow" && !name.ends_with(".yml") && !name.ends_with(".yaml"))
-      Refuse(fields.at(name_key), "'workflow' must be the name of its file, such as kernels.yml");
+      Fail(fields.Required(name_key), "'workflow' must be the name of its file, such as kernels.yml");
     if (name_key == "name" && !IsPlainName(name))
-      Refuse(fields.at(name_key), "'name' takes up to 64 letters, digits and characters of ._-");
-    *expected.mutable_paths() = Paths("paths", fields.at("paths"));
+      Fail(fields.Required(name_key), "'name' takes up to 64 letters, digits and characters of ._-");
+    *expected.mutable_paths() = Paths("paths", fields.Required("paths"));
     return expected;
   }
 
@@ -187,7 +177,7 @@ class Reader {
       for (const auto& field : item.IsMap() ? item : YAML::Node()) {
         Count(field.second);
         if (field.second.Scalar().size() > kLongestValue)
-          Refuse(field.second, absl::StrCat("the value has more than ", kLongestValue, " bytes"));
+          Fail(field.second, absl::StrCat("the value has more than ", kLongestValue, " bytes"));
       }
     }
     for (v1::Suppression& entry : formats::ReadSuppressionList(list)) {
@@ -213,8 +203,8 @@ absl::StatusOr<bot::Config> ParseConfig(const std::string& text) {
     return absl::InvalidArgumentError(
         absl::StrCat(kConfigPath, " has more than ", kMostConfigBytes, " bytes"));
   bot::Config config;
-  const absl::Status status =
-      formats::ReadYaml(kConfigPath, text, [&](const YAML::Node& root) { config = Reader().Read(root); });
+  const absl::Status status = formats::yaml::ReadYaml(
+      kConfigPath, text, [&](const YAML::Node& root) { config = Reader().Read(root); });
   if (status.ok()) return config;
   // YAML takes *.s for an alias.
   const bool is_alias = absl::StrContains(status.message(), "anchor is not defined");

@@ -32,11 +32,11 @@ def test_a_mistake_in_the_settings_is_reported_with_its_line(project):
     mistake = "version: 1\nmode: advisory\nshape: [1x1x1]\n"
     pull = project.open({CONFIG: mistake})
     assert project.verdict(pull) == ("failure", "inconclusive")
-    assert "own settings: .wavegate.yaml:3: unknown key 'shape'" in project.text(pull)
+    assert 'own settings: .wavegate.yaml:3: unknown key "shape"' in project.text(pull)
     project.seed({CONFIG: mistake})
     pull = project.open({"a.s": GOOD})
     assert project.verdict(pull) == ("failure", "inconclusive")
-    assert "on the branch main, .wavegate.yaml:3: unknown key 'shape'" in project.text(pull)
+    assert 'on the branch main, .wavegate.yaml:3: unknown key "shape"' in project.text(pull)
 
 
 def test_the_mend_of_faulty_settings_passes_only_on_its_own(project):
