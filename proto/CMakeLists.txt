@@ -17,6 +17,7 @@ wavegate_proto_library(wavegate_proto code comparison engine inspection location
 if(WAVEGATE_SERVICE)
   wavegate_proto_library(wavegate_proto_service dashboard github history rule service worker)
   target_link_libraries(wavegate_proto_service PUBLIC wavegate_proto)
+  wavegate_proto_library(wavegate_proto_reflection grpc_reflection)
   wavegate_proto_library(wavegate_proto_bot github_json github_state)
   target_link_libraries(wavegate_proto_bot PUBLIC wavegate_proto_service)
 endif()

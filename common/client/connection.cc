@@ -2,9 +2,8 @@
 
 #include <google/protobuf/descriptor.h>
 #include <google/protobuf/message.h>
+#include <grpcpp/generic/generic_stub.h>
 #include <grpcpp/grpcpp.h>
-#include <grpcpp/impl/codegen/proto_utils.h>
-#include <grpcpp/support/sync_stream.h>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
@@ -51,17 +50,42 @@ absl::Status Connection::Call(const Message& request, absl::FunctionRef<bool()> 
   if (options.timeout.count() > 0) context.set_deadline(std::chrono::system_clock::now() + options.timeout);
   const std::stop_callback cancel(options.stop, [&] { context.TryCancel(); });
 
-  // What a generated stub does for a stream both ways. On the wire, every kind of call is one.
-  const std::string path = MethodPath(request);
-  const std::unique_ptr<grpc::ClientReaderWriter<Message, Message>> stream(
-      grpc::internal::ClientReaderWriterFactory<Message, Message>::Create(
-          channel_.get(), {path.c_str(), grpc::internal::RpcMethod::BIDI_STREAMING}, &context));
-  while (stream->Write(request) && refill()) {
+  // On the wire, every kind of call is a stream both ways.
+  grpc::CompletionQueue events;
+  const auto succeeded = [&] {
+    void* tag = nullptr;
+    bool ok = false;
+    return events.Next(&tag, &ok) && ok;
+  };
+  const auto stream = grpc::GenericStub(channel_).PrepareCall(&context, MethodPath(request), &events);
+  stream->StartCall(this);
+  bool is_open = succeeded();
+  for (bool more = is_open; more; more = is_open && refill()) {
+    const grpc::Slice bytes(request.SerializeAsString());
+    stream->Write(grpc::ByteBuffer(&bytes, 1), this);
+    is_open = succeeded();
   }
-  stream->WritesDone();
-  while (stream->Read(&response)) take();
-  const grpc::Status status = stream->Finish();
+  if (is_open) {
+    stream->WritesDone(this);
+    succeeded();
+  }
+  bool is_readable = true;
+  for (grpc::ByteBuffer buffer; is_readable;) {
+    stream->Read(&buffer, this);
+    if (!succeeded()) break;
+    grpc::Slice bytes;
+    is_readable = buffer.DumpToSingleSlice(&bytes).ok() &&
+                  response.ParseFromArray(bytes.begin(), static_cast<int>(bytes.size()));
+    is_readable ? take() : context.TryCancel();
+  }
+  grpc::Status status;
+  stream->Finish(&status, this);
+  succeeded();
+  events.Shutdown();
+  succeeded();
 
+  if (!is_readable)
+    return absl::InternalError(absl::StrCat("the server's answer is not a ", response.GetTypeName()));
   if (status.error_code() == grpc::StatusCode::UNAVAILABLE) {
     return absl::UnavailableError(
         absl::StrCat("the gRPC server at ", endpoint_.address, " is unavailable: ", status.error_message()));

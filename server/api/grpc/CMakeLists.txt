@@ -1,4 +1,4 @@
-wavegate_library(PUBLIC wavegate_server_api_call PRIVATE gRPC::grpc++ gRPC::grpc++_reflection)
+wavegate_library(PUBLIC wavegate_server_api_call PRIVATE wavegate_proto_reflection gRPC::grpc++)
 
 # gRPC serves health checks without their descriptor, which clients that go by reflection need. conda-forge
 # does not package it.
