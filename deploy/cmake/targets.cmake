@@ -60,5 +60,7 @@ function(wavegate_test)
   set_target_properties(${folder}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin)
   target_compile_options(${folder}_test PRIVATE -O0)
   target_link_libraries(${folder}_test PRIVATE wavegate_options GTest::gmock GTest::gtest_main ${ARGN})
-  add_test(NAME ${folder} COMMAND ${folder}_test)
+  add_test(NAME ${folder} COMMAND ${folder}_test --gtest_output=xml:${PROJECT_BINARY_DIR}/test-results/${folder}.xml)
+  # Nothing passed, and only skips follow.
+  set_tests_properties(${folder} PROPERTIES SKIP_REGULAR_EXPRESSION "PASSED  . 0 tests.\n(.  SKIPPED [^\n]*\n)+$")
 endfunction()

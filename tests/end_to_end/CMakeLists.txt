@@ -7,9 +7,11 @@ function(wavegate_python_tests prefix)
   foreach(file IN LISTS files)
     cmake_path(GET file STEM stem)
     string(REGEX REPLACE "^test_" "${prefix}/" name ${stem})
-    add_test(NAME ${name} COMMAND ${WAVEGATE_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${file})
+    add_test(NAME ${name} COMMAND ${WAVEGATE_PYTHON} -B -m pytest -q -rs -p no:cacheprovider
+      --junitxml=${PROJECT_BINARY_DIR}/test-results/${name}.xml ${file})
     set_tests_properties(${name} PROPERTIES ENVIRONMENT
-      "WAVEGATE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};WAVEGATE_SANITIZER=${WAVEGATE_SANITIZER}")
+      "WAVEGATE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};WAVEGATE_SANITIZER=${WAVEGATE_SANITIZER}"
+      SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped(, [0-9]+ warnings?)? in [^\n]*\n$")
   endforeach()
 endfunction()
 

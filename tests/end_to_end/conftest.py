@@ -13,6 +13,14 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 
+# Fixtures that a machine may lack, and what tests/list-skips calls the tests that use them.
+GROUPS = {"corpus": "corpus", "chromium": "browser", "description": "bot"}
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        item.user_properties += [("group", GROUPS[name]) for name in item.fixturenames if name in GROUPS]
+
 
 class Wavegate:
     def __init__(self, path):
