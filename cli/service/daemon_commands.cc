@@ -48,14 +48,14 @@ std::stop_token PrepareDaemon() {
   return stop.get_token();
 }
 
-struct CrewFlags {
-  lease::Crew Choose() const { return {workers.value_or(jobs ? 1 : AvailableCores()), jobs.value_or(1)}; }
+struct CapacityFlags {
+  lease::Capacity Choose() const { return {workers.value_or(jobs ? 1 : AvailableCores()), jobs.value_or(1)}; }
 
   std::optional<int> workers;
   std::optional<int> jobs;
 };
 
-void AddCrewFlags(CLI::App& parser, CrewFlags& flags, int least_workers) {
+void AddCapacityFlags(CLI::App& parser, CapacityFlags& flags, int least_workers) {
   parser
       .add_option("--workers", flags.workers,
                   "Tasks to run at once (default: one per core, or 1 with --jobs)")
@@ -72,7 +72,7 @@ struct ServeFlags {
   std::string grpc = "127.0.0.1:8471";
   std::string certificate;
   std::string key;
-  CrewFlags crew;
+  CapacityFlags capacity;
   server::Settings settings;
   std::function<absl::StatusOr<github::Settings>()> read_bot_settings;
 };
@@ -109,7 +109,7 @@ void AddServeFlags(CLI::App& parser, ServeFlags& flags) {
   add("--http", flags.http, "HOST:PORT", "For REST, health and metrics; port 0 picks a free one")
       ->capture_default_str();
   add("--grpc", flags.grpc, "HOST:PORT", "For gRPC clients and workers")->capture_default_str();
-  AddCrewFlags(parser, flags.crew, 0);
+  AddCapacityFlags(parser, flags.capacity, 0);
   CLI::Option* certificate =
       add("--tls-cert", flags.certificate, "FILE", "Serve both with TLS and this PEM chain")->group("Access");
   certificate->needs(
@@ -129,7 +129,7 @@ void AddServeFlags(CLI::App& parser, ServeFlags& flags) {
 
 absl::StatusOr<int> Serve(const ServeFlags& flags) {
   server::Settings settings = flags.settings;
-  settings.crew = flags.crew.Choose();
+  settings.capacity = flags.capacity.Choose();
   WAVEGATE_ASSIGN_OR_RETURN(settings.http, server::Address::Parse(flags.http));
   WAVEGATE_ASSIGN_OR_RETURN(settings.grpc, server::Address::Parse(flags.grpc));
   if (!flags.certificate.empty() || !flags.key.empty()) {
@@ -142,11 +142,11 @@ absl::StatusOr<int> Serve(const ServeFlags& flags) {
   return 0;
 }
 
-absl::StatusOr<int> Work(const Remote& remote, lease::Crew crew) {
+absl::StatusOr<int> Work(const Remote& remote, lease::Capacity capacity) {
   WAVEGATE_ASSIGN_OR_RETURN(const client::Endpoint server, Resolve(remote, LocalToken::kWorker));
   const std::stop_token stop = PrepareDaemon();
-  Log("working", {{"server", server.address}, {"workers", crew.workers}, {"jobs", crew.jobs}});
-  WAVEGATE_RETURN_IF_ERROR(lease::RunWorkers(server, crew, stop));
+  Log("working", {{"server", server.address}, {"workers", capacity.workers}, {"jobs", capacity.jobs}});
+  WAVEGATE_RETURN_IF_ERROR(lease::RunWorkers(server, capacity, stop));
   return 0;
 }
 
@@ -160,10 +160,10 @@ void AddDaemonCommands(CLI::App& app, std::vector<Command>& commands) {
 
   CLI::App* worker = app.add_subcommand("worker", "Check kernels for a server");
   auto remote = std::make_shared<Remote>();
-  auto crew = std::make_shared<CrewFlags>();
-  AddCrewFlags(*worker, *crew, 1);
+  auto capacity = std::make_shared<CapacityFlags>();
+  AddCapacityFlags(*worker, *capacity, 1);
   AddRemoteFlags(*worker, *remote);
-  commands.push_back({worker, [remote, crew] { return Work(*remote, crew->Choose()); }});
+  commands.push_back({worker, [remote, capacity] { return Work(*remote, capacity->Choose()); }});
 }
 
 void AddServiceCommands(CLI::App& app, std::vector<Command>& commands) {

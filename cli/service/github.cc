@@ -60,7 +60,7 @@ std::pair<std::string, std::string> SplitAddress(const std::string& address) {
 absl::StatusOr<int> Publish(const Remote& remote, v1::PublishJobRequest request) {
   WAVEGATE_ASSIGN_OR_RETURN(client::Endpoint endpoint, Resolve(remote));
   client::Connection server(std::move(endpoint));
-  client::Submitter submitter(server);
+  Submitter submitter(server);
   for (const std::string& job : {request.baseline_job_id(), request.job_id()}) {
     if (!job.empty()) WAVEGATE_RETURN_IF_ERROR(submitter.Await(job, [](const v1::Job&) {}).status());
   }
@@ -132,8 +132,8 @@ absl::Status LabelPullRequest(const PullRequestFlags& flags, v1::CreateJobReques
   return absl::InvalidArgumentError("--pr needs --commit, with all 40 digits of the pull request's head");
 }
 
-absl::Status AttachJob(client::Submitter& submitter, const PullRequestFlags& flags,
-                       const std::string& baseline_id, const v1::Job& job) {
+absl::Status AttachJob(Submitter& submitter, const PullRequestFlags& flags, const std::string& baseline_id,
+                       const v1::Job& job) {
   v1::AttachJobRequest request;
   request.set_job_id(job.id());
   request.set_baseline_job_id(baseline_id);

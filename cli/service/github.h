@@ -27,8 +27,8 @@ void AddPullRequestFlags(CLI::App& parser, PullRequestFlags& flags);
 absl::Status LabelPullRequest(const PullRequestFlags& flags, v1::CreateJobRequest& request);
 
 // `job` has those labels.
-absl::Status AttachJob(client::Submitter& submitter, const PullRequestFlags& flags,
-                       const std::string& baseline_id, const v1::Job& job);
+absl::Status AttachJob(Submitter& submitter, const PullRequestFlags& flags, const std::string& baseline_id,
+                       const v1::Job& job);
 
 Command AddPublishCommand(CLI::App& app);
 

@@ -60,7 +60,7 @@ absl::Status AskForPages(client::Connection& server, Query<Request>& query) {
 }
 
 absl::Status Watch(client::Connection& server, Query<v1::WatchJobRequest>& query) {
-  return client::Submitter(server)
+  return Submitter(server)
       .Await(query.request.job_id(),
              [&](const v1::Job& job) {
                std::cout << (query.format == "json" ? report::ToJson(job) : Status(job) + "\n") << std::flush;

@@ -29,7 +29,7 @@ struct SubmitFlags {
   bool no_wait = false;
 };
 
-absl::StatusOr<v1::Report> AwaitReport(client::Submitter& submitter, const std::string& job_id) {
+absl::StatusOr<v1::Report> AwaitReport(Submitter& submitter, const std::string& job_id) {
   ProgressLine line;
   return submitter.AwaitReport(job_id, [&](const v1::Job& job) {
     const v1::JobProgress& now = job.progress();
@@ -37,8 +37,7 @@ absl::StatusOr<v1::Report> AwaitReport(client::Submitter& submitter, const std::
   });
 }
 
-absl::StatusOr<int> Follow(client::Submitter& submitter, const std::string& job_id,
-                           const SubmitFlags& flags) {
+absl::StatusOr<int> Follow(Submitter& submitter, const std::string& job_id, const SubmitFlags& flags) {
   EndedJob before = {flags.baseline_job_id};
   if (!before.id.empty()) {
     WAVEGATE_ASSIGN_OR_RETURN(before.report, AwaitReport(submitter, before.id));
@@ -50,7 +49,7 @@ absl::StatusOr<int> Follow(client::Submitter& submitter, const std::string& job_
   return PrintReport(comparison, flags.check.style);
 }
 
-absl::StatusOr<int> FollowNew(client::Submitter& submitter, const v1::Job& job, const SubmitFlags& flags) {
+absl::StatusOr<int> FollowNew(Submitter& submitter, const v1::Job& job, const SubmitFlags& flags) {
   if (flags.no_wait) {
     std::cout << job.id() << '\n';
     return 0;
@@ -61,7 +60,7 @@ absl::StatusOr<int> FollowNew(client::Submitter& submitter, const v1::Job& job, 
 
 // The baseline is a job of its own, so that history does not credit its kernels to the labels. It ends first,
 // so that the kernels which have not changed are in the cache.
-absl::StatusOr<v1::Report> CheckBothSides(client::Submitter& submitter, const SubmitFlags& flags,
+absl::StatusOr<v1::Report> CheckBothSides(Submitter& submitter, const SubmitFlags& flags,
                                           std::span<const runner::Input> inputs,
                                           const v1::CheckOptions& options) {
   WAVEGATE_ASSIGN_OR_RETURN(const std::vector<runner::Input> earlier,
@@ -91,7 +90,7 @@ absl::StatusOr<v1::Report> CheckBothSides(client::Submitter& submitter, const Su
   return both;
 }
 
-absl::StatusOr<int> Submit(client::Submitter& submitter, const SubmitFlags& given) {
+absl::StatusOr<int> Submit(Submitter& submitter, const SubmitFlags& given) {
   SubmitFlags flags = given;
   if (flags.pull_request.given()) {
     if (flags.baseline.empty() && flags.baseline_job_id.empty())
@@ -114,16 +113,16 @@ absl::StatusOr<int> Submit(client::Submitter& submitter, const SubmitFlags& give
   return FollowNew(submitter, job, flags);
 }
 
-absl::StatusOr<int> Report(client::Submitter& submitter, const SubmitFlags& flags) {
+absl::StatusOr<int> Report(Submitter& submitter, const SubmitFlags& flags) {
   return Follow(submitter, flags.job_id, flags);
 }
 
-absl::StatusOr<int> Rerun(client::Submitter& submitter, const SubmitFlags& flags) {
+absl::StatusOr<int> Rerun(Submitter& submitter, const SubmitFlags& flags) {
   WAVEGATE_ASSIGN_OR_RETURN(const v1::Job job, submitter.Rerun(flags.job_id));
   return FollowNew(submitter, job, flags);
 }
 
-using Action = absl::StatusOr<int> (*)(client::Submitter&, const SubmitFlags&);
+using Action = absl::StatusOr<int> (*)(Submitter&, const SubmitFlags&);
 
 SubmitFlags& AddCommand(CLI::App& parser, Action action, std::vector<Command>& commands) {
   auto flags = std::make_shared<SubmitFlags>();
@@ -131,7 +130,7 @@ SubmitFlags& AddCommand(CLI::App& parser, Action action, std::vector<Command>& c
   commands.push_back({&parser, [flags, action]() -> absl::StatusOr<int> {
                         WAVEGATE_ASSIGN_OR_RETURN(client::Endpoint endpoint, Resolve(flags->remote));
                         client::Connection server(std::move(endpoint));
-                        client::Submitter submitter(server);
+                        Submitter submitter(server);
                         return action(submitter, *flags);
                       }});
   return *flags;

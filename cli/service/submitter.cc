@@ -8,7 +8,7 @@
 #include "common/base/status_macros.h"
 #include "common/base/utf8.h"
 
-namespace wavegate::client {
+namespace wavegate::cli {
 namespace {
 
 namespace fs = std::filesystem;
@@ -17,7 +17,7 @@ constexpr std::chrono::seconds kPatience(120);
 
 // False at the end of the file.
 bool ReadPiece(std::ifstream& file, std::string& piece) {
-  piece.resize(kPieceBytes);
+  piece.resize(client::kPieceBytes);
   piece.resize(file.read(piece.data(), std::ssize(piece)).gcount());
   return !piece.empty();
 }
@@ -31,7 +31,7 @@ absl::Status Blame(const runner::File& file, const absl::Status& status) {
 
 // A wrong address is reported at once, so only a server that has answered is waited for.
 absl::Status Submitter::Retry(absl::FunctionRef<absl::Status()> call) {
-  return Persist(std::exchange(answered_, true) ? kPatience : std::chrono::seconds(0), {}, call);
+  return client::Persist(std::exchange(answered_, true) ? kPatience : std::chrono::seconds(0), {}, call);
 }
 
 absl::StatusOr<v1::Blob> Submitter::SendFile(const fs::path& path, uint64_t size) {
@@ -116,4 +116,4 @@ absl::StatusOr<v1::Report> Submitter::AwaitReport(const std::string& job_id, OnC
   return Ask<v1::Report>(request);
 }
 
-}  // namespace wavegate::client
+}  // namespace wavegate::cli

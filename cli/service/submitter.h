@@ -15,15 +15,15 @@
 #include "wavegate/v1/service.pb.h"
 #include "workers/runner/runner.h"
 
-namespace wavegate::client {
+namespace wavegate::cli {
 
 class Submitter {
  public:
   using OnChange = absl::FunctionRef<void(const v1::Job&)>;
 
-  explicit Submitter(Connection& server) : server_(server) {}
+  explicit Submitter(client::Connection& server) : server_(server) {}
 
-  Connection& server() { return server_; }
+  client::Connection& server() { return server_; }
 
   // Uploads the files that the server lacks, and adds them to `request`.
   absl::StatusOr<v1::Job> Create(std::span<const runner::Input> inputs, v1::CreateJobRequest request);
@@ -46,9 +46,9 @@ class Submitter {
   absl::StatusOr<v1::Blob> FindOrUpload(const std::filesystem::path& path);
   absl::StatusOr<v1::Blob> SendFile(const std::filesystem::path& path, uint64_t size);
 
-  Connection& server_;
+  client::Connection& server_;
   bool answered_ = false;
-  std::map<std::filesystem::path, std::string> uploaded_;  // Inputs share siblings.
+  std::map<std::filesystem::path, std::string> uploaded_;  // Several inputs may need one file.
 };
 
-}  // namespace wavegate::client
+}  // namespace wavegate::cli

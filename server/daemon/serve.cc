@@ -76,7 +76,7 @@ absl::Status Announce(const DataDirectory& data, const Settings& settings, const
   Log("listening", {{"http", (settings.tls.enabled() ? "https://" : "http://") + http.ToString()},
                     {"grpc", grpc.ToString()},
                     {"data", data.path().string()},
-                    {"workers", settings.crew.workers}});
+                    {"workers", settings.capacity.workers}});
   return absl::OkStatus();
 }
 
@@ -108,7 +108,7 @@ absl::Status ServeDatabase(const std::string& url, const DataDirectory& data, co
                                                  {settings.grpc.ToString(), settings.tls, socket}, *service));
   // Last, so that they stop first and can still report.
   const std::jthread workers([&](const std::stop_token& stop_workers) {
-    const absl::Status status = lease::RunWorkers({socket, worker_token}, settings.crew, stop_workers);
+    const absl::Status status = lease::RunWorkers({socket, worker_token}, settings.capacity, stop_workers);
     if (!status.ok()) Log("workers failed", {{"error", status}});
   });
   const absl::Cleanup drain = [&] {

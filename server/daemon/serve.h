@@ -22,7 +22,7 @@ struct Settings {
   // Each that is empty is kept in the data directory, and made on the first start.
   std::string admin_token_file;
   std::string worker_token_file;
-  lease::Crew crew;
+  lease::Capacity capacity;
   service::Policy policy;
   github::Settings github;
 };

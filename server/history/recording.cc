@@ -195,9 +195,8 @@ void RegroupHazards(Session& sql, const Parameter& branches, const Parameter& ke
 }
 
 void RecordJob(Session& sql, int64_t job) {
-  const Rows marked = sql.Query(
-      "UPDATE jobs SET recorded = true WHERE number = $1 RETURNING jsonb_build_object('labels', labels)",
-      {job});
+  const Rows marked =
+      sql.Query("SELECT jsonb_build_object('labels', labels) FROM jobs WHERE number = $1", {job});
   const Origin origin(FromJson<v1::Job>(marked[0]).value_or(v1::Job()).labels());
   if (!origin.FeedsHistory()) return;
   LockRepository(sql, origin.repository);
@@ -217,21 +216,6 @@ void RecordJob(Session& sql, int64_t job) {
   }
   StoreHazards(sql, commit.branch, origin.repository, ledgers);
   RegroupHazards(sql, Array({std::to_string(commit.branch)}), kernels);
-}
-
-absl::Status RecordEarlierJobs(Database& database, const std::stop_token& stop) {
-  for (bool more = true; more && !stop.stop_requested();) {
-    WAVEGATE_RETURN_IF_ERROR(database.Transact([&](Session& sql) {
-      const Rows rows = sql.Query(R"sql(
-          SELECT number FROM jobs WHERE NOT recorded AND outline IS NOT NULL
-          ORDER BY number LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED)sql",
-                                  {});
-      more = !rows.empty();
-      if (more) RecordJob(sql, rows[0].Integer(0));
-      return absl::OkStatus();
-    }));
-  }
-  return absl::OkStatus();
 }
 
 }  // namespace wavegate::store

@@ -1,17 +1,12 @@
 // Enters jobs into the history of their branches, in whatever order they end.
 #pragma once
 
-#include <stop_token>
-
 #include "server/store/database.h"
 
 namespace wavegate::store {
 
-// The job's report must be stored. One that is of no branch is only marked as considered.
+// The job's report must be stored. One that is of no branch is passed over.
 void RecordJob(Session& sql, int64_t job);
-
-// Records the jobs that were ended by a server which kept no history.
-absl::Status RecordEarlierJobs(Database& database, const std::stop_token& stop);
 
 // Counts the hazards of those kernels on those branches afresh. Both are arrays of ids.
 void RegroupHazards(Session& sql, const Parameter& branches, const Parameter& kernels);

@@ -1,20 +1,17 @@
 #include "server/service/ending.h"
 
-#include <map>
 #include <set>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "common/report/assemble.h"
 #include "common/report/render.h"
-#include "server/dashboard/views/differences.h"
 #include "server/history/recording.h"
 #include "server/history/triage.h"
-#include "server/store/kernel_id.h"
-#include "server/store/notifications.h"
-#include "wavegate/v1/worker.pb.h"
+#include "server/store/report_writer.h"
+#include "server/store/results.h"
 
-namespace wavegate::store {
+namespace wavegate::service {
 namespace {
 
 // The report names the rest.
@@ -27,88 +24,18 @@ void AppendBatch(v1::FileReport batch, v1::FileReport& file) {
   absl::StrAppend(file.mutable_error(), file.error().empty() ? "" : "; ", batch.error());
 }
 
-v1::Report AssembleReport(Session& sql, int64_t job) {
+v1::Report AssembleReport(store::Session& sql, int64_t job) {
   std::vector<v1::FileReport> files;
   std::set<std::string> engine_versions;
-  for (const Row& row : sql.Query(R"sql(
-      WITH done AS (DELETE FROM tasks WHERE job = $1 RETURNING input, kernel_begin, result)
-      SELECT kernel_begin, encode(result, 'base64') FROM done ORDER BY input, kernel_begin)sql",
-                                  {job})) {
-    auto result = row.Parse<v1::TaskResult>(1);
-    if (!result.engine_version().empty()) engine_versions.insert(result.engine_version());
-    if (row.Integer(0) == 0) {
-      files.push_back(std::move(*result.mutable_report()));
-    } else {
-      AppendBatch(std::move(*result.mutable_report()), files.back());
-    }
+  for (std::vector<v1::TaskResult>& results : store::TakeTaskResults(sql, job)) {
+    files.push_back(std::move(*results.front().mutable_report()));
+    for (size_t i = 1; i < results.size(); ++i)
+      AppendBatch(std::move(*results[i].mutable_report()), files.back());
+    for (const v1::TaskResult& result : results) engine_versions.insert(result.engine_version());
   }
-  const Rows options = sql.Query("SELECT encode(options, 'base64') FROM jobs WHERE number = $1", {job});
-  return report::Assemble(std::move(files), options[0].Parse<v1::CheckOptions>(0),
-                          absl::StrJoin(engine_versions, "; "), LoadExcuses(sql, job));
-}
-
-void StoreNames(Session& sql, const v1::Report& report) {
-  // In order, so that two jobs cannot deadlock.
-  std::map<std::string, const v1::KernelReport*> kernels;
-  for (const v1::FileReport& file : report.files()) {
-    for (const v1::KernelReport& kernel : file.kernels()) kernels.emplace(KernelId(kernel), &kernel);
-  }
-  Batch batch(
-      sql,
-      "INSERT INTO kernels SELECT * FROM unnest($1::uuid[], $2::text[], $3::text[]) ON CONFLICT DO NOTHING",
-      {});
-  for (const auto& [id, kernel] : kernels) batch.Add({id, kernel->name(), kernel->arch()});
-  batch.Flush();
-}
-
-Parameter Solutions(const v1::KernelReport& kernel) {
-  std::set<uint32_t> solutions;
-  for (const v1::Replay& replay : kernel.replays()) {
-    if (replay.has_solution()) solutions.insert(replay.solution());
-  }
-  return absl::StrCat("{", absl::StrJoin(solutions, ","), "}");
-}
-
-void StoreKernels(Session& sql, int64_t job, const v1::Report& report) {
-  Batch batch(sql, R"sql(
-      INSERT INTO kernel_results
-      SELECT $1, position, input, kernel, code, verdict, solutions::bigint[], size, decode(report, 'base64')
-      FROM unnest($2::integer[], $3::integer[], $4::uuid[], $5::text[], $6::text[], $7::text[], $8::bigint[], $9::text[])
-          AS list (position, input, kernel, code, verdict, solutions, size, report))sql",
-              {job});
-  int64_t position = 0;
-  for (int input = 0; input < report.files_size(); ++input) {
-    for (v1::KernelReport kernel : report.files(input).kernels()) {
-      const auto size = static_cast<int64_t>(kernel.ByteSizeLong());
-      kernel.clear_findings();
-      batch.Add({position++, input, KernelId(kernel), kernel.code_sha256(),
-                 v1::Verdict_Name(kernel.verdict()), Solutions(kernel), size,
-                 Bytes(kernel.SerializeAsString())});
-    }
-  }
-  batch.Flush();
-}
-
-void StoreFindings(Session& sql, int64_t job, const v1::Report& report) {
-  Batch batch(sql, R"sql(
-      INSERT INTO findings
-      SELECT $1, position, kernel, fingerprint, kind, severity, suppressed, decode(finding, 'base64')
-      FROM unnest($2::integer[], $3::integer[], $4::text[], $5::text[], $6::text[], $7::boolean[], $8::text[])
-          AS list (position, kernel, fingerprint, kind, severity, suppressed, finding))sql",
-              {job});
-  int64_t position = 0;
-  int64_t kernel_position = 0;
-  for (const v1::FileReport& file : report.files()) {
-    for (const v1::KernelReport& kernel : file.kernels()) {
-      for (const v1::Finding& finding : kernel.findings()) {
-        batch.Add({position++, kernel_position, finding.fingerprint(), finding.kind(),
-                   v1::Severity_Name(finding.severity()), !finding.suppression_reason().empty(),
-                   Bytes(finding.SerializeAsString())});
-      }
-      ++kernel_position;
-    }
-  }
-  batch.Flush();
+  engine_versions.erase("");
+  return report::Assemble(std::move(files), store::LoadOptions(sql, job),
+                          absl::StrJoin(engine_versions, "; "), store::LoadExcuses(sql, job));
 }
 
 std::string DescribeErrors(std::vector<std::string> errors) {
@@ -117,34 +44,18 @@ std::string DescribeErrors(std::vector<std::string> errors) {
     errors.resize(kErrorsInJob);
     errors.push_back(absl::StrCat("and ", more, " more, which the report names"));
   }
-  return WithoutNul(absl::StrJoin(errors, "\n"));
+  return absl::StrJoin(errors, "\n");
 }
 
 }  // namespace
 
-v1::Job EndJob(Session& sql, int64_t job) {
+v1::Job EndJob(store::Session& sql, int64_t job) {
   v1::Report report = AssembleReport(sql, job);
+  const std::string summary = report::ToJson(report.summary());
   const std::string error = DescribeErrors(report::InputErrors(report));
-  StoreNames(sql, report);
-  StoreKernels(sql, job, report);
-  StoreVersions(sql, job);
-  StoreFindings(sql, job, report);
-  for (v1::FileReport& file : *report.mutable_files()) file.clear_kernels();
-
-  v1::Job ended;
-  ended.set_state(error.empty() ? v1::Job::SUCCEEDED : v1::Job::FAILED);
-  ended.set_verdict(report.verdict());
-  const Rows rows =
-      sql.Query(R"sql(
-      UPDATE jobs SET state = $2, error = nullif($3, ''), verdict = $4, summary = $5,
-                      outline = decode($6, 'base64'), end_time = clock_timestamp()
-      WHERE number = $1 RETURNING id)sql",
-                {job, v1::Job::State_Name(ended.state()), error, v1::Verdict_Name(ended.verdict()),
-                 report::ToJson(report.summary()), Bytes(report.SerializeAsString())});
-  ended.set_id(rows[0].Text(0));
-  RecordJob(sql, job);
-  Notify(sql, ended.id());
+  v1::Job ended = store::StoreReport(sql, job, std::move(report), summary, error);
+  store::RecordJob(sql, job);
   return ended;
 }
 
-}  // namespace wavegate::store
+}  // namespace wavegate::service

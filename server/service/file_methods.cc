@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/report/render.h"
+#include "common/report/wording.h"
 #include "server/service/bundle.h"
 #include "server/service/download.h"
 #include "server/service/long_poll.h"
@@ -77,11 +78,18 @@ std::string RenderText(const v1::Report& report, report::Format format) {
   return std::move(text).str();
 }
 
+absl::StatusOr<std::string> RenderLog(store::Database& database, const std::string& job_id) {
+  WAVEGATE_ASSIGN_OR_RETURN(const std::vector<std::string> lines, store::ReadLog(database, job_id));
+  std::string log;
+  for (const std::string& line : lines) absl::StrAppend(&log, report::Printable(line), "\n");
+  return log;
+}
+
 absl::Status SendBundle(Context& context, const v1::Job& job) {
   store::Database& database = context.backend.database;
   WAVEGATE_ASSIGN_OR_RETURN(const v1::Report report, store::GetReport(database, job.id()));
   WAVEGATE_ASSIGN_OR_RETURN(const v1::CreateJobRequest request, store::RecoverRequest(database, job.id()));
-  WAVEGATE_ASSIGN_OR_RETURN(const std::string log, store::ReadLog(database, job.id()));
+  WAVEGATE_ASSIGN_OR_RETURN(const std::string log, RenderLog(database, job.id()));
   WAVEGATE_ASSIGN_OR_RETURN(const std::vector<v1::File> files, store::ListFiles(database, job.id()));
   Download download(context.call, kZip);
   Bundle bundle([&](std::string_view bytes) { return download.Send(bytes); });
@@ -138,7 +146,7 @@ absl::Status DownloadArtifact(Context& context, const v1::DownloadArtifactReques
   }
   if (name == kBundleName) return SendBundle(context, job);
   if (name == kLogName && !job.expired()) {
-    WAVEGATE_ASSIGN_OR_RETURN(const std::string log, store::ReadLog(database, job.id()));
+    WAVEGATE_ASSIGN_OR_RETURN(const std::string log, RenderLog(database, job.id()));
     return Download(context.call, kText).Send(log);
   }
   WAVEGATE_ASSIGN_OR_RETURN(const std::vector<v1::File> files, store::ListFiles(database, job.id()));

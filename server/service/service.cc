@@ -5,8 +5,8 @@
 #include "absl/strings/str_cat.h"
 #include "common/base/log.h"
 #include "common/base/sleep.h"
-#include "server/history/recording.h"
 #include "server/service/access.h"
+#include "server/service/ending.h"
 #include "server/service/validation.h"
 #include "server/store/retention.h"
 #include "wavegate/v1/dashboard.pb.h"
@@ -20,12 +20,12 @@ using namespace std::chrono_literals;
 constexpr auto kReclaimInterval = 1s;
 constexpr auto kRetentionInterval = 1h;
 
-// Runs `chore` now and after each `interval`. An outage is logged once, by whoever watches Ready.
+// Runs `work` now and after each `interval`. An outage is logged once, by whoever watches Ready.
 std::jthread Repeat(const char* failure, std::chrono::milliseconds interval,
-                    std::function<absl::Status(const std::stop_token&)> chore) {
-  return std::jthread([=, chore = std::move(chore)](const std::stop_token& stop) {
+                    std::function<absl::Status(const std::stop_token&)> work) {
+  return std::jthread([=, work = std::move(work)](const std::stop_token& stop) {
     do {
-      const absl::Status status = chore(stop);
+      const absl::Status status = work(stop);
       if (!status.ok() && !absl::IsUnavailable(status)) Log(failure, {{"error", status}});
     } while (SleepUnlessStopped(interval, stop));
   });
@@ -34,23 +34,18 @@ std::jthread Repeat(const char* failure, std::chrono::milliseconds interval,
 class DatabaseService final : public Service {
  public:
   DatabaseService(store::Database& database, github::Bot& bot, const Policy& policy)
-      : backend_{
-            .database = database,
-            .bot = bot,
-            .policy = policy,
-            .ceilings = Ceilings(policy.limits),
-            .queue = {database,
-                      {std::chrono::seconds(policy.lease_seconds), policy.attempts, policy.report_bytes}},
-            .notifications = store::Notifications(database)},
+      : backend_{.database = database,
+                 .bot = bot,
+                 .policy = policy,
+                 .ceilings = Ceilings(policy.limits),
+                 .queue = {database,
+                           {std::chrono::seconds(policy.lease_seconds), policy.attempts, policy.report_bytes,
+                            EndJob}},
+                 .notifications = store::Notifications(database)},
         reclaimer_(Repeat("reclaiming failed", kReclaimInterval,
                           [this](const std::stop_token&) { return ReclaimExpiredTasks(backend_); })),
-        retention_(Repeat("retention failed", kRetentionInterval,
-                          [this](const std::stop_token& stop) {
-                            return store::RemoveExpired(backend_.database, backend_.policy.retention_days,
-                                                        stop);
-                          })),
-        recorder_(Repeat("recording history failed", kRetentionInterval, [this](const std::stop_token& stop) {
-          return store::RecordEarlierJobs(backend_.database, stop);
+        retention_(Repeat("retention failed", kRetentionInterval, [this](const std::stop_token& stop) {
+          return store::RemoveExpired(backend_.database, backend_.policy.retention_days, stop);
         })) {
     for (const auto add : {AddDashboardMethods, AddFileMethods, AddGitHubMethods, AddHistoryMethods,
                            AddJobMethods, AddTaskMethods, AddTokenMethods})
@@ -94,7 +89,6 @@ class DatabaseService final : public Service {
   MethodTable methods_;
   std::jthread reclaimer_;
   std::jthread retention_;
-  std::jthread recorder_;
 };
 
 }  // namespace

@@ -1,6 +1,6 @@
 pkg_check_modules(postgres REQUIRED IMPORTED_TARGET libpqxx libpq)
 wavegate_library(
-  PUBLIC wavegate_common_base wavegate_proto_bot wavegate_proto_service wavegate_common_report absl::function_ref
+  PUBLIC wavegate_common_base wavegate_proto_service absl::function_ref
   PRIVATE absl::cleanup absl::time PkgConfig::postgres)
 
 # The files of migrations/, in order, as a list of string literals.

@@ -8,7 +8,6 @@
 
 #include "common/base/crypto.h"
 #include "common/base/status_macros.h"
-#include "common/report/wording.h"
 #include "server/store/json_row.h"
 #include "server/store/notifications.h"
 #include "server/store/page.h"
@@ -214,17 +213,17 @@ absl::StatusOr<int64_t> FindReportedJob(Session& sql, const std::string& id) {
 }
 
 void AppendLog(Session& sql, int64_t job, const std::string& line) {
-  sql.Query("INSERT INTO job_log (job, line) VALUES ($1, $2)", {job, report::Printable(line)});
+  sql.Query("INSERT INTO job_log (job, line) VALUES ($1, $2)", {job, WithoutNul(line)});
 }
 
-absl::StatusOr<std::string> ReadLog(Database& database, const std::string& id) {
+absl::StatusOr<std::vector<std::string>> ReadLog(Database& database, const std::string& id) {
   constexpr char kRead[] = R"sql(
       SELECT to_char(time AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z "'), line
       FROM job_log JOIN jobs ON number = job WHERE id = $1 ORDER BY time)sql";
   WAVEGATE_ASSIGN_OR_RETURN(const Rows rows, database.Query(kRead, {id}));
-  std::string log;
-  for (const Row& row : rows) absl::StrAppend(&log, row.Text(0), row.Text(1), "\n");
-  return log;
+  std::vector<std::string> lines;
+  for (const Row& row : rows) lines.push_back(row.Text(0) + row.Text(1));
+  return lines;
 }
 
 }  // namespace wavegate::store

@@ -41,6 +41,7 @@ absl::StatusOr<std::vector<v1::File>> ListFiles(Database& database, const std::s
 absl::StatusOr<int64_t> FindReportedJob(Session& sql, const std::string& id);
 
 void AppendLog(Session& sql, int64_t job, const std::string& line);
-absl::StatusOr<std::string> ReadLog(Database& database, const std::string& id);
+// The lines may hold control characters.
+absl::StatusOr<std::vector<std::string>> ReadLog(Database& database, const std::string& id);
 
 }  // namespace wavegate::store

@@ -4,7 +4,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/base/status_macros.h"
-#include "server/service/ending.h"
 #include "server/store/cache.h"
 #include "server/store/jobs.h"
 #include "server/store/notifications.h"
@@ -120,7 +119,7 @@ class LockedTask {
                    {job_, input_, begin_ == 0 ? result.kernel_count() : 0, result.report().kernels_size(),
                     result.kernels_cached(), std::ssize(bytes)});
     TaskOutcome outcome = {.job_id = job_id_, .task_id = id_};
-    if (progress[0].Boolean(0)) outcome.ended_job = EndJob(sql_, job_);
+    if (progress[0].Boolean(0)) outcome.ended_job = rules_.end_job(sql_, job_);
     return outcome;
   }
 

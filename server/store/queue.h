@@ -20,6 +20,8 @@ struct QueueRules {
   int64_t attempts;
   // The results of one job. The server holds them in memory when it ends the job or serves its report.
   int64_t report_bytes;
+  // Ends a job whose tasks are all done, and whose row is locked. Returns its id, state and verdict.
+  v1::Job (*end_job)(Session& sql, int64_t job);
 };
 
 // What became of a task that was finished, released or lost.
@@ -28,7 +30,7 @@ struct TaskOutcome {
   int64_t task_id = 0;
   // Why the attempt failed, if it did.
   std::string failure;
-  // Set if this was the job's last task; see EndJob.
+  // Set if this was the job's last task.
   std::optional<v1::Job> ended_job;
 };
 

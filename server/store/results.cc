@@ -18,6 +18,11 @@ std::string ToLikePattern(const std::string& glob) {
 
 }  // namespace
 
+v1::CheckOptions LoadOptions(Session& sql, int64_t job) {
+  return sql.Query("SELECT encode(options, 'base64') FROM jobs WHERE number = $1", {job})[0]
+      .Parse<v1::CheckOptions>(0);
+}
+
 v1::Report LoadOutline(Session& sql, int64_t job) {
   return sql.Query("SELECT encode(outline, 'base64') FROM jobs WHERE number = $1", {job})[0]
       .Parse<v1::Report>(0);

@@ -10,6 +10,7 @@
 
 namespace wavegate::store {
 
+v1::CheckOptions LoadOptions(Session& sql, int64_t job);
 // The report without its kernels.
 v1::Report LoadOutline(Session& sql, int64_t job);
 // The kernels at `positions`, which is an array or null for all, with their findings.

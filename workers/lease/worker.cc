@@ -72,11 +72,11 @@ class Worker {
 
 }  // namespace
 
-absl::Status RunWorkers(const client::Endpoint& server, Crew crew, const std::stop_token& stop) {
+absl::Status RunWorkers(const client::Endpoint& server, Capacity capacity, const std::stop_token& stop) {
   std::vector<std::future<absl::Status>> workers;
-  for (int i = 1; i <= crew.workers; ++i) {
+  for (int i = 1; i <= capacity.workers; ++i) {
     workers.push_back(std::async(std::launch::async, [&, i] {
-      return Worker(server, absl::StrCat(HostName(), ":", getpid(), "/", i), crew.jobs).Run(stop);
+      return Worker(server, absl::StrCat(HostName(), ":", getpid(), "/", i), capacity.jobs).Run(stop);
     }));
   }
   absl::Status status;

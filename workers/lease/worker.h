@@ -8,7 +8,7 @@
 
 namespace wavegate::lease {
 
-struct Crew {
+struct Capacity {
   int workers = 1;
   // The cores that each uses.
   int jobs = 1;
@@ -16,7 +16,7 @@ struct Crew {
 
 // Waits for a server that is away, and fails only if the server turns the workers down. After a stop, each
 // has a few seconds to finish the kernels that it has started. The rest goes back to the queue.
-absl::Status RunWorkers(const client::Endpoint& server, Crew crew, const std::stop_token& stop);
+absl::Status RunWorkers(const client::Endpoint& server, Capacity capacity, const std::stop_token& stop);
 
 std::string HostName();
 

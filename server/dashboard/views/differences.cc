@@ -21,11 +21,8 @@ constexpr size_t kVersionBytes = 32;
 constexpr size_t kIdBytes = 16;
 
 std::string LoadVersions(Session& sql, int64_t job) {
-  return sql
-      .Query(
-          "SELECT encode(coalesce((SELECT versions FROM job_versions WHERE job = $1), pack_versions($1)), "
-          "'base64')",
-          {job})[0]
+  return sql.Query("SELECT encode(versions, 'base64') FROM job_versions WHERE job = $1", {job})
+      .at(0)
       .Bytes(0);
 }
 
@@ -101,10 +98,6 @@ Differences::Side LoadSide(Session& sql, int64_t job, const Parameter& kernels) 
 }
 
 }  // namespace
-
-void StoreVersions(Session& sql, int64_t job) {
-  sql.Query("INSERT INTO job_versions SELECT $1, coalesce(pack_versions($1), '')", {job});
-}
 
 absl::StatusOr<Differences> FindDifferences(Database& database, const v1::ListChangesRequest& request) {
   WAVEGATE_ASSIGN_OR_RETURN(Page page, Page::Start(request, 0));

@@ -9,9 +9,6 @@
 
 namespace wavegate::store {
 
-// Makes comparisons of the job quick. Its results must have been stored.
-void StoreVersions(Session& sql, int64_t job);
-
 struct Differences {
   struct Side {
     // Has only the kernels that differ, without listings.

@@ -57,8 +57,8 @@ class DatabaseBot final : public Bot {
     if (!settings_.account.can_post() && settings_.account.gist_token.empty()) return;
     Settings settings = settings_;
     if (settings.public_url.empty()) settings.public_url = own_url;
-    crew_ = std::jthread([this, settings](const std::stop_token& stop) {
-      RunCrew(context_.database(), client_, settings, quotas_, stop);
+    leader_ = std::jthread([this, settings](const std::stop_token& stop) {
+      CompeteForLease(context_.database(), client_, settings, quotas_, stop);
     });
   }
 
@@ -195,7 +195,7 @@ class DatabaseBot final : public Bot {
   // Calls are served with or without the lease.
   store::BotLease unheld_;
   const Context context_;
-  std::jthread crew_;
+  std::jthread leader_;
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// What the bot's chores share.
+// What the bot's steps share.
 #pragma once
 
 #include <optional>

@@ -24,10 +24,10 @@ constexpr int kRunThreads = 3;
 // Longer than GitHub lists deliveries for, or one would be caught up twice.
 constexpr int64_t kLeastRetentionDays = 7;
 
-// The threads of one tenure of the lease.
-class Shift {
+// The threads that run while this server holds the lease.
+class Leader {
  public:
-  Shift(const Settings& settings, const Quotas& quotas, Client& client, store::BotLease& lease)
+  Leader(const Settings& settings, const Quotas& quotas, Client& client, store::BotLease& lease)
       : context_{settings, quotas, client, lease, stop_.get_token()} {
     Repeat(kIdleInterval, [this] { return HandleDelivery(context_); });
     Repeat(kIdleInterval, [this] { return SendPost(context_, last_write_); });
@@ -35,14 +35,14 @@ class Shift {
       Repeat(kIdleInterval, [this] { return AdvanceRun(context_, in_hand_); });
     Repeat(kCatchUpInterval, [this] { return Tidy(); });
   }
-  ~Shift() { stop_.request_stop(); }
+  ~Leader() { stop_.request_stop(); }
 
  private:
   // An outage of the database is logged once, by the server.
-  void Repeat(milliseconds interval, std::function<absl::StatusOr<bool>()> chore) {
-    threads_.emplace_back([this, interval, chore = std::move(chore)] {
+  void Repeat(milliseconds interval, std::function<absl::StatusOr<bool>()> step) {
+    threads_.emplace_back([this, interval, step = std::move(step)] {
       for (bool is_busy = true; SleepUnlessStopped(is_busy ? 0ms : interval, context_.stop);) {
-        const absl::StatusOr<bool> outcome = chore();
+        const absl::StatusOr<bool> outcome = step();
         if (!outcome.ok() && !IsTransient(outcome.status()))
           Log("github bot failed", {{"error", outcome.status()}});
         is_busy = outcome.value_or(false);
@@ -70,20 +70,20 @@ class Shift {
 
 }  // namespace
 
-void RunCrew(store::Database& database, Client& client, const Settings& settings, const Quotas& quotas,
-             const std::stop_token& stop) {
+void CompeteForLease(store::Database& database, Client& client, const Settings& settings,
+                     const Quotas& quotas, const std::stop_token& stop) {
   store::BotLease lease(database);
   const std::chrono::seconds duration(quotas.lease_seconds);
-  std::optional<Shift> shift;
+  std::optional<Leader> leader;
   do {
     // After an outage it starts afresh, and so catches up at once.
     const bool is_held = lease.Hold(duration).value_or(false);
-    if (is_held != shift.has_value()) Log(is_held ? "github bot started" : "github bot stopped");
-    if (!is_held) shift.reset();
-    if (is_held && !shift) shift.emplace(settings, quotas, client, lease);
+    if (is_held != leader.has_value()) Log(is_held ? "github bot started" : "github bot stopped");
+    if (!is_held) leader.reset();
+    if (is_held && !leader) leader.emplace(settings, quotas, client, lease);
   } while (
       SleepUnlessStopped(std::min(kLongestHeartbeat, milliseconds(duration) / kLeastRenewalsPerLease), stop));
-  shift.reset();
+  leader.reset();
   lease.Release().IgnoreError();  // It then runs out.
 }
 

@@ -7,8 +7,9 @@
 
 namespace wavegate::github {
 
-// Until the stop: competes with the other servers for the bot's lease, and does the chores while it holds it.
-void RunCrew(store::Database& database, Client& client, const Settings& settings, const Quotas& quotas,
-             const std::stop_token& stop);
+// Until the stop: competes with the other servers for the bot's lease, and runs the steps of steps.h while it
+// holds it.
+void CompeteForLease(store::Database& database, Client& client, const Settings& settings,
+                     const Quotas& quotas, const std::stop_token& stop);
 
 }  // namespace wavegate::github

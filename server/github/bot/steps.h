@@ -1,5 +1,6 @@
-// The work of the server that holds the bot's lease. Each chore does one piece and returns whether there was
-// one. A piece ends in one transaction and is safe to repeat, so a server may die anywhere in it.
+// The work of the server that holds the bot's lease. Each step does one piece of work and returns
+// whether there was one. A piece ends in one transaction and is safe to repeat, so a server may die anywhere
+// in it.
 //
 //   webhook ── deliveries ── runs ── jobs
 //                  │          └── posts ── GitHub
