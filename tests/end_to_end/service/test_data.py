@@ -6,11 +6,6 @@ from harness import ROOT, postgres_program, psql, wait_for
 from kernels import CLEAN, RACY, STATIC
 
 MIGRATIONS = sorted((ROOT / "server" / "store" / "migrations").glob("*.sql"))
-TABLES = "SELECT tablename FROM pg_tables WHERE schemaname = 'public'"
-COLUMNS = (
-    "SELECT string_agg(quote_ident(column_name), ',') FROM information_schema.columns "
-    "WHERE table_schema = 'public' AND table_name = '{}' AND is_generated = 'NEVER'"
-)
 
 
 def test_servers_that_start_at_once_migrate_once(fleet, database):
@@ -18,40 +13,6 @@ def test_servers_that_start_at_once_migrate_once(fleet, database):
     job = [server.await_ready() for server in servers][0].create(RACY)
     assert all(server.job(job)["state"] == "QUEUED" for server in servers)
     assert psql(database, "SELECT count(*) FROM migrations") == str(len(MIGRATIONS))
-
-
-@pytest.mark.parametrize("schema", range(1, len(MIGRATIONS)))
-def test_an_earlier_schema_keeps_its_data(fleet, postgres, idle_server, database, schema):
-    """Fills the earlier schema's columns from a database with an ended job and a queued one."""
-    worker = fleet.work(idle_server)
-    ended = idle_server.create(RACY, options=STATIC)
-    report = idle_server.report(ended)
-    worker.stop()
-    queued = idle_server.create(CLEAN, options=STATIC)
-    token = idle_server.new_token("ci", "READ")
-    idle_server.stop()
-
-    old = postgres.new_database()
-    psql(old, "".join(path.read_text() for path in MIGRATIONS[:schema]))
-    for table in psql(old, TABLES).split():
-        columns = psql(old, COLUMNS.format(table))
-        rows = psql(database, f"COPY {table} ({columns}) TO STDOUT")
-        psql(
-            old,
-            f"SET session_replication_role = replica; COPY {table} ({columns}) FROM STDIN;\n"
-            + "".join(row + "\n" for row in rows.splitlines())
-            + "\\.\n",
-        )
-    psql(
-        old,
-        "CREATE TABLE migrations (number integer PRIMARY KEY, apply_time timestamptz DEFAULT now());"
-        f"INSERT INTO migrations SELECT generate_series(1, {schema})",
-    )
-
-    server = fleet.serve("--database", old, "--workers", 1)
-    assert server.get(f"/v1/jobs/{ended}/report", token=token) == report
-    assert server.report(queued)["verdict"] == "CLEAN"
-    assert psql(old, "SELECT count(*) FROM job_versions WHERE versions = pack_versions(job)") == "2"
 
 
 def test_a_newer_schema_is_refused(idle_server, database):

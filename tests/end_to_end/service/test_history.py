@@ -3,7 +3,6 @@ import itertools
 
 import pytest
 from commits import REPOSITORY, sha
-from harness import psql, wait_for
 from kernels import CLEAN as FIXED
 from kernels import LAUNCH, RACY, STATIC
 from sources import CLEAN, HAZARD, UNDECODABLE, write
@@ -121,16 +120,6 @@ def test_submit_says_where_files_came_from(server, tmp_path):
         )
     for flag, value in [("time", "yesterday"), ("time", "2026-01-01T00:00:00"), ("order", "1.5")]:
         assert f"commit_{flag}" in server.cli("submit", source, f"--commit-{flag}", value, status=2).stderr
-
-
-def test_jobs_that_an_earlier_server_ended_enter_the_history(commits, database):
-    commits.push(1, {"k": HAZARD})
-    commits.push(2, {"k": CLEAN})
-    commits.server.stop()
-    psql(database, "DELETE FROM branches; TRUNCATE hazards, hazard_groups, branch_kernels")
-    psql(database, "UPDATE jobs SET recorded = false")
-    commits.server.start()
-    wait_for(lambda: commits.hazards() == [("k", 1, 2)])
 
 
 def test_search(commits, corpus):

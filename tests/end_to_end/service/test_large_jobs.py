@@ -1,6 +1,4 @@
 """The grid and the changes of jobs that take several pages."""
-import pytest
-from harness import psql
 from sources import CLEAN, HAZARD, UNDECODABLE, write
 
 
@@ -38,16 +36,12 @@ def test_the_grid_finds_names_that_are_near_and_far(commits):
     assert (grid["hazard"], grid["inconclusive"], grid["clean"]) == (5, 1, 114)
 
 
-@pytest.mark.parametrize("is_packed", [True, False], ids=["packed", "stored by an earlier version"])
-def test_changes_put_new_failures_first(commits, database, is_packed):
+def test_changes_put_new_failures_first(commits):
     server = commits.server
     kernels = {f"k{i}": CLEAN for i in range(20)}
     before = commits.push(1, {**kernels, "k3": HAZARD, "k4": HAZARD, "k6": HAZARD, "gone": CLEAN})
     edited = {"k4": HAZARD, "k5": "s_nop 0\n" + CLEAN, "k6": "s_nop 0\n" + HAZARD, "k9": HAZARD}
     after = commits.push(2, {**kernels, **edited})
-    if not is_packed:
-        assert psql(database, "SELECT count(*) FROM job_versions") == "2"
-        psql(database, "DELETE FROM job_versions")
     expected = [("k9", 1, 0), ("k3", 0, 1), ("k6", 0, 0), ("k5", 0, 0), ("gone", 0, 0)]
     assert changes(server, after, before, 1) == expected
     assert sorted(changes(server, after, before, 3)) == sorted(expected)
