@@ -7,10 +7,10 @@
 #include "cli/service/commands.h"
 #include "cli/service/dashboard_link.h"
 #include "cli/service/flags.h"
+#include "cli/service/submitter.h"
 #include "cli/service/tables.h"
 #include "common/base/status_macros.h"
 #include "common/base/utf8.h"
-#include "common/client/submit.h"
 #include "common/report/render.h"
 
 namespace wavegate::cli {
@@ -60,7 +60,7 @@ absl::Status AskForPages(client::Connection& server, Query<Request>& query) {
 }
 
 absl::Status Watch(client::Connection& server, Query<v1::WatchJobRequest>& query) {
-  return client::Submitter(server)
+  return Submitter(server)
       .Await(query.request.job_id(),
              [&](const v1::Job& job) {
                std::cout << (query.format == "json" ? report::ToJson(job) : Status(job) + "\n") << std::flush;

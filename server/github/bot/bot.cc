@@ -8,11 +8,11 @@
 #include "common/base/crypto.h"
 #include "common/base/text.h"
 #include "server/github/api/jwt.h"
-#include "server/github/bot/crew.h"
+#include "server/github/bot/leader.h"
 #include "server/github/bot/webhook_route.h"
 #include "server/github/parse/config.h"
-#include "server/store/github_mail.h"
-#include "server/store/github_runs.h"
+#include "server/github/tables/mail.h"
+#include "server/github/tables/runs.h"
 #include "server/store/jobs.h"
 
 namespace wavegate::github {
@@ -57,8 +57,8 @@ class DatabaseBot final : public Bot {
     if (!settings_.account.can_post() && settings_.account.gist_token.empty()) return;
     Settings settings = settings_;
     if (settings.public_url.empty()) settings.public_url = own_url;
-    crew_ = std::jthread([this, settings](const std::stop_token& stop) {
-      RunCrew(context_.database(), client_, settings, quotas_, stop);
+    leader_ = std::jthread([this, settings](const std::stop_token& stop) {
+      CompeteForLease(context_.database(), client_, settings, quotas_, stop);
     });
   }
 
@@ -195,7 +195,7 @@ class DatabaseBot final : public Bot {
   // Calls are served with or without the lease.
   store::BotLease unheld_;
   const Context context_;
-  std::jthread crew_;
+  std::jthread leader_;
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// What the bot's chores share.
+// What the bot's steps share.
 #pragma once
 
 #include <optional>
@@ -7,7 +7,7 @@
 
 #include "server/github/api/client.h"
 #include "server/github/bot/settings.h"
-#include "server/store/github_lease.h"
+#include "server/github/tables/lease.h"
 #include "wavegate/v1/github_state.pb.h"
 
 namespace wavegate::github {
