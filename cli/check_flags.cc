@@ -13,6 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "cli/not_empty.h"
 
 namespace wavegate::cli {
@@ -37,7 +38,7 @@ constexpr std::array<LimitFlag, 12> kLimitFlags = {{
     {"workgroup_steps", "Instructions that a workgroup may execute"},
     {"engine_bytes", "Memory of one engine process"},
     {"open_seconds", "Processor time to unpack or assemble a file"},
-    {"kernel_seconds", "Processor time to check a kernel"},
+    {"kernel_seconds", "Processor time for each analysis of a kernel"},
     {"kernel_report_bytes", "Size of one kernel's report"},
 }};
 
@@ -122,6 +123,24 @@ void AddInputFlags(Group group, CheckFlags& flags) {
       ->take_all();
 }
 
+void SetBlock(const std::string& text, v1::ReplayOptions& replay) {
+  constexpr uint32_t kMostItems = 1024;
+  const std::vector<std::string> parts = absl::StrSplit(text, absl::ByAnyChar("xX,"));
+  std::array<uint32_t, 3> sizes = {1, 1, 1};
+  bool is_valid = parts.size() <= sizes.size();
+  for (size_t axis = 0; is_valid && axis < parts.size(); ++axis) {
+    is_valid = absl::SimpleAtoi(parts[axis], &sizes[axis]) && sizes[axis] >= 1 && sizes[axis] <= kMostItems;
+  }
+  if (!is_valid || sizes[0] * sizes[1] * sizes[2] > kMostItems) {
+    throw CLI::ValidationError(
+        "--block",
+        absl::StrCat("'", text, "' is not a size such as 256 or 16x16, of 1 to ", kMostItems, " work-items"));
+  }
+  replay.set_block(sizes[0]);
+  if (sizes[1] > 1) replay.set_block_y(sizes[1]);
+  if (sizes[2] > 1) replay.set_block_z(sizes[2]);
+}
+
 void AddReplayFlags(Group group, CheckFlags& flags) {
   v1::CheckOptions& options = flags.options;
   group
@@ -137,10 +156,15 @@ void AddReplayFlags(Group group, CheckFlags& flags) {
   CLI::Option* grid =
       group.Number("--grid", "Launch N workgroups, with a zeroed buffer for each pointer", 1, kMax32,
                    [&](uint64_t count) { options.mutable_replay()->set_grid(count); });
-  CLI::Option* block = group.Number("--block", "Work-items in each workgroup", 1, 1024,
-                                    [&](uint64_t count) { options.mutable_replay()->set_block(count); });
+  CLI::Option* block =
+      group.Text("--block", "X[xYxZ]", "Work-items in each workgroup, for the LDS check and for --grid",
+                 [&](const std::string& text) { SetBlock(text, *options.mutable_replay()); });
+  group
+      .Number("--dynamic-lds", "Bytes of LDS that the launch adds to what the kernel declares", 0, kMax32,
+              [&](uint64_t bytes) { options.mutable_replay()->set_dynamic_lds_bytes(bytes); })
+      ->excludes(launch);
   grid->needs(block)->excludes(launch);
-  block->needs(grid)->excludes(launch);
+  block->excludes(launch);
   group.Number("--seed", "Seed the input buffers (default 0)", 0, kMax32,
                [&](uint64_t seed) { options.mutable_replay()->set_seed(seed); });
   group.Flag("--worst-case-timing", "Let every load land as late as its waits allow",

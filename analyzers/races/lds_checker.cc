@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "analyzers/emulator/core/machine.h"
+#include "analyzers/verify/finding/lds_race.h"
 
 namespace wavegate::races {
 namespace {
@@ -119,7 +120,7 @@ void LdsChecker::Check(Wave& wave, const isa::Instruction& instruction, const Pr
   // A wave's DS instructions are in order, and so are its loads into LDS, but not the one with the other.
   for (const isa::Queue other : isa::kQueuesReachingLds) {
     own.first_unordered[SourceOf(wave.index, other)] =
-        IsLdsPipeline(other) == IsLdsPipeline(queue) ? kAllOrdered : progress.completed[other] + 1;
+        finding::StayInOrder(other, queue) ? kAllOrdered : progress.completed[other] + 1;
   }
   const Current current{wave,
                         progress,
@@ -246,14 +247,11 @@ void LdsChecker::Conflict(const Current& current, int lane, size_t granule, Touc
   const uint32_t other = WaveOf(earlier.source);
   const isa::Queue queue = QueueOf(earlier.source);
   const auto byte = static_cast<uint32_t>(granule << granule_bits_);
-  finding::Finding race{.kind = finding::Kind::kLdsRace,
-                        .producer = isa::InstructionIndex{earlier.pc},
-                        .consumer = wave.pc,
-                        .consumer_writes = access.action != Access::kRead,
-                        .space = finding::Space::kLds,
+  finding::LdsRace race{.earlier = {earlier.pc, action},
+                        .later = {wave.pc, access.action},
+                        .relation = finding::LdsRace::kNoBarrier,
                         .byte = byte,
                         .occurrence = {{wave.id(), {wave.group->id, other}, static_cast<uint32_t>(lane)}}};
-  const char* explanation = "";
 
   // Waves that all write one value may each read it back.
   const bool is_repeated = writes_[granule].value_repeated != 0 ||
@@ -266,8 +264,7 @@ void LdsChecker::Conflict(const Current& current, int lane, size_t granule, Touc
     if (writes_[granule].value_repeated == 0) equal_writes_[byte] = {earlier};
     NoteEqualWrite(byte, current.touch);
     newly_repeated_.push_back(granule);
-    race.severity = Severity::kWarning;
-    explanation = "Both wrote the same value, which may be true only of this input.";
+    race.writes_same_value = true;
   } else if (is_repeated && other != wave.index &&
              (action == Access::kRead || access.action == Access::kRead)) {
     const uint32_t reader = action == Access::kRead ? other : wave.index;
@@ -278,26 +275,14 @@ void LdsChecker::Conflict(const Current& current, int lane, size_t granule, Touc
   const Signal& signal = waves_[other].signals[wave.barriers_passed % 2];
   const bool crossed_barrier = wave.barriers_passed > 0 && earlier.serial <= signal.progress.issued[queue];
   if (other == wave.index) {
-    race.required_wait = current.progress.WaitFor(rules_, queue, earlier.serial);
-    if (IsLdsPipeline(queue)) race.severity = Severity::kWarning;
+    race.relation = finding::LdsRace::kSameWave;
+    race.wait = current.progress.WaitFor(rules_, queue, earlier.serial);
   } else if (crossed_barrier) {
-    race.required_wait = signal.progress.WaitFor(rules_, queue, earlier.serial);
-    race.wait_before = signal.pc;
-    if (*explanation == 0)
-      explanation = "The earlier one was still pending when its wave reached the barrier between them.";
-  } else {
-    if (*explanation == 0) explanation = "No barrier lies between them.";
-    // Either could have run first, so they are named in a fixed order: the write, or else the lower address.
-    const bool swaps = action == Access::kRead || (access.action != Access::kRead && wave.pc < earlier.pc);
-    if (swaps) {
-      std::swap(*race.producer, race.consumer);
-      std::swap(race.occurrence->producer, race.occurrence->consumer);
-      race.consumer_writes = action != Access::kRead;
-    }
+    race.relation = finding::LdsRace::kPendingAtBarrier;
+    race.wait = signal.progress.WaitFor(rules_, queue, earlier.serial);
+    race.barrier = signal.pc;
   }
-  if (!log_.Wants(race)) return;
-  race.explanation = explanation;
-  log_.Add(std::move(race));
+  log_.Add(Describe(race));
 }
 
 void LdsChecker::NoteEqualWrite(uint32_t byte, Touch write) {
@@ -357,6 +342,7 @@ void LdsChecker::CheckOwnLanes(const Current& current) {
         .byte = access.offsets[lane],
         .occurrence = {{current.wave.id(), current.wave.id(), static_cast<uint32_t>(lane)}}};
     if (!log_.Wants(race)) return;
+    race.rule = "own lanes";
     race.explanation = "Two lanes of the one instruction write different values there.";
     log_.Add(std::move(race));
   });

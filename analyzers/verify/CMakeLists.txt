@@ -1,5 +1,5 @@
 find_package(ZLIB REQUIRED)
-wavegate_library(PUBLIC wavegate_analyzers_input_object wavegate_analyzers_verify_finding wavegate_analyzers_races wavegate_proto
+wavegate_library(PUBLIC wavegate_analyzers_static_lds wavegate_analyzers_input_object wavegate_analyzers_verify_finding wavegate_analyzers_races wavegate_proto
   PRIVATE wavegate_analyzers_verify_inspect wavegate_analyzers_verify_repair wavegate_analyzers_launch_file wavegate_analyzers_launch_tensile wavegate_analyzers_static_waits
     wavegate_common_base wavegate_llvm ZLIB::ZLIB absl::flat_hash_map absl::str_format)
 set_source_files_properties(version.cc PROPERTIES COMPILE_DEFINITIONS WAVEGATE_VERSION="${PROJECT_VERSION}")

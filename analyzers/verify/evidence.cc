@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "analyzers/verify/excerpt.h"
 #include "analyzers/verify/fingerprint.h"
+#include "analyzers/verify/lds_causes.h"
 #include "analyzers/verify/locator.h"
 #include "analyzers/verify/message.h"
 #include "common/base/fail_on.h"
@@ -160,12 +161,44 @@ void Evidence::WriteTo(v1::KernelReport& report) const {
   for (const std::string& note : notes_) report.add_notes(note);
   if (executions_.AnyRan()) *report.mutable_coverage() = executions_.Coverage(program_);
   WriteGaps(report);
+  if (lds_ != nullptr) WriteLds(report);
   if (!findings_.empty()) WriteFindings(report);
 }
 
+void Evidence::WriteLds(v1::KernelReport& report) const {
+  *report.mutable_lds() = lds_->Coverage(executions_);
+  if (const std::optional<finding::Gap> gap = lds_->Gap(executions_)) {
+    *wavegate::AddGap(gap->cause, gap->reason, report).mutable_at() =
+        Locator{code_object_, program_}.At(*gap->at);
+  }
+}
+
+std::vector<Evidence::Merged> Evidence::OnePerCause() const {
+  std::vector<Merged> listed;
+  std::optional<LdsCauses> causes;
+  std::map<LdsCauses::Cause, size_t> places;
+  for (const auto& [key, merged] : findings_) {
+    if (merged.finding.kind != finding::Kind::kLdsRace) {
+      listed.push_back(merged);
+      continue;
+    }
+    if (!causes) causes.emplace(program_);
+    const auto [place, is_new] = places.try_emplace(causes->Of(merged.finding), listed.size());
+    Merged& first = is_new ? listed.emplace_back(merged) : listed[place->second];
+    first.pairs.push_back(&merged.finding);
+    first.is_static |= merged.is_static;
+    if (first.finding.wait_before) first.finding.required_wait.Require(merged.finding.required_wait);
+    std::vector<size_t> rows;
+    std::ranges::set_union(first.rows, merged.rows, std::back_inserter(rows));
+    first.rows = std::move(rows);
+  }
+  return listed;
+}
+
 void Evidence::WriteFindings(v1::KernelReport& report) const {
+  const std::vector<Merged> findings = OnePerCause();
   Quota::Counts counts{};
-  for (const auto& [key, merged] : findings_) ++counts[static_cast<size_t>(merged.finding.severity)];
+  for (const Merged& merged : findings) ++counts[static_cast<size_t>(merged.finding.severity)];
   Quota listed(counts, kMostFindings);
   Quota excerpted(counts, kMostExcerpts);
   Severity gravest_unlisted = Severity::kInfo;
@@ -173,7 +206,7 @@ void Evidence::WriteFindings(v1::KernelReport& report) const {
   const Locator locator{code_object_, program_};
   const Fingerprinter fingerprinter(program_);
   const Excerpter excerpter(program_);
-  for (const auto& [key, merged] : findings_) {
+  for (const Merged& merged : findings) {
     const Finding& finding = merged.finding;
     if (!listed.Admit(finding.severity)) {
       gravest_unlisted = std::max(gravest_unlisted, finding.severity);
@@ -182,6 +215,12 @@ void Evidence::WriteFindings(v1::KernelReport& report) const {
     v1::Finding& out = *report.add_findings();
     WriteClaim(finding, locator, out);
     out.set_fingerprint(fingerprinter.Fingerprint(finding));
+    for (size_t i = 0; merged.pairs.size() > 1 && i < merged.pairs.size(); ++i) {
+      v1::Finding::Pair& pair = *out.add_pairs();
+      pair.set_fingerprint(fingerprinter.Fingerprint(*merged.pairs[i]));
+      *pair.mutable_producer() = locator.At(*merged.pairs[i]->producer);
+      *pair.mutable_consumer() = locator.At(merged.pairs[i]->consumer);
+    }
     const Excerpt excerpt = excerpter.Make(finding);
     if (excerpt.existing_wait) *out.mutable_existing_wait() = locator.At(*excerpt.existing_wait);
     if (excerpted.Admit(finding.severity)) {
@@ -192,12 +231,12 @@ void Evidence::WriteFindings(v1::KernelReport& report) const {
     if (!merged.rows.empty()) WriteRows(merged, out, report);
     if (merged.is_static && executions_.AnyRan()) WriteConfirmation(merged, out);
   }
-  if (findings_.size() > kMostExcerpts) {
+  if (findings.size() > kMostExcerpts) {
     report.add_notes(
-        absl::StrCat("only ", kMostExcerpts, " of the ", findings_.size(), " findings have an excerpt"));
+        absl::StrCat("only ", kMostExcerpts, " of the ", findings.size(), " findings have an excerpt"));
   }
-  if (findings_.size() > kMostFindings)
-    NoteUnlisted(findings_.size() - kMostFindings, gravest_unlisted, report);
+  if (findings.size() > kMostFindings)
+    NoteUnlisted(findings.size() - kMostFindings, gravest_unlisted, report);
 }
 
 void Evidence::WriteRows(const Merged& merged, v1::Finding& out, v1::KernelReport& report) const {

@@ -1,6 +1,6 @@
 // Merges what the analyses found in one kernel, and writes it into the kernel's report.
 //
-//   Evidence evidence(code_object, program, options);
+//   Evidence evidence(code_object, program, options, &lds);
 //   evidence.AddStatic(waits::RunStaticPass(program, {}));
 //   evidence.AddReplays(replayer.Replay(...));
 //   evidence.WriteTo(report);
@@ -17,6 +17,7 @@
 #include "analyzers/input/object/code_object.h"
 #include "analyzers/verify/executions.h"
 #include "analyzers/verify/finding/finding.h"
+#include "analyzers/verify/lds_check.h"
 #include "analyzers/verify/replay.h"
 #include "wavegate/v1/report.pb.h"
 
@@ -29,10 +30,10 @@ class Evidence {
   static constexpr size_t kMostExcerpts = 200;
   static constexpr size_t kMostGaps = 50;
 
-  // The arguments must outlive it.
+  // The arguments must outlive it. `lds` is null where LDS is not checked.
   Evidence(const object::CodeObject& code_object, const isa::Program& program,
-           const v1::CheckOptions& options)
-      : code_object_(code_object), program_(program), options_(options) {}
+           const v1::CheckOptions& options, const LdsCheck* lds)
+      : code_object_(code_object), program_(program), options_(options), lds_(lds) {}
 
   void AddStatic(finding::Findings found);
   void AddReplays(KernelReplays replays);
@@ -46,8 +47,12 @@ class Evidence {
     bool is_static = false;
     std::vector<size_t> rows;  // The replays that hit it.
     uint32_t dispatch = 0;
+    // For an LDS race: every pair with its cause, its own first.
+    std::vector<const finding::Finding*> pairs;
   };
   Merged* Merge(finding::Finding finding);
+  void WriteLds(v1::KernelReport& report) const;
+  std::vector<Merged> OnePerCause() const;
   void WriteFindings(v1::KernelReport& report) const;
   void WriteRows(const Merged& merged, v1::Finding& out, v1::KernelReport& report) const;
   void WriteShapes(std::span<const size_t> rows, v1::Finding& out) const;
@@ -58,6 +63,7 @@ class Evidence {
   const object::CodeObject& code_object_;
   const isa::Program& program_;
   const v1::CheckOptions& options_;
+  const LdsCheck* const lds_;
   std::map<finding::Key, Merged> findings_;
   std::set<std::tuple<std::optional<isa::InstructionIndex>, std::string, finding::Cause>> gaps_;
   std::vector<v1::Replay> rows_;

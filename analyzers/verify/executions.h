@@ -17,6 +17,7 @@ class Executions {
   void Add(std::vector<bool> executed);
 
   bool AnyRan() const { return !by_any_row_.empty(); }
+  bool Executed(isa::InstructionIndex index) const { return AnyRan() && by_any_row_[index]; }
   v1::Coverage Coverage(const isa::Program& program) const;
   // The rows that executed the finding's producer, its consumer and every instruction of its path.
   std::vector<size_t> RowsAlong(const finding::Finding& finding) const;

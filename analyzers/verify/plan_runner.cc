@@ -27,10 +27,6 @@ races::RunOptions ToRunOptions(const v1::CheckOptions& options, int threads) {
   return run;
 }
 
-std::array<uint32_t, 3> Narrowed(const std::array<uint64_t, 3>& sizes) {
-  return {static_cast<uint32_t>(sizes[0]), static_cast<uint32_t>(sizes[1]), static_cast<uint32_t>(sizes[2])};
-}
-
 races::RunResult RunLaunch(const launch::Launch& launch, const isa::Program& program, launch::Device& device,
                            const races::RunOptions& options) {
   const std::vector<uint8_t> arguments = device.Arguments(launch);

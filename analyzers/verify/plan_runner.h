@@ -15,6 +15,11 @@
 
 namespace wavegate::verify {
 
+// The grid or the block of a plan that launch::CheckPlan has accepted.
+inline std::array<uint32_t, 3> Narrowed(const std::array<uint64_t, 3>& sizes) {
+  return {static_cast<uint32_t>(sizes[0]), static_cast<uint32_t>(sizes[1]), static_cast<uint32_t>(sizes[2])};
+}
+
 // The kernel that a report is about. A plan may launch others around it.
 struct Subject {
   launch::KernelRef code;

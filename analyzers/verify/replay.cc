@@ -91,8 +91,11 @@ class FileReplayer : public Replayer {
     return indices;
   }
 
+  std::vector<LaunchedWorkgroup> Workgroups(const object::CodeObject& code_object,
+                                            const object::Kernel& kernel) override;
   KernelReplays Replay(const object::CodeObject& code_object, const object::Kernel& kernel,
-                       const isa::Program& program, int threads) override;
+                       const isa::Program& program, int threads,
+                       const std::function<void()>& before_first_run) override;
 
  private:
   absl::Status ReadLaunchFile(std::span<const object::InputFile> siblings);
@@ -115,9 +118,10 @@ class FileReplayer : public Replayer {
 absl::Status FileReplayer::Prepare(std::span<const object::CodeObject> code_objects,
                                    std::span<const object::InputFile> siblings) {
   const v1::ReplayOptions& replay = options_.replay();
-  if (options_.only() == v1::STATIC) return absl::OkStatus();
-  if ((replay.grid() == 0) != (replay.block() == 0)) {
-    return absl::InvalidArgumentError("--grid and --block go together");
+  // The static pass takes the workgroup from a launch file.
+  if (options_.only() == v1::STATIC && replay.launch().empty()) return absl::OkStatus();
+  if (replay.grid() != 0 && replay.block() == 0) {
+    return absl::InvalidArgumentError("--grid needs --block");
   }
   if (replay.grid() != 0 && (HasGemmOptions() || !replay.launch().empty())) {
     return absl::InvalidArgumentError(
@@ -185,9 +189,10 @@ void FileReplayer::ForEachPlan(KernelRef code, const Visit& visit) {
     }
     visit(std::move(request));
   };
-  if (options_.replay().grid() != 0) {
+  if (const v1::ReplayOptions& replay = options_.replay(); replay.grid() != 0) {
+    const auto [x, y, z] = BlockOf(replay);
     check_and_visit(
-        {launch::PlanWithZeroedBuffers(code, options_.replay().grid(), options_.replay().block())});
+        {launch::PlanWithZeroedBuffers(code, replay.grid(), {x, y, z}, replay.dynamic_lds_bytes())});
   } else if (!launch_file_) {
     ForEachTensilePlan(code, check_and_visit);
   } else if (launch_file_->Launches(*code.kernel)) {
@@ -244,19 +249,38 @@ void FileReplayer::AddRow(const Request& request, const Subject& subject, Kernel
     added.found.gaps.push_back({finding::Cause::kNotReplayed, added.row.reason()});
 }
 
+std::vector<LaunchedWorkgroup> FileReplayer::Workgroups(const object::CodeObject& code_object,
+                                                        const object::Kernel& kernel) {
+  std::vector<LaunchedWorkgroup> workgroups;
+  if (!launch_file_) return workgroups;
+  ForEachPlan({&code_object, &kernel}, [&](const Request& request) {
+    if (!request.plan.ok()) return;
+    for (const launch::Launch& launch : request.plan->launches) {
+      const LaunchedWorkgroup workgroup{Narrowed(launch.block),
+                                        static_cast<uint32_t>(launch.dynamic_lds_bytes)};
+      if (launch.code.kernel == &kernel && std::ranges::count(workgroups, workgroup) == 0)
+        workgroups.push_back(workgroup);
+    }
+  });
+  return workgroups;
+}
+
 KernelReplays FileReplayer::Replay(const object::CodeObject& code_object, const object::Kernel& kernel,
-                                   const isa::Program& program, int threads) {
+                                   const isa::Program& program, int threads,
+                                   const std::function<void()>& before_first_run) {
   KernelReplays replays;
   const Subject subject{{&code_object, &kernel}, &program, threads};
   bool has_plan = false;
+  bool has_run = false;
   ForEachPlan(subject.code, [&](const Request& request) {
     has_plan = true;
+    if (request.plan.ok() && !std::exchange(has_run, true)) before_first_run();
     AddRow(request, subject, replays);
   });
   if (!has_plan) {
     ExplainNoReplay(launch_file_
                         ? "not replayed, because " + launch_file_->name() + " does not launch it"
-                        : "it is not a Tensile GEMM, so no replay looked for races in LDS and global memory; "
+                        : "it is not a Tensile GEMM, so no replay looked for races in global memory; "
                           "say how to launch it with --launch FILE, or with --grid N --block N",
                     replays);
   }

@@ -1,11 +1,14 @@
 // Replays the kernels of one input file at every shape and solution that the options ask for.
 //
 //   auto replayer = Replayer::Create(code_objects, siblings, options);
-//   if ((*replayer)->Selects(kernel)) Merge((*replayer)->Replay(code_object, kernel, program, threads));
+//   if ((*replayer)->Selects(kernel)) Merge((*replayer)->Replay(code_object, kernel, program, threads, ...));
 //
 // Not thread-safe. It keeps the .dat, seeded inputs and reference results from one kernel to the next.
 #pragma once
 
+#include <algorithm>
+#include <array>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -42,6 +45,17 @@ struct KernelReplays {
   std::vector<races::Traffic> traffic;
 };
 
+struct LaunchedWorkgroup {
+  std::array<uint32_t, 3> block;
+  uint32_t dynamic_lds_bytes;
+  bool operator==(const LaunchedWorkgroup&) const = default;
+};
+
+// What --block gives.
+inline std::array<uint32_t, 3> BlockOf(const v1::ReplayOptions& options) {
+  return {options.block(), std::max(options.block_y(), 1U), std::max(options.block_z(), 1U)};
+}
+
 class Replayer {
  public:
   // Checks the options against the file: a bad launch file, a bad .dat or an unknown solution is
@@ -61,8 +75,14 @@ class Replayer {
   // The indices of the .dat file's solutions that use the kernel, among those that the options select.
   virtual std::vector<uint32_t> Solutions(const object::Kernel& kernel) const = 0;
 
+  // The distinct workgroups with which the launch file launches the kernel. Empty if there is no such file.
+  virtual std::vector<LaunchedWorkgroup> Workgroups(const object::CodeObject& code_object,
+                                                    const object::Kernel& kernel) = 0;
+
+  // `before_first_run` is called once, and only if something runs.
   virtual KernelReplays Replay(const object::CodeObject& code_object, const object::Kernel& kernel,
-                               const isa::Program& program, int threads) = 0;
+                               const isa::Program& program, int threads,
+                               const std::function<void()>& before_first_run) = 0;
 };
 
 }  // namespace wavegate::verify

@@ -15,6 +15,7 @@
 #include "analyzers/verify/evidence.h"
 #include "analyzers/verify/identity.h"
 #include "analyzers/verify/inspect/patterns.h"
+#include "analyzers/verify/lds_check.h"
 #include "analyzers/verify/library_description.h"
 #include "analyzers/verify/remedies.h"
 #include "analyzers/verify/replay.h"
@@ -103,12 +104,13 @@ class FileVerifier : public Verifier {
     return report;
   }
 
-  v1::KernelReport Verify(size_t index, int threads) override {
+  v1::KernelReport Verify(size_t index, int threads, const Interim& before_replay) override {
     v1::KernelReport report = DescribeKernel(index);
     absl::Status status = input_.Load(selected_[index].code_object);
     const CodeObject& code_object = input_.code_objects()[selected_[index].code_object];
     if (status.ok())
-      status = Analyze(code_object, code_object.kernels[selected_[index].kernel], threads, report);
+      status =
+          Analyze(code_object, code_object.kernels[selected_[index].kernel], threads, before_replay, report);
     if (!status.ok()) AddGap(finding::Cause::kNotChecked, std::string(status.message()), report);
     return report;
   }
@@ -136,9 +138,9 @@ class FileVerifier : public Verifier {
   }
 
   absl::Status Analyze(const CodeObject& code_object, const Kernel& kernel, int threads,
-                       v1::KernelReport& report);
+                       const Interim& before_replay, v1::KernelReport& report);
   KernelReplays Replay(const CodeObject& code_object, const Kernel& kernel, const isa::Program& program,
-                       int threads);
+                       int threads, const std::function<void()>& before_first_run);
 
   object::InputFile file_;
   mutable std::string file_sha256_;
@@ -152,7 +154,8 @@ class FileVerifier : public Verifier {
 
 absl::Status FileVerifier::SelectKernels() {
   const std::span<const CodeObject> code_objects = input_.code_objects();
-  if (options_.only() != v1::STATIC || !options_.solutions().empty() || options_.has_inspect()) {
+  if (options_.only() != v1::STATIC || !options_.solutions().empty() || options_.has_inspect() ||
+      !options_.replay().launch().empty()) {
     auto replayer = Replayer::Create(code_objects, siblings_, options_);
     if (!replayer.ok()) return replayer.status();
     replayer_ = *std::move(replayer);
@@ -175,7 +178,7 @@ absl::Status FileVerifier::SelectKernels() {
 }
 
 absl::Status FileVerifier::Analyze(const CodeObject& code_object, const Kernel& kernel, int threads,
-                                   v1::KernelReport& report) {
+                                   const Interim& before_replay, v1::KernelReport& report) {
   const object::Limit limit = Overridden(kKernelInstructions, options_.limits().kernel_instructions());
   absl::Status status = limit.Check(kernel.size / kLongestInstruction, "or more instructions in a kernel");
   if (!status.ok()) return status;
@@ -189,17 +192,28 @@ absl::Status FileVerifier::Analyze(const CodeObject& code_object, const Kernel& 
       report.mutable_profile()->add_solutions(solution);
   }
 
-  Evidence evidence(code_object, program, options_);
+  const cfg::Graph graph = cfg::BuildGraph(program, /*is_snippet=*/!kernel.has_descriptor);
+  std::optional<LdsCheck> lds;
+  if (kernel.has_descriptor) lds.emplace(kernel, graph);
+  Evidence evidence(code_object, program, options_, lds ? &*lds : nullptr);
   for (const uint64_t address : code_object.OmissionsIn(kernel)) {
     evidence.AddGap({finding::Cause::kCodeLeftOut, "the listing leaves out code after this instruction",
                      program.IndexOf(address)});
   }
   if (options_.only() != v1::REPLAY) {
     report.add_analyses(v1::STATIC);
-    evidence.AddStatic(waits::RunStaticPass(program, ToStaticOptions(options_, kernel)));
+    evidence.AddStatic(waits::RunStaticPass(graph, ToStaticOptions(options_, kernel)));
+    if (lds && lds->HasAccesses()) {
+      evidence.AddStatic({lds->Run(options_, replayer_ ? replayer_->Workgroups(code_object, kernel)
+                                                       : std::vector<LaunchedWorkgroup>())});
+    }
   }
   if (options_.only() != v1::STATIC) {
-    KernelReplays replays = Replay(code_object, kernel, program, threads);
+    KernelReplays replays = Replay(code_object, kernel, program, threads, [&] {
+      v1::KernelReport so_far = report;
+      evidence.WriteTo(so_far);
+      before_replay(std::move(so_far));
+    });
     if (!replays.rows.empty()) report.add_analyses(v1::REPLAY);
     AddTraffic({code_object, program}, replays.traffic, report);
     evidence.AddReplays(std::move(replays));
@@ -209,10 +223,12 @@ absl::Status FileVerifier::Analyze(const CodeObject& code_object, const Kernel& 
 }
 
 KernelReplays FileVerifier::Replay(const CodeObject& code_object, const Kernel& kernel,
-                                   const isa::Program& program, int threads) {
+                                   const isa::Program& program, int threads,
+                                   const std::function<void()>& before_first_run) {
   KernelReplays replays = {.notes = {"a snippet or listing has no kernel descriptor, so it cannot be "
                                      "replayed; for that, give the code object or the whole source"}};
-  if (kernel.has_descriptor) replays = replayer_->Replay(code_object, kernel, program, threads);
+  if (kernel.has_descriptor)
+    replays = replayer_->Replay(code_object, kernel, program, threads, before_first_run);
   // A replay that was asked for and did not run must not pass for a clean one.
   const bool is_missed = kernel.has_descriptor ? options_.only() == v1::REPLAY : AsksForReplay(options_);
   if (is_missed && replays.rows.empty() && replays.gaps.empty())
@@ -279,10 +295,23 @@ v1::RepairReply FileVerifier::Repair(const v1::RepairRequest& request) {
   return reply;
 }
 
+absl::Status CheckWorkgroup(const v1::ReplayOptions& options) {
+  const auto [x, y, z] = BlockOf(options);
+  if (static_cast<double>(x) * y * z > 1024 || (x == 0 && y * z > 1)) {
+    return absl::InvalidArgumentError("a workgroup must have from 1 to 1024 work-items");
+  }
+  if (!options.launch().empty() && (x != 0 || options.has_dynamic_lds_bytes())) {
+    return absl::InvalidArgumentError(
+        "a launch file gives the workgroup and its LDS, so it takes no --block or --dynamic-lds");
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<std::unique_ptr<Verifier>> OpenFile(object::InputFile file,
                                                    std::vector<object::InputFile> siblings,
                                                    const v1::CheckOptions& options) {
   if (absl::Status status = inspect::CheckPatterns(options.inspect()); !status.ok()) return status;
+  WAVEGATE_RETURN_IF_ERROR(CheckWorkgroup(options.replay()));
   const absl::StatusOr<object::OpenOptions> open_options = ToOpenOptions(options);
   if (!open_options.ok()) return open_options.status();
   // A search for a solution passes over most files, and need not unpack them.

@@ -6,6 +6,7 @@
 // Not thread-safe. It parses untrusted bytes with LLVM, so only the sandboxed engine calls it.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -35,7 +36,10 @@ class Verifier {
   // A kernel's name and target, without decoding it.
   virtual v1::KernelReport DescribeKernel(size_t index) const = 0;
   // Its findings, replays and gaps. The verdict is left to the report, which applies `fail_on`.
-  virtual v1::KernelReport Verify(size_t index, int threads) = 0;
+  // If a replay follows the static pass, `before_replay` first gets the report so far, in case that never
+  // ends.
+  using Interim = std::function<void(v1::KernelReport)>;
+  virtual v1::KernelReport Verify(size_t index, int threads, const Interim& before_replay) = 0;
   // Its disassembly alone. Empty if it cannot be loaded.
   virtual v1::Listing List(size_t index) = 0;
   // These two serve a cache of reports; engine.proto describes them.

@@ -28,6 +28,8 @@ void DescribeSide(const KernelVersion& version, Change::Side& side) {
   *kernel.mutable_gaps() = whole.gaps();
   *kernel.mutable_notes() = whole.notes();
   if (whole.has_resources()) *kernel.mutable_resources() = whole.resources();
+  *kernel.mutable_accepted_gaps() = whole.accepted_gaps();
+  if (whole.has_lds()) *kernel.mutable_lds() = whole.lds();
   if (whole.has_coverage()) *kernel.mutable_coverage() = whole.coverage();
 }
 

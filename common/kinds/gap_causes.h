@@ -19,6 +19,8 @@ enum class Cause : uint8_t {
   kRecursion,
   kTooManyPaths,
   kCodeLeftOut,
+  // The rest do not bear on the static check of waits.
+  kLdsUnchecked,
   kNotEmulated,
   kReplayStopped,
   kNotReplayed,
@@ -47,6 +49,8 @@ inline constexpr auto kCauses = std::to_array<CauseInfo>({
     {Cause::kRecursion, "recursion", "start the function with a full wait"},
     {Cause::kTooManyPaths, "too-many-paths", "check the kernel in parts, or with --only replay"},
     {Cause::kCodeLeftOut, "code-left-out", "give the whole listing, or the code object"},
+    {Cause::kLdsUnchecked, "lds-unchecked",
+     "to accept the LDS accesses that were not checked, suppress the kind lds-unchecked for the kernel"},
     {Cause::kNotEmulated, "not-emulated", "--only static gives a verdict without replay"},
     {Cause::kReplayStopped, "replay-stopped"},
     {Cause::kNotReplayed, "not-replayed"},
@@ -58,5 +62,9 @@ static_assert(kCauses.size() == static_cast<size_t>(Cause::kCount) &&
               std::ranges::is_sorted(kCauses, {}, &CauseInfo::cause));
 
 constexpr const CauseInfo& InfoOf(Cause cause) { return kCauses[static_cast<size_t>(cause)]; }
+
+constexpr bool LeavesWaitsUnchecked(std::string_view name) {
+  return std::ranges::find(kCauses, name, &CauseInfo::name) < &InfoOf(Cause::kLdsUnchecked);
+}
 
 }  // namespace wavegate::finding

@@ -1,9 +1,6 @@
 #include "common/report/assemble.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
-#include <map>
 #include <set>
 #include <utility>
 
@@ -11,49 +8,13 @@
 #include "absl/strings/str_join.h"
 #include "common/base/fail_on.h"
 #include "common/base/gaps.h"
+#include "common/report/checked.h"
+#include "common/report/suppress.h"
 
 namespace wavegate::report {
 namespace {
 
 constexpr size_t kEmptyFilesNamed = 2;
-
-bool Covers(const v1::Suppression& entry, const v1::KernelReport& kernel, const v1::Finding& finding) {
-  if (entry.reason().empty() || (entry.fingerprint().empty() && entry.kernel().empty())) return false;
-  return (entry.kind().empty() || entry.kind() == finding.kind()) &&
-         (entry.kernel().empty() || fnmatch(entry.kernel().c_str(), kernel.name().c_str(), 0) == 0);
-}
-
-void Suppress(const v1::CheckOptions& options, const Excuse& excuse, v1::Report& report) {
-  // Entries without a fingerprint are filed under the empty one.
-  std::multimap<std::string, int> by_fingerprint;
-  for (int i = 0; i < options.suppressions_size(); ++i) {
-    by_fingerprint.emplace(options.suppressions(i).fingerprint(), i);
-  }
-  std::vector<bool> used(options.suppressions_size());
-  const auto apply = [&](const std::string& fingerprint, const v1::KernelReport& kernel,
-                         v1::Finding& finding) {
-    for (auto [at, end] = by_fingerprint.equal_range(fingerprint); at != end; ++at) {
-      const v1::Suppression& entry = options.suppressions(at->second);
-      if (!Covers(entry, kernel, finding)) continue;
-      used[at->second] = true;
-      if (finding.suppression_reason().empty()) finding.set_suppression_reason(entry.reason());
-    }
-  };
-  for (v1::FileReport& file : *report.mutable_files()) {
-    for (v1::KernelReport& kernel : *file.mutable_kernels()) {
-      for (v1::Finding& finding : *kernel.mutable_findings()) {
-        finding.clear_suppression_reason();
-        apply(finding.fingerprint(), kernel, finding);
-        apply("", kernel, finding);
-        if (excuse && finding.suppression_reason().empty())
-          finding.set_suppression_reason(excuse(kernel, finding));
-      }
-    }
-  }
-  for (int i = 0; i < options.suppressions_size(); ++i) {
-    if (!used[i]) *report.add_stale_suppressions() = options.suppressions(i);
-  }
-}
 
 int Count(const v1::KernelReport& kernel, v1::Replay::Outcome outcome) {
   return static_cast<int>(std::ranges::count(kernel.replays(), outcome, &v1::Replay::outcome));
@@ -106,7 +67,8 @@ void Tally(const v1::KernelReport& kernel, v1::Summary& summary) {
   summary.set_inconclusive(summary.inconclusive() + (kernel.gaps().empty() ? 0 : 1));
   summary.set_errors(summary.errors() + Count(kernel, v1::ERROR));
   summary.set_warnings(summary.warnings() + Count(kernel, v1::WARNING));
-  summary.set_suppressed(summary.suppressed() + suppressed);
+  summary.set_suppressed(summary.suppressed() + suppressed + kernel.accepted_gaps_size());
+  CountChecked(kernel, *summary.mutable_checked());
 }
 
 // Each file is searched for every solution, so only the whole run can tell that one is nowhere.

@@ -8,6 +8,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "common/report/advice.h"
+#include "common/report/checked.h"
 #include "common/report/layout.h"
 #include "common/report/wording.h"
 
@@ -132,6 +133,14 @@ void AppendCall(std::string* text, const v1::MacroCall& call) {
   absl::StrAppend(text, call.file().empty() ? "line " : call.file() + ":", call.line());
 }
 
+std::string PairsText(const v1::Finding& finding) {
+  std::vector<std::string> pairs;
+  for (const v1::Finding::Pair& pair : finding.pairs()) {
+    pairs.push_back(PlaceText(pair.producer()) + " with " + PlaceText(pair.consumer()));
+  }
+  return absl::StrCat(finding.pairs_size(), " have this cause: ", ShortList(std::move(pairs)));
+}
+
 std::vector<Fact> FindingFacts(const v1::Finding& finding) {
   std::vector<Fact> facts;
   if (std::string fix = AdviceText(finding); !fix.empty()) facts.push_back({"fix", std::move(fix)});
@@ -145,6 +154,7 @@ std::vector<Fact> FindingFacts(const v1::Finding& finding) {
     facts.push_back(
         {"last wait", finding.existing_wait().text() + " at " + PlaceText(finding.existing_wait())});
   }
+  if (!finding.pairs().empty()) facts.push_back({"pairs", PairsText(finding)});
   facts.push_back({"found by", FoundByText(finding)});
   if (finding.has_occurrence()) facts.push_back({"first hit", OccurrenceText(finding.occurrence())});
   facts.push_back({"fingerprint", finding.fingerprint()});
@@ -168,8 +178,11 @@ std::vector<Fact> KernelFacts(const v1::KernelReport& kernel) {
                                      ShareText(coverage.memory_instructions_executed(),
                                                coverage.memory_instructions(), "memory instruction")});
   }
+  if (std::string lds = LdsText(kernel.lds()); !lds.empty()) facts.push_back({"LDS", std::move(lds)});
   if (!kernel.code_sha256().empty()) facts.push_back({"code sha256", kernel.code_sha256()});
   for (const v1::Gap& gap : kernel.gaps()) facts.push_back({"inconclusive", GapText(gap)});
+  for (const v1::Gap& gap : kernel.accepted_gaps())
+    facts.push_back({"accepted", GapText(gap) + ": " + gap.suppression_reason()});
   for (const std::string& step : NextSteps(kernel)) facts.push_back({"next", step});
   for (const std::string& note : kernel.notes()) facts.push_back({"note", note});
   return facts;

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "common/report/checked.h"
 #include "common/report/layout.h"
 #include "common/report/wording.h"
 
@@ -161,9 +162,12 @@ void WriteSummary(const v1::Report& report, Page& page) {
     facts.push_back({"stale suppression", SuppressionText(entry)});
   }
   facts.push_back({"engine", report.engine_version()});
+  if (const std::vector<Row> kinds = KindTable(report); summary.kernels() > kFew && kinds.size() > 1) {
+    page.Facts(std::exchange(facts, {}));
+    page.Table(kinds);
+  }
+  facts.push_back({"checked", CheckedText(summary)});
   page.Facts(facts);
-  if (summary.kernels() <= kFew) return;
-  if (const std::vector<Row> kinds = KindTable(report); kinds.size() > 1) page.Table(kinds);
 }
 
 }  // namespace wavegate::report

@@ -38,7 +38,8 @@ void Listings(std::string_view bytes) {
   options.mutable_inspect();
   const auto verifier = verify::Verifier::Open({"input", bytes}, {}, options);
   if (!verifier.ok()) return;
-  for (size_t i = 0; i < (*verifier)->kernel_count(); ++i) (*verifier)->Verify(i, 1);
+  for (size_t i = 0; i < (*verifier)->kernel_count(); ++i)
+    (*verifier)->Verify(i, 1, [](const v1::KernelReport&) {});
 }
 
 // A Tensile .dat file, and the launches that its solutions ask for.

@@ -95,7 +95,14 @@ std::unique_ptr<verify::Verifier> Open(const std::vector<object::InputFile>& fil
       Send(verifier->Move(request.move().index(), request.move().known()));
     } else {
       Send(verifier->DescribeKernel(kernel.index()));
-      Send(verifier->Verify(kernel.index(), static_cast<int>(kernel.threads())));
+      bool has_sent_static = false;
+      v1::KernelReport report =
+          verifier->Verify(kernel.index(), static_cast<int>(kernel.threads()), [&](v1::KernelReport so_far) {
+            Send(std::move(so_far));
+            has_sent_static = true;
+          });
+      if (!has_sent_static) Send(v1::KernelReport());
+      Send(std::move(report));
     }
   }
   _exit(0);

@@ -77,10 +77,11 @@ absl::Status Engine::Check(size_t index, int threads, v1::KernelReport& report) 
   request.mutable_kernel()->set_threads(threads);
   if (!protocol::Send(channel_.number(), request).ok()) return ExplainDeath();
   const TimeLimit limit = {limits_.kernel_seconds(), "--max-kernel-seconds"};
-  for (int replies = 0; replies < 2; ++replies) {  // Its name, then all of it.
+  // Each reply says more than the one before, and the last one received stands if the engine then fails.
+  for (int replies = 0; replies < 3; ++replies) {
     v1::KernelReport reply;
     if (absl::Status status = Receive(reply, limit); !status.ok()) return status;
-    report = std::move(reply);
+    if (reply.ByteSizeLong() != 0) report = std::move(reply);
   }
   return absl::OkStatus();
 }

@@ -5,12 +5,14 @@
 
 #include "analyzers/emulator/core/memory.h"
 #include "analyzers/emulator/core/wave.h"
+#include "analyzers/verify/finding/lds_race.h"
 
 namespace wavegate::emulator {
 
 // The bytes that the instruction at the wave's pc is about to touch. One instruction may make several.
 struct Access {
-  enum Action : uint8_t { kRead, kWrite, kAtomic };
+  using Action = finding::LdsAccess::Action;
+  using enum finding::LdsAccess::Action;
 
   Action action;
   LaneMask lanes;  // Never empty. A scalar access is lane 0's.

@@ -4,18 +4,13 @@
 
 #include "absl/strings/str_cat.h"
 #include "analyzers/emulator/core/machine.h"
+#include "analyzers/isa/lds_addressing.h"
 
 namespace wavegate::emulator {
 namespace {
 
 using finding::Severity;
 using finding::Space;
-
-// TensileLite sends the lanes that should not touch LDS to these two places, since the hardware drops them.
-bool IsDeliberatelyPastLds(uint32_t offset) {
-  constexpr uint32_t kReach = 1 << 20;
-  return offset - 0xf00000 < kReach || offset - 0x80000000 < kReach;
-}
 
 template <uint32_t kSize>
 void Copy(const Request& request, LaneMask lanes, uint8_t* memory, const Vector& offsets) {
@@ -153,7 +148,7 @@ void AccessLds(Wave& wave, const Request& request, LaneMask lanes, const Vector&
   }
   for (LaneMask outside = lanes & ~inside; outside != 0; outside &= outside - 1) {
     const int lane = FirstLane(outside);
-    if (IsDeliberatelyPastLds(offsets[lane])) continue;
+    if (IsFarOutsideLds(machine.program().target, offsets[lane])) continue;
     finding::Finding stray = OutOfBounds(wave, request, lane, Space::kLds, offsets[lane]);
     // A read there is harmless until its zeroes are used, which validation shows.
     if (request.action == Access::kRead) stray.severity = Severity::kWarning;

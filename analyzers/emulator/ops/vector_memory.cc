@@ -23,7 +23,7 @@ struct OptionalVector {
 // A lane's data lands at M0 + offset + 4 or 16 times its number, even if the lane read nothing but zeroes.
 void StoreToLds(Wave& wave, Request loaded, uint32_t offset) {
   Vector offsets;
-  const uint32_t base = (wave.scalars[isa::kM0] & isa::kM0BitsForLoads) + offset;
+  const uint32_t base = isa::LoadBase(wave.scalars[isa::kM0]) + offset;
   const uint32_t step = isa::LaneStrideOfLoad(loaded.size);
   ForLanes(wave.lanes, [&](int lane) { offsets[lane] = base + step * lane; });
   loaded.action = Access::kWrite;

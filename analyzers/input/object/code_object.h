@@ -1,6 +1,7 @@
 // A code object in the form that the analyses need, whatever kind of file it came from.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -42,6 +43,7 @@ struct Kernel {
   std::vector<Argument> arguments;
   uint32_t kernarg_bytes = 0;
   uint32_t max_workgroup_size = 0;
+  std::array<uint32_t, 3> required_workgroup_size{};  // Zeroes if there is none.
   // TensileLite's custom.config, flattened: "ProblemType.DataType", "MatrixInstruction.0".
   std::map<std::string, std::string> custom_config;
 };

@@ -142,9 +142,10 @@ uint64_t ArgumentBytes(const Launch& launch) {
   return segment;
 }
 
-Plan PlanWithZeroedBuffers(KernelRef code, uint32_t grid, uint32_t block) {
+Plan PlanWithZeroedBuffers(KernelRef code, uint32_t grid, std::array<uint64_t, 3> block,
+                           uint32_t dynamic_lds_bytes) {
   Plan plan;
-  Launch launch{.code = code, .grid = {grid, 1, 1}, .block = {block, 1, 1}};
+  Launch launch{.code = code, .grid = {grid, 1, 1}, .block = block, .dynamic_lds_bytes = dynamic_lds_bytes};
   for (const object::Argument& argument : code.kernel->arguments) {
     if (argument.value_kind != "global_buffer") continue;
     std::string name = argument.name;

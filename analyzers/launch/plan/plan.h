@@ -241,7 +241,8 @@ inline absl::Status Skipped(const std::string& reason) { return absl::FailedPrec
 inline bool IsSkipped(const absl::Status& status) { return absl::IsFailedPrecondition(status); }
 
 // Gives each pointer argument its own MiB of zeroes.
-Plan PlanWithZeroedBuffers(KernelRef code, uint32_t grid, uint32_t block);
+Plan PlanWithZeroedBuffers(KernelRef code, uint32_t grid, std::array<uint64_t, 3> block,
+                           uint32_t dynamic_lds_bytes);
 
 // InvalidArgument if the hardware would refuse a launch, and ResourceExhausted if the buffers are past the
 // limit.

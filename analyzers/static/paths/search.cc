@@ -93,7 +93,7 @@ class Walk {
   };
 
   struct Kept {
-    Finding finding{.kind = {}};
+    Finding finding;
     int shortfall = 0;
     bool is_within_block = false;
   };

@@ -53,13 +53,16 @@ void KeepFirstWarnings(std::vector<finding::Finding>& findings) {
 finding::Findings RunStaticPass(const isa::Program& program, const StaticOptions& options) {
   if (program.entries.empty() || program.size() == 0)
     return {.gaps = {{finding::Cause::kNotChecked, "the kernel has no code"}}};
-  const cfg::Graph graph = cfg::BuildGraph(program, options.is_snippet);
+  return RunStaticPass(cfg::BuildGraph(program, options.is_snippet), options);
+}
+
+finding::Findings RunStaticPass(const cfg::Graph& graph, const StaticOptions& options) {
   finding::Findings all{.gaps = graph.gaps};
   paths::Search search(graph, options.work_item_ids);
 
   const SuspectLoads suspects = ScreenLoads(graph, options);
   if (!suspects.empty()) {
-    const LoadTracker loads(program.target, options, suspects);
+    const LoadTracker loads(graph.program->target, options, suspects);
     search.Run(loads, paths::AllProducers(graph, loads), all);
   }
   CheckValuResults(search, options, all);

@@ -30,7 +30,7 @@ struct Occurrence {
 };
 
 struct Finding {
-  Kind kind;
+  Kind kind{};
   Severity severity = InfoOf(kind).severity;
   // Empty where one instruction is at fault alone.
   std::optional<isa::InstructionIndex> producer;

@@ -1,0 +1,189 @@
+#include "analyzers/static/lds/lds_pass.h"
+
+#include <algorithm>
+#include <map>
+
+#include "analyzers/static/lds/addresses.h"
+#include "analyzers/static/lds/confirm.h"
+
+namespace wavegate::lds {
+namespace {
+
+using isa::InstructionIndex;
+
+// Each samples other paths. One that settles nothing new is the last but for this many.
+constexpr uint32_t kMostSamples = 10;
+constexpr uint32_t kFruitlessSamples = 3;
+
+// What the exploration of all paths sees.
+class Suspects final : public Observer {
+ public:
+  Suspects(const Terms& terms, const LdsSize& size, size_t instructions)
+      : within_declared(instructions), terms_(terms), size_(size) {}
+
+  void Sees(const Conflict& conflict) override {
+    const Access* unknown = !conflict.later.is_exact     ? &conflict.later
+                            : !conflict.earlier.is_exact ? &conflict.earlier
+                                                         : nullptr;
+    Suspect& suspect = pairs[PairOf(conflict)];
+    if (unknown != nullptr) suspect.unknown = unknown->place.at;
+    suspect.is_ever_exact |= unknown == nullptr;
+  }
+  void SeesAddresses(const State& /*state*/, const Wave& /*wave*/, finding::LdsAccess place,
+                     const Detail& piece) override {
+    if (terms_.Concrete(piece.address, std::countr_zero(piece.lanes)) < size_.declared)
+      within_declared[place.at] = true;
+    may_stray = may_stray || (piece.mask.IsConstant() && size_.FirstStray(terms_, piece));
+  }
+  void SeesPolling() override { polls = true; }
+
+  struct Suspect {
+    std::optional<InstructionIndex> unknown;  // One of the two, if its address was not always known.
+    bool is_ever_exact = false;
+  };
+  absl::flat_hash_map<InstructionPair, Suspect> pairs;
+  std::vector<bool> within_declared;
+  bool may_stray = false;
+  bool polls = false;
+
+ private:
+  const Terms& terms_;
+  const LdsSize& size_;
+};
+
+class Pass {
+ public:
+  Pass(const cfg::Graph& graph, const Workgroup& workgroup, std::span<const InstructionIndex> accesses,
+       bool rely_on_back_pressure)
+      : program_(*graph.program),
+        workgroup_(workgroup),
+        accesses_(accesses),
+        rely_on_back_pressure_(rely_on_back_pressure),
+        may_access_(Marked(accesses, program_.size())),
+        size_(program_.target, workgroup),
+        layout_(graph, may_access_),
+        slice_(layout_, may_access_, {}),
+        dead_reads_(graph) {}
+
+  Result Run() && {
+    auto tables = std::make_unique<Tables>(program_.wave_size, size_.most());
+    Suspects suspects(tables->algebra, size_, program_.size());
+    const std::optional<Shortfall> shortfall =
+        Explore(slice_, workgroup_, {std::nullopt, rely_on_back_pressure_}, *tables, suspects);
+    tables.reset();
+    if (workgroup_.is_size_known && (shortfall || suspects.may_stray || !suspects.pairs.empty()))
+      Confirm(suspects, shortfall.has_value());
+
+    Result result{.findings = confirmed_.findings.Take()};
+    // A flag or a lock may order them, which only a replay can tell.
+    if (suspects.polls) {
+      std::erase_if(result.findings,
+                    [](const finding::Finding& found) { return found.kind == finding::Kind::kLdsRace; });
+      confirmed_.settled.clear();
+    }
+    result.unchecked = shortfall ? AllUnchecked(*shortfall) : UncheckedOf(suspects);
+    return result;
+  }
+
+ private:
+  static std::vector<bool> Marked(std::span<const InstructionIndex> indices, size_t size) {
+    std::vector<bool> marked(size);
+    for (const InstructionIndex index : indices) marked[index] = true;
+    return marked;
+  }
+
+  void Confirm(const Suspects& suspects, bool may_have_missed_some) {
+    std::optional<Slice> with_data;
+    size_t writes_with_data = 0;
+    const auto is_open = [&](const auto& entry) {
+      return entry.second.is_ever_exact && !confirmed_.settled.contains(entry.first);
+    };
+    for (uint32_t seed = 0, fruitless = 0; seed < kMostSamples && fruitless < kFruitlessSamples; ++seed) {
+      const bool needs_data = confirmed_.needs_data.size() > writes_with_data;
+      if (seed > 0 && !needs_data && !may_have_missed_some &&
+          (suspects.polls || std::ranges::none_of(suspects.pairs, is_open)))
+        return;
+      if (needs_data) {
+        writes_with_data = confirmed_.needs_data.size();
+        with_data.emplace(layout_, may_access_,
+                          std::vector(confirmed_.needs_data.begin(), confirmed_.needs_data.end()));
+      }
+      Slice& slice = with_data ? *with_data : slice_;
+      Tables tables(program_.wave_size, size_.most());
+      Confirmer confirmer(slice, tables, size_, suspects.within_declared, dead_reads_, confirmed_);
+      const size_t settled = confirmed_.settled.size();
+      const std::optional<Shortfall> shortfall =
+          Explore(slice, workgroup_, {seed, rely_on_back_pressure_}, tables, confirmer);
+      if (confirmed_.settled.size() == settled && confirmed_.needs_data.size() == writes_with_data)
+        fruitless += shortfall ? kFruitlessSamples : 1;
+    }
+  }
+
+  std::vector<Unchecked> AllUnchecked(Shortfall shortfall) const {
+    const Doubt doubt = shortfall.reason == Shortfall::kCodeNotFollowed ? Doubt::kCodeNotFollowed
+                        : !workgroup_.is_size_known                     ? Doubt::kUnknownSize
+                        : shortfall.reason == Shortfall::kOutOfSteps    ? Doubt::kOutOfSteps
+                                                                        : Doubt::kWavesDiverge;
+    std::vector<Unchecked> unchecked;
+    unchecked.reserve(accesses_.size());
+    for (const InstructionIndex access : accesses_)
+      unchecked.push_back({access, doubt, doubt == Doubt::kUnknownSize ? access : shortfall.at});
+    return unchecked;
+  }
+
+  std::vector<Unchecked> UncheckedOf(const Suspects& suspects) const {
+    std::map<InstructionIndex, std::pair<Doubt, InstructionIndex>> doubts;
+    for (const auto& [pair, suspect] : suspects.pairs) {
+      if (confirmed_.settled.contains(pair)) continue;
+      for (const auto& [access, other] : {pair, InstructionPair(pair.second, pair.first)}) {
+        const Doubt doubt = !workgroup_.is_size_known   ? Doubt::kUnknownSize
+                            : suspects.polls            ? Doubt::kPolling
+                            : suspect.unknown == access ? Doubt::kUnknownAddress
+                                                        : Doubt::kUnconfirmed;
+        auto& known = doubts.try_emplace(access, doubt, other).first->second;
+        known = std::min(known, std::pair(doubt, other));
+      }
+    }
+    std::vector<Unchecked> unchecked;
+    unchecked.reserve(doubts.size());
+    for (const auto& [access, why] : doubts) unchecked.push_back({access, why.first, why.second});
+    return unchecked;
+  }
+
+  const isa::Program& program_;
+  const Workgroup& workgroup_;
+  const std::span<const InstructionIndex> accesses_;
+  const bool rely_on_back_pressure_;
+  const std::vector<bool> may_access_;
+  const LdsSize size_;
+  const Layout layout_;
+  Slice slice_;
+  DeadReads dead_reads_;
+  Confirmed confirmed_;
+};
+
+}  // namespace
+
+std::vector<InstructionIndex> LdsAccesses(const cfg::Graph& graph, const isa::KernelDescriptor& descriptor) {
+  std::vector<bool> may_access = FindLdsAccesses(*graph.program, descriptor, descriptor.lds_bytes > 0);
+  std::vector<InstructionIndex> accesses;
+  std::vector<bool> seen(graph.blocks);
+  for (const cfg::Node& node : graph.nodes) {
+    if (seen[node.block] || node.mode.skips_vector) continue;
+    seen[node.block] = true;
+    for (InstructionIndex index = node.begin; index < node.end; ++index) {
+      if (may_access[index]) accesses.push_back(index);
+      may_access[index] = false;
+    }
+  }
+  std::ranges::sort(accesses);
+  return accesses;
+}
+
+Result CheckLds(const cfg::Graph& graph, const Workgroup& workgroup,
+                std::span<const InstructionIndex> accesses, bool rely_on_back_pressure) {
+  if (accesses.empty()) return {};
+  return Pass(graph, workgroup, accesses, rely_on_back_pressure).Run();
+}
+
+}  // namespace wavegate::lds

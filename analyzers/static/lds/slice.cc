@@ -1,0 +1,300 @@
+#include "analyzers/static/lds/slice.h"
+
+#include <algorithm>
+#include <memory>
+#include <ranges>
+
+#include "analyzers/static/cfg/scalar_operation.h"
+
+namespace wavegate::lds {
+namespace {
+
+using cfg::NodeId;
+using isa::Instruction;
+using isa::InstructionIndex;
+using isa::RegisterAccess;
+using isa::RegisterRange;
+using isa::RegisterSet;
+
+constexpr RegisterRange kExec{isa::kExec, 2};
+constexpr RegisterRange kVectors{isa::kAgpr0, isa::kRegisters - isa::kAgpr0};
+
+// Whether it can switch a lane on.
+bool MayWidenExec(const Instruction& instruction) {
+  if (!Is(instruction, isa::kWritesScalar) || instruction.IsVector() || !instruction.Writes(kExec))
+    return false;
+  const std::optional<cfg::ScalarOperation> operation = cfg::DescribeScalar(instruction);
+  if (!operation) return true;
+  const auto& [primitive, dwords, is_signed, a, b] = operation->expression;
+  const bool masks = primitive == cfg::Primitive::kAnd || primitive == cfg::Primitive::kAndNot;
+  return !(masks && (a.reg == operation->destination ||
+                     (primitive == cfg::Primitive::kAnd && b.reg == operation->destination)));
+}
+
+bool Overlap(const RegisterSet& a, const RegisterSet& b) {
+  uint64_t common = 0;
+  for (int word = 0; word < isa::kRegisters / 64; ++word) common |= a.word(word) & b.word(word);
+  return common != 0;
+}
+
+bool Add(Liveness& to, const Liveness& from) {
+  const bool live = to.live.Add(from.live);
+  const bool addresses = to.decide_addresses.Add(from.decide_addresses);
+  return to.in_inactive_lanes.Add(from.in_inactive_lanes) || live || addresses;
+}
+
+}  // namespace
+
+RegisterRange RegistersReached(const Instruction& instruction, const RegisterAccess& access, cfg::Mode mode) {
+  const RegisterRange named = mode.Registers(access);
+  if (!mode.IsIndexed(instruction, access)) return named;
+  const int end = isa::IsVector(named.first) ? isa::kRegisters : isa::kVcc;
+  return {named.first, static_cast<uint16_t>(std::max<int>(end - named.first, named.count))};
+}
+
+bool KeepsPartOfDestination(const Instruction& instruction, const RegisterAccess& write) {
+  const isa::Opcode opcode = instruction.opcode();
+  return isa::IsVector(write.reg.first) &&
+         (write.halves != isa::kBothHalves || instruction.encoding == isa::Encoding::kDpp ||
+          opcode == isa::Opcode::kWriteLane || opcode == isa::Opcode::kPermuteInRow ||
+          opcode == isa::Opcode::kPermuteAcrossRows || opcode == isa::Opcode::kPermuteHalves);
+}
+
+// Liveness runs backwards from the accesses. A branch joins the slice only once something between it and its
+// meeting node has.
+class Slice::Builder {
+ public:
+  Builder(Slice& slice, const std::vector<bool>& may_access, std::span<const InstructionIndex> with_data)
+      : slice_(slice),
+        layout_(slice.layout_),
+        graph_(layout_.graph),
+        program_(*graph_.program),
+        rules_(RulesFor(program_.target)),
+        may_access_(may_access),
+        with_data_(with_data),
+        nodes_(graph_.nodes.size()),
+        summaries_(graph_.blocks) {
+    for (InstructionIndex index = 0; index < program_.size(); ++index) {
+      if (!may_access[index]) continue;
+      for (const isa::Ticket ticket : program_[index].tickets)
+        counters_.Require(rules_.queues[ticket.queue].counter, 0);
+    }
+    for (const NodeId id : layout_.order) nodes_[id].at_start = &slice.liveness_.emplace_back();
+  }
+
+  void Run() {
+    for (bool changed = true; std::exchange(changed, false);) {
+      for (const NodeId id : layout_.order | std::views::reverse) changed |= Update(id);
+    }
+    used_.Add(kExec);
+    for (const NodeId id : layout_.order) Emit(id);
+    used_.ForEachIn({0, isa::kRegisters}, [&](isa::Register reg) {
+      slice_.slots_[reg] = static_cast<Slot>(slice_.registers_.size());
+      slice_.registers_.push_back(reg);
+    });
+  }
+
+ private:
+  struct Node {
+    Liveness* at_start = nullptr;
+    bool is_stale = true;
+    bool has_steps = false;
+    bool decides = false;  // Its branch is in the slice.
+  };
+
+  // Lets a block that is entered again and again, such as an activation function, be passed in one step.
+  struct Summary {
+    RegisterSet written;
+    bool is_always_read = false;
+  };
+
+  bool OrdersAccesses(const Instruction& instruction) const {
+    const auto is_tracked = [&](isa::Counter counter) { return counters_.count[counter] == 0; };
+    if (instruction.barrier != isa::Barrier::kNone) return true;
+    for (int counter = 0; instruction.is_wait && counter < isa::kCounters; ++counter) {
+      if (is_tracked(static_cast<isa::Counter>(counter)) && instruction.wait.count[counter] != isa::kNoWait)
+        return true;
+    }
+    return std::ranges::any_of(instruction.tickets, [&](isa::Ticket ticket) {
+      return is_tracked(rules_.queues[ticket.queue].counter);
+    });
+  }
+
+  const Summary& SummaryOf(const cfg::Node& node) {
+    std::unique_ptr<Summary>& summary = summaries_[node.block];
+    if (summary) return *summary;
+    summary = std::make_unique<Summary>();
+    for (InstructionIndex index = node.begin; index < node.end && !summary->is_always_read; ++index) {
+      const Instruction& instruction = program_[index];
+      summary->is_always_read =
+          may_access_[index] || OrdersAccesses(instruction) || MayWidenExec(instruction);
+      for (const RegisterAccess& access : instruction.accesses) {
+        if (access.mode != RegisterAccess::kRead)
+          summary->written.Add(RegistersReached(instruction, access, node.mode));
+      }
+    }
+    return *summary;
+  }
+
+  bool HasStepsBeforeMeeting(NodeId id) const {
+    const NodeId meeting = layout_.nodes[id].meeting;
+    if (meeting == kNoNode || layout_.nodes[id].may_leave) return true;
+    for (const cfg::Edge edge : graph_.EdgesOf(id)) {
+      if (edge.kind == cfg::Edge::kOpaque) return true;
+      for (NodeId on = edge.to; on != meeting; on = layout_.nodes[on].meeting) {
+        if (on == kNoNode || nodes_[on].has_steps || nodes_[on].decides) return true;
+      }
+    }
+    return false;
+  }
+
+  // Returns whether anything changed.
+  bool Update(NodeId id) {
+    Node& node = nodes_[id];
+    const bool starts_to_decide = !node.decides && HasStepsBeforeMeeting(id);
+    node.decides |= starts_to_decide;
+    if (!std::exchange(node.is_stale, false) && !starts_to_decide) return false;
+    const bool had_steps = node.has_steps;
+    Liveness liveness;
+    Walk(id, liveness, [&](const Step&, const Liveness&) { node.has_steps = true; });
+    if (!Add(*node.at_start, liveness)) return starts_to_decide || had_steps != node.has_steps;
+    for (const NodeId before : layout_.predecessors[id]) nodes_[before].is_stale = true;
+    return true;
+  }
+
+  // Calls visit(step, the liveness ahead of it) for the node's instructions in the slice, last first.
+  template <typename Visit>
+  void Walk(NodeId id, Liveness& liveness, const Visit& visit) {
+    const cfg::Node& node = graph_.nodes[id];
+    for (const cfg::Edge edge : graph_.EdgesOf(id)) {
+      if (const Liveness* next = nodes_[edge.to].at_start) Add(liveness, *next);
+    }
+    if (const Instruction& last = program_[node.end - 1];
+        nodes_[id].decides &&
+        (last.flow == isa::Flow::kConditionalBranch || last.opcode() == isa::Opcode::kSetVectorSkip)) {
+      for (const RegisterAccess& access : last.accesses) liveness.live.Add(access.reg);
+    }
+    if (const Summary& summary = SummaryOf(node);
+        !summary.is_always_read && !Overlap(summary.written, liveness.live))
+      return;
+    for (InstructionIndex index = node.end; index-- > node.begin;) {
+      const Instruction& instruction = program_[index];
+      if (node.mode.Skips(instruction)) continue;
+      Step step{.accesses = may_access_[index], .index = index, .node = id};
+      if (MayWidenExec(instruction))
+        liveness.live.ForEachIn(kVectors, [&](isa::Register reg) { liveness.in_inactive_lanes.Add(reg); });
+      ReadResults(instruction, node.mode, step, liveness);
+      if (step.accesses) ReadAddress(instruction, node.mode, step, liveness);
+      if (step.computes || step.accesses || OrdersAccesses(instruction)) visit(step, liveness);
+    }
+  }
+
+  static void ReadResults(const Instruction& instruction, cfg::Mode mode, Step& step, Liveness& liveness) {
+    bool decides_address = false;
+    for (const RegisterAccess& access : instruction.accesses | std::views::reverse) {
+      if (access.mode == RegisterAccess::kRead) break;
+      const RegisterRange written = RegistersReached(instruction, access, mode);
+      if (!liveness.live.Overlaps(written)) continue;
+      step.computes = true;
+      step.needs_flag |= instruction.IsVector() ? !isa::IsVector(written.first) : written.first == isa::kScc;
+      step.keeps_inactive_lanes |= liveness.in_inactive_lanes.Overlaps(written);
+      decides_address |= liveness.decide_addresses.Overlaps(written);
+    }
+    if (!step.computes) return;
+    const auto need = [&](RegisterRange range) {
+      liveness.live.Add(range);
+      if (decides_address) liveness.decide_addresses.Add(range);
+      if ((instruction.crosses_lanes || Is(instruction, isa::kIgnoresExec)) && isa::IsVector(range.first))
+        liveness.in_inactive_lanes.Add(range);
+    };
+    for (const RegisterAccess& access : instruction.accesses) {
+      if (access.mode == RegisterAccess::kRead) continue;
+      const RegisterRange written = mode.Registers(access);
+      if (mode.IsIndexed(instruction, access)) {
+        need({isa::kM0, 1});
+      } else if (KeepsPartOfDestination(instruction, access)) {
+        need(written);
+      } else if (!step.keeps_inactive_lanes || !isa::IsVector(written.first)) {
+        liveness.live.Remove(written);
+        liveness.decide_addresses.Remove(written);
+      }
+    }
+    // What a load gives is unknown wherever it comes from. Its address only tells which loads give the same.
+    if (instruction.memory != isa::MemoryAction::kNone) decides_address = false;
+    for (const RegisterAccess& access : instruction.accesses) {
+      const bool is_followed =
+          instruction.family != isa::Family::kMatrix && instruction.memory != isa::MemoryAction::kAtomic;
+      if (access.mode == RegisterAccess::kRead && (is_followed || access.reg.first == isa::kExec))
+        need(mode.Registers(access));
+    }
+  }
+
+  void ReadAddress(const Instruction& instruction, cfg::Mode mode, Step& step, Liveness& liveness) const {
+    const isa::MemoryOperands& operands = instruction.memory_operands;
+    const bool is_addressed =
+        instruction.family == isa::Family::kLds || instruction.family == isa::Family::kFlat;
+    step.records_data = std::ranges::binary_search(with_data_, step.index);
+    for (const RegisterAccess& access : instruction.accesses) {
+      if (access.mode != RegisterAccess::kRead) break;
+      const bool is_address =
+          access.operand == RegisterAccess::kImplicit || access.operand == operands.lds_address ||
+          (is_addressed && (access.operand == operands.address || access.operand == operands.base));
+      if (is_address) liveness.decide_addresses.Add(mode.Registers(access));
+      if (is_address || step.records_data) liveness.live.Add(mode.Registers(access));
+    }
+  }
+
+  void Emit(NodeId id) {
+    std::vector<Step>& steps = slice_.steps_;
+    const size_t first = steps.size();
+    steps.push_back({.kind = nodes_[id].decides ? Step::kBranch : Step::kSkip,
+                     .index = graph_.nodes[id].end - 1,
+                     .node = id});
+    Liveness liveness;
+    Walk(id, liveness, [&](Step step, const Liveness& ahead) {
+      const Instruction& instruction = program_[step.index];
+      if (instruction.barrier != isa::Barrier::kNone)
+        step.liveness = steps.back().liveness = &slice_.liveness_.emplace_back(ahead);
+      if (step.computes) step.integer = slice_.IntegerOf(instruction);
+      if (step.computes || step.accesses) used_.Add(ahead.live);
+      steps.push_back(step);
+    });
+    if (nodes_[id].decides) {
+      for (const RegisterAccess& access : program_[graph_.nodes[id].end - 1].accesses) used_.Add(access.reg);
+    }
+    std::reverse(steps.begin() + static_cast<ptrdiff_t>(first), steps.end());
+    steps[first].liveness = nodes_[id].at_start;
+    slice_.starts_[id] = static_cast<Position>(first);
+    slice_.ends_[id] = static_cast<Position>(steps.size() - 1);
+  }
+
+  Slice& slice_;
+  const Layout& layout_;
+  const cfg::Graph& graph_;
+  const isa::Program& program_;
+  const isa::CounterRules& rules_;
+  const std::vector<bool>& may_access_;
+  const std::span<const InstructionIndex> with_data_;
+  isa::Wait counters_;  // 0 for those that accesses count on.
+  std::vector<Node> nodes_;
+  std::vector<std::unique_ptr<Summary>> summaries_;
+  RegisterSet used_;
+};
+
+Slice::Slice(const Layout& layout, const std::vector<bool>& may_access,
+             std::span<const InstructionIndex> with_data)
+    : layout_(layout),
+      starts_(layout.nodes.size(), kNowhere),
+      ends_(layout.nodes.size(), kNowhere),
+      slots_(isa::kRegisters, kNoSlot) {
+  Builder(*this, may_access, with_data).Run();
+}
+
+const isa::IntegerInstruction* Slice::IntegerOf(const Instruction& instruction) {
+  const auto [found, is_new] = integer_of_.try_emplace(&instruction);
+  if (!is_new) return found->second;
+  std::optional<isa::IntegerInstruction> integer = DescribeInteger(instruction);
+  return found->second = integer ? &integers_.emplace_back(*std::move(integer)) : nullptr;
+}
+
+}  // namespace wavegate::lds

@@ -1,0 +1,86 @@
+#include "common/report/checked.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "common/kinds/gap_causes.h"
+
+namespace wavegate::report {
+namespace {
+
+using Workgroup = v1::LdsCoverage::Workgroup;
+
+// "a", "a and b", "a, b and c".
+std::string Listed(std::vector<std::string> items) {
+  if (items.size() < 2) return items.empty() ? "nothing" : items[0];
+  const std::string last = std::move(items.back());
+  items.pop_back();
+  return absl::StrCat(absl::StrJoin(items, ", "), " and ", last);
+}
+
+std::string WorkgroupText(const Workgroup& workgroup) {
+  if (workgroup.source() == Workgroup::UNKNOWN) return "any size of workgroup";
+  std::vector<uint32_t> sizes(workgroup.block().begin(), workgroup.block().end());
+  while (sizes.size() > 1 && sizes.back() == 1) sizes.pop_back();
+  const char* source = workgroup.source() == Workgroup::OPTION          ? "--block"
+                       : workgroup.source() == Workgroup::LAUNCH        ? "the launch"
+                       : workgroup.source() == Workgroup::REQUIRED_SIZE ? "the required size"
+                                                                        : "the largest allowed";
+  return absl::StrCat(absl::StrJoin(sizes, "x"), " work-items (", source, ")");
+}
+
+}  // namespace
+
+void CountChecked(const v1::KernelReport& kernel, v1::Checked& checked) {
+  const auto any_replay = [&](auto... outcomes) {
+    return (... || (std::ranges::count(kernel.replays(), outcomes, &v1::Replay::outcome) > 0));
+  };
+  const v1::LdsCoverage& lds = kernel.lds();
+  if (std::ranges::count(kernel.analyses(), v1::STATIC) > 0 &&
+      std::ranges::none_of(kernel.gaps(), finding::LeavesWaitsUnchecked, &v1::Gap::cause)) {
+    checked.set_waits(checked.waits() + 1);
+  }
+  if (kernel.has_lds() && lds.resolved() + lds.replayed() == lds.accesses())
+    checked.set_lds(checked.lds() + 1);
+  if (any_replay(v1::Replay::VALIDATED, v1::Replay::MISMATCHED, v1::Replay::NO_REFERENCE)) {
+    checked.set_global_memory(checked.global_memory() + 1);
+  }
+  if (any_replay(v1::Replay::VALIDATED, v1::Replay::MISMATCHED)) checked.set_output(checked.output() + 1);
+}
+
+std::string CheckedText(const v1::Summary& summary) {
+  const v1::Checked& checked = summary.checked();
+  std::vector<std::string> done;
+  std::vector<std::string> left;
+  const auto sort = [&](const char* subject, uint32_t kernels) {
+    const std::string share = kernels == 0 || kernels == summary.kernels()
+                                  ? ""
+                                  : absl::StrCat(" in ", kernels, " of ", summary.kernels(), " kernels");
+    (kernels == 0 ? left : done).push_back(subject + share);
+  };
+  // Without the static pass, only the waits that a replay executed were checked.
+  const bool only_replayed = checked.waits() == 0 && checked.global_memory() > 0;
+  sort(only_replayed ? "the waits that were replayed" : "waits",
+       only_replayed ? checked.global_memory() : checked.waits());
+  sort("LDS", checked.lds());
+  sort("global memory", checked.global_memory());
+  sort("the output", checked.output());
+  if (left.empty()) return Listed(done);
+  return absl::StrCat(Listed(done), ". Not checked: ", Listed(left),
+                      summary.replays() == 0 ? "; nothing was replayed" : "");
+}
+
+std::string LdsText(const v1::LdsCoverage& lds) {
+  if (lds.accesses() == 0) return "";
+  std::string text =
+      absl::StrCat(lds.resolved() + lds.replayed(), " of ", lds.accesses(), " accesses checked");
+  if (lds.replayed() > 0) absl::StrAppend(&text, ", ", lds.replayed(), " of them by replay alone");
+  if (lds.resolved() == 0) return text;
+  std::vector<std::string> workgroups;
+  for (const Workgroup& workgroup : lds.workgroups()) workgroups.push_back(WorkgroupText(workgroup));
+  return absl::StrCat(text, ", for ", Listed(workgroups));
+}
+
+}  // namespace wavegate::report
