@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <string>
+#include <tuple>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include <tuple>
 
 namespace wavegate::verify {
 namespace {
@@ -105,7 +105,7 @@ std::vector<finding::Finding> LdsCheck::Run(const v1::CheckOptions& options,
     unchecked_.insert(unchecked_.end(), result.unchecked.begin(), result.unchecked.end());
   }
   std::ranges::sort(unchecked_, {},
-                           [](const lds::Unchecked& one) { return std::tuple(one.access, one.doubt, one.other); });
+                    [](const lds::Unchecked& one) { return std::tuple(one.access, one.doubt, one.other); });
   unchecked_.erase(std::ranges::unique(unchecked_, {}, &lds::Unchecked::access).begin(), unchecked_.end());
   return findings;
 }

@@ -24,7 +24,8 @@ constexpr size_t kMostKeysAtPlace = 24;
 // Waves that may each go their own way to a barrier, before the combinations are too many.
 constexpr size_t kMostIndependentWaves = 4;
 // When sampling.
-constexpr size_t kSampledAtPlace = 4;
+constexpr size_t kSampledAtPlace = 16;
+constexpr size_t kSampledAlike = 2;
 constexpr uint32_t kSampledTripsOfOpenLoop = 3;
 constexpr uint32_t kSampledTripsOfFixedLoop = 160;
 
@@ -142,13 +143,7 @@ class Explorer {
     const auto can_meet = [&](const Wave& wave) {
       return wave.status == Wave::kEnded || slice_[wave.at].liveness != nullptr;
     };
-    if (context_.samples) {
-      waiting.push_back({std::move(state)});
-      if (waiting.size() > kSampledAtPlace)
-        waiting.erase(
-            std::ranges::max_element(waiting, {}, [](const Waiting& one) { return one.state->draw; }));
-      return;
-    }
+    if (context_.samples) return KeepSample(waiting, std::move(state));
     if (waiting.empty() || !std::ranges::all_of(state->waves, can_meet))
       return waiting.push_back({std::move(state)});
     const uint64_t key = Key(*state);
@@ -159,6 +154,21 @@ class Explorer {
     if (same == waiting.end() && waiting.size() < kMostKeysAtPlace)
       return waiting.push_back({std::move(state), key});
     Meet(*(same == waiting.end() ? waiting.back() : *same).state, *state);
+  }
+
+  // Of too many samples, those go first whose open accesses another has too.
+  void KeepSample(std::vector<Waiting>& waiting, StatePointer&& state) const {
+    waiting.push_back({std::move(state)});
+    if (waiting.size() <= kSampledAlike) return;
+    for (Waiting& one : waiting) {
+      if (!one.key) one.key = SampleKeyOf(algebra_, slice_, context_.tables.accesses, *one.state);
+    }
+    const auto alike = [&](const Waiting& one) -> size_t {
+      return std::ranges::count(waiting, one.key, &Waiting::key);
+    };
+    const auto last = std::ranges::max_element(
+        waiting, {}, [&](const Waiting& one) { return std::pair(alike(one), one.state->draw); });
+    if (alike(*last) > kSampledAlike || waiting.size() > kSampledAtPlace) waiting.erase(last);
   }
 
   void Meet(State& into, const State& from) {
@@ -256,10 +266,35 @@ class Explorer {
       for (Wave* wave : group) GoTo(*state, *wave, layout_.nodes[last.node].meeting);
       return true;
     }
+    if (last.bypass) {
+      const auto has_passed = [&](Wave* wave) { return TakeBypass(*state, *wave, last); };
+      group.erase(std::remove_if(group.begin(), group.end(), has_passed), group.end());
+      if (group.empty()) return true;
+    }
     if (!edges.empty() && (edges[0].kind == Edge::kIfTrue || edges[0].kind == Edge::kIfFalse))
       return Branch(state, group, last.node);
     if (edges.size() > 1) return JumpIndirectly(state, group, last.node);
     for (Wave* wave : group) Follow(*state, *wave, edges.empty() ? nullptr : edges.data());
+    return true;
+  }
+
+  // Returns false if the wave cannot go that way.
+  bool TakeBypass(State& state, Wave& wave, const Step& branch) {
+    const isa::CounterRules& rules = RulesFor(slice_.program().target);
+    const auto is_affected = [&](const OpenAccesses::Entry& entry) {
+      return (branch.bypass->counters >> rules.queues[entry.queue].counter & 1) != 0;
+    };
+    if (std::ranges::any_of(wave.accesses.pending(), is_affected)) {
+      const Value taken = Reader(algebra_, state.assumptions).Simplify(stepper_.IsTaken(wave));
+      const uint32_t wanted = branch.bypass->is_taken ? 1 : 0;
+      if (taken.Is(1 - wanted)) return false;
+      if (context_.samples) {
+        Witness witness = state.witness;
+        if (!witness.Require(algebra_, taken, wanted)) return false;
+        state.witness = std::move(witness);
+      }
+    }
+    GoTo(state, wave, layout_.nodes[branch.node].meeting);
     return true;
   }
 

@@ -14,14 +14,16 @@ constexpr size_t kMostSymbolsInAssumptions = 12;
 
 class Joiner {
  public:
-  Joiner(Algebra& algebra, const Slice& slice, const State& ours, const State& theirs, TermId first_own)
+  Joiner(Algebra& algebra, const Slice& slice, const State& ours, const State& theirs, TermId first_own,
+         bool is_widening)
       : algebra_(algebra),
         slice_(slice),
         ours_(ours),
         theirs_(theirs),
         our_reader_(algebra, ours.assumptions),
         their_reader_(algebra, theirs.assumptions),
-        first_own_(first_own) {}
+        first_own_(first_own),
+        is_widening_(is_widening) {}
 
   bool changed() const { return changed_; }
 
@@ -43,6 +45,7 @@ class Joiner {
       const Value b = theirs.values[slot];
       const isa::Register reg = slice_.registers()[slot];
       if ((a == b && !IsOwn(a)) || !live.Has(reg) || reg == isa::kExec || reg == isa::kExec + 1) continue;
+      decides_address_ = slice_[ours.at].liveness->decide_addresses.Has(reg);
       joined[slot] = isa::IsVector(reg) ? JoinVectors(a, b, execs) : JoinScalars(a, b, execs);
     }
     return joined;
@@ -93,12 +96,47 @@ class Joiner {
     claimed_.push_back(own);
   }
 
+  // How many times `whole` holds the first unknown of `part`.
+  std::optional<uint32_t> FactorOf(Value whole, Value part) const {
+    const auto addends = [&](Value value) {
+      const Term& term = algebra_[value.term];
+      return term.kind == Term::kSum ? term.operands : std::array<Value, 4>{Value{value.term, 0, 1}};
+    };
+    const Value first = addends(part)[0];
+    const auto once = static_cast<int32_t>(first.constant);
+    for (const Value addend : addends(whole)) {
+      if (addend.term == first.term && int64_t{static_cast<int32_t>(addend.constant)} % once == 0)
+        return int64_t{static_cast<int32_t>(addend.constant)} / once;
+    }
+    return std::nullopt;
+  }
+
+  // A value that is the same multiple of a new symbol on both sides stays that multiple. So "tile * n + lane"
+  // and "tile" still cancel after a join.
+  std::optional<Value> InStepWithSymbol(Value ours, Value theirs) {
+    if (ours.IsConcrete() && theirs.IsConcrete()) return std::nullopt;
+    for (const Meaning& meaning : meanings_) {
+      const bool by_ours = !meaning.ours.IsConcrete();
+      if (!by_ours && meaning.theirs.IsConcrete()) continue;
+      const std::optional<uint32_t> factor =
+          by_ours ? FactorOf(ours, meaning.ours) : FactorOf(theirs, meaning.theirs);
+      if (!factor) continue;
+      const Value rest = algebra_.Sum(ours, meaning.ours, 0 - *factor);
+      if (!IsOwn(rest) && rest == algebra_.Sum(theirs, meaning.theirs, 0 - *factor))
+        return algebra_.Sum(rest, meaning.symbol, *factor);
+    }
+    return std::nullopt;
+  }
+
   Value JoinPlain(Value a, Value b) {
     if (a == b && !IsOwn(a)) return a;
     const Value ours{a.term};
     const Value theirs = algebra_.Difference(b, a.Concrete());
     const auto [found, is_new] = symbols_.try_emplace(std::pair(ours, theirs));
     if (!is_new) return algebra_.Sum(found->second, a.Concrete());
+
+    if (const std::optional<Value> related = InStepWithSymbol(ours, theirs))
+      return algebra_.Sum(found->second = *related, a.Concrete());
 
     const Term& before = algebra_[a.term];
     const Range incoming = their_reader_.RangeOf(theirs);
@@ -108,8 +146,9 @@ class Joiner {
     if (IsOwn(a) && before.kind == Term::kSymbol) {
       const bool fits = before.range.Contains(incoming);
       Claim(a.term, fits && is_uniform == before.is_uniform && origins == before.origins);
-      range = fits ? before.range : range.size() <= kFewValues ? range : range.Widened();
+      range = fits ? before.range : range.size() <= kFewValues && decides_address_ ? range : range.Widened();
     } else {
+      if (is_widening_ && !decides_address_) range = range.Widened();
       changed_ = true;
     }
     const Value symbol = algebra_.NewSymbol(is_uniform, range, origins);
@@ -215,7 +254,9 @@ class Joiner {
   Reader our_reader_;
   Reader their_reader_;
   const TermId first_own_;
+  const bool is_widening_;
   bool changed_ = false;
+  bool decides_address_ = false;  // Of the register that is being joined.
   absl::flat_hash_map<std::pair<Value, Value>, Value> symbols_;
   absl::flat_hash_map<std::pair<Value, Value>, Value> masks_;
   std::vector<Meaning> meanings_;
@@ -225,7 +266,7 @@ class Joiner {
 // Returns whether `into` did not cover `from`.
 bool JoinInto(Algebra& algebra, const Slice& slice, State& into, const State& from, TermId first_own,
               TermId first_in_loop) {
-  Joiner joiner(algebra, slice, into, from, first_own);
+  Joiner joiner(algebra, slice, into, from, first_own, first_in_loop != UINT32_MAX);
   std::vector<std::vector<Value>> values;
   values.reserve(into.waves.size());
   bool has_more_accesses = false;

@@ -114,10 +114,11 @@ std::vector<Value> LaunchState::FirstRegisters(const Slice& slice, uint32_t wave
   values.reserve(slice.registers().size());
   for (const isa::Register reg : slice.registers()) {
     const auto found = given.find(reg);
-    values.push_back(
-        found != given.end()
-            ? found->second
-            : algebra_.NewSymbol(!isa::IsVector(reg), reg == isa::kScc ? Range::Between(0, 1) : Range()));
+    // Only a path that cannot run uses a scalar that nothing has set, so it need not send waves different
+    // ways.
+    values.push_back(found != given.end() ? found->second
+                     : isa::IsVector(reg) ? algebra_.NewSymbol(false)
+                                          : Named(reg, reg == isa::kScc ? Range::Between(0, 1) : Range()));
   }
   return values;
 }

@@ -5,6 +5,7 @@
 
 #include "analyzers/static/lds/addresses.h"
 #include "analyzers/static/lds/confirm.h"
+#include "analyzers/static/lds/full_exec.h"
 
 namespace wavegate::lds {
 namespace {
@@ -62,7 +63,8 @@ class Pass {
         may_access_(Marked(accesses, program_.size())),
         size_(program_.target, workgroup),
         layout_(graph, may_access_),
-        slice_(layout_, may_access_, {}),
+        has_full_exec_(FindFullExec(layout_, workgroup.items() % program_.wave_size == 0)),
+        slice_(layout_, may_access_, has_full_exec_, {}),
         dead_reads_(graph) {}
 
   Result Run() && {
@@ -105,7 +107,7 @@ class Pass {
         return;
       if (needs_data) {
         writes_with_data = confirmed_.needs_data.size();
-        with_data.emplace(layout_, may_access_,
+        with_data.emplace(layout_, may_access_, has_full_exec_,
                           std::vector(confirmed_.needs_data.begin(), confirmed_.needs_data.end()));
       }
       Slice& slice = with_data ? *with_data : slice_;
@@ -157,6 +159,7 @@ class Pass {
   const std::vector<bool> may_access_;
   const LdsSize size_;
   const Layout layout_;
+  const std::vector<bool> has_full_exec_;
   Slice slice_;
   DeadReads dead_reads_;
   Confirmed confirmed_;

@@ -56,8 +56,7 @@ uint64_t KeyOf(const Algebra& algebra, const Slice& slice, const State& state,
       if (!liveness.live.Has(reg)) continue;
       const Value value = wave.values[slot];
       if (!liveness.decide_addresses.Has(reg)) {
-        // A flag that later branches test, as compilers keep one.
-        if (!isa::IsVector(reg) && (value.Is(0) || value.Is(UINT32_MAX)))
+        if (slice.MayBeFlag(reg) && (value.Is(0) || value.Is(UINT32_MAX)))
           key = Mix(key, slot << 1 | (value.constant & 1));
       } else if (widened.empty() || !widened[slot]) {
         key = Mix(key, uint64_t{value.pattern} << 32 | (value.IsConcrete() ? value.constant : 0x5bd1e995));
@@ -68,6 +67,22 @@ uint64_t KeyOf(const Algebra& algebra, const Slice& slice, const State& state,
     }
   }
   return key;
+}
+
+uint64_t SampleKeyOf(const Algebra& algebra, const Slice& slice, const AccessTable& accesses,
+                     const State& state) {
+  uint64_t key = 0;
+  bool has_liveness = true;
+  for (const Wave& wave : state.waves) {
+    has_liveness &= wave.status == Wave::kEnded || slice[wave.at].liveness != nullptr;
+    for (const OpenAccesses::Entries* entries :
+         {&wave.accesses.pending(), &wave.accesses.complete_reads(), &wave.accesses.complete_changes()}) {
+      // A sum, since the order differs between samples.
+      for (const OpenAccesses::Entry& entry : *entries)
+        key += Mix(Mix(accesses[entry.access].place.at, entry.begin), entry.phase + 1);
+    }
+  }
+  return has_liveness ? Mix(key, KeyOf(algebra, slice, state)) : key;
 }
 
 bool NeedsAnotherTrip(Algebra& algebra, const Slice& slice, AccessTable& accesses, LoopHistory& history,

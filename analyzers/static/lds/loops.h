@@ -19,6 +19,10 @@ Places PlacesOf(const State& state);
 uint64_t KeyOf(const Algebra& algebra, const Slice& slice, const State& state,
                const std::vector<bool>& widened = {});
 
+// Equal for samples that have the same addresses and the same open accesses.
+uint64_t SampleKeyOf(const Algebra& algebra, const Slice& slice, const AccessTable& accesses,
+                     const State& state);
+
 struct LoopHistory {
   struct Visits {
     std::vector<std::pair<uint64_t, Invariant>> by_key;

@@ -16,6 +16,7 @@ using isa::RegisterAccess;
 using isa::RegisterRange;
 using isa::RegisterSet;
 
+constexpr size_t kMostBypassed = 32;
 constexpr RegisterRange kExec{isa::kExec, 2};
 constexpr RegisterRange kVectors{isa::kAgpr0, isa::kRegisters - isa::kAgpr0};
 
@@ -29,6 +30,17 @@ bool MayWidenExec(const Instruction& instruction) {
   const bool masks = primitive == cfg::Primitive::kAnd || primitive == cfg::Primitive::kAndNot;
   return !(masks && (a.reg == operation->destination ||
                      (primitive == cfg::Primitive::kAnd && b.reg == operation->destination)));
+}
+
+bool SetsAllOnes(const Instruction& instruction) {
+  return !instruction.IsVector() &&
+         std::ranges::any_of(instruction.operands,
+                             [](const isa::Operand& operand) {
+                               const std::optional<isa::Source> source =
+                                   operand.IsRegister() ? std::nullopt : SourceOf(operand);
+                               return source && static_cast<uint32_t>(source->constant) == UINT32_MAX;
+                             }) &&
+         instruction.operands.size() == 2;
 }
 
 bool Overlap(const RegisterSet& a, const RegisterSet& b) {
@@ -64,20 +76,22 @@ bool KeepsPartOfDestination(const Instruction& instruction, const RegisterAccess
 // meeting node has.
 class Slice::Builder {
  public:
-  Builder(Slice& slice, const std::vector<bool>& may_access, std::span<const InstructionIndex> with_data)
+  Builder(Slice& slice, const std::vector<bool>& may_access, const std::vector<bool>& has_full_exec,
+          std::span<const InstructionIndex> with_data)
       : slice_(slice),
         layout_(slice.layout_),
         graph_(layout_.graph),
         program_(*graph_.program),
         rules_(RulesFor(program_.target)),
         may_access_(may_access),
+        has_full_exec_(has_full_exec),
         with_data_(with_data),
         nodes_(graph_.nodes.size()),
         summaries_(graph_.blocks) {
     for (InstructionIndex index = 0; index < program_.size(); ++index) {
       if (!may_access[index]) continue;
       for (const isa::Ticket ticket : program_[index].tickets)
-        counters_.Require(rules_.queues[ticket.queue].counter, 0);
+        counters_ |= 1 << rules_.queues[ticket.queue].counter;
     }
     for (const NodeId id : layout_.order) nodes_[id].at_start = &slice.liveness_.emplace_back();
   }
@@ -99,7 +113,9 @@ class Slice::Builder {
     Liveness* at_start = nullptr;
     bool is_stale = true;
     bool has_steps = false;
-    bool decides = false;  // Its branch is in the slice.
+    bool only_orders = true;  // No step of it computes or accesses.
+    uint16_t counters = 0;    // As in Bypass.
+    bool decides = false;     // Its branch is in the slice.
   };
 
   // Lets a block that is entered again and again, such as an activation function, be passed in one step.
@@ -108,16 +124,18 @@ class Slice::Builder {
     bool is_always_read = false;
   };
 
-  bool OrdersAccesses(const Instruction& instruction) const {
-    const auto is_tracked = [&](isa::Counter counter) { return counters_.count[counter] == 0; };
-    if (instruction.barrier != isa::Barrier::kNone) return true;
+  // Those that it waits for or counts on, of the ones that accesses use.
+  uint16_t CountersOf(const Instruction& instruction) const {
+    uint16_t counters = 0;
     for (int counter = 0; instruction.is_wait && counter < isa::kCounters; ++counter) {
-      if (is_tracked(static_cast<isa::Counter>(counter)) && instruction.wait.count[counter] != isa::kNoWait)
-        return true;
+      if (instruction.wait.count[counter] != isa::kNoWait) counters |= 1 << counter;
     }
-    return std::ranges::any_of(instruction.tickets, [&](isa::Ticket ticket) {
-      return is_tracked(rules_.queues[ticket.queue].counter);
-    });
+    for (const isa::Ticket ticket : instruction.tickets) counters |= 1 << rules_.queues[ticket.queue].counter;
+    return counters & counters_;
+  }
+
+  bool OrdersAccesses(const Instruction& instruction) const {
+    return instruction.barrier != isa::Barrier::kNone || CountersOf(instruction) != 0;
   }
 
   const Summary& SummaryOf(const cfg::Node& node) {
@@ -136,16 +154,40 @@ class Slice::Builder {
     return *summary;
   }
 
-  bool HasStepsBeforeMeeting(NodeId id) const {
-    const NodeId meeting = layout_.nodes[id].meeting;
-    if (meeting == kNoNode || layout_.nodes[id].may_leave) return true;
-    for (const cfg::Edge edge : graph_.EdgesOf(id)) {
-      if (edge.kind == cfg::Edge::kOpaque) return true;
-      for (NodeId on = edge.to; on != meeting; on = layout_.nodes[on].meeting) {
-        if (on == kNoNode || nodes_[on].has_steps || nodes_[on].decides) return true;
-      }
+  bool HasStepsBefore(NodeId meeting, cfg::Edge edge) const {
+    if (edge.kind == cfg::Edge::kOpaque) return true;
+    for (NodeId on = edge.to; on != meeting; on = layout_.nodes[on].meeting) {
+      if (on == kNoNode || nodes_[on].has_steps || nodes_[on].decides) return true;
     }
     return false;
+  }
+
+  bool HasStepsBeforeMeeting(NodeId id) const {
+    const NodeId meeting = layout_.nodes[id].meeting;
+    return meeting == kNoNode || layout_.nodes[id].may_leave ||
+           std::ranges::any_of(graph_.EdgesOf(id),
+                               [&](cfg::Edge edge) { return HasStepsBefore(meeting, edge); });
+  }
+
+  std::optional<Bypass> BypassOf(NodeId id) const {
+    const NodeId meeting = layout_.nodes[id].meeting;
+    const std::span<const cfg::Edge> edges = graph_.EdgesOf(id);
+    if (!nodes_[id].decides || meeting == kNoNode || edges.size() != 2) return std::nullopt;
+    const auto empty =
+        std::ranges::find_if(edges, [&](cfg::Edge edge) { return !HasStepsBefore(meeting, edge); });
+    if (empty == edges.end()) return std::nullopt;
+    Bypass bypass{empty->kind == cfg::Edge::kIfTrue, 0};
+    absl::InlinedVector<NodeId, kMostBypassed> region = {id};
+    for (size_t next = 0; next < region.size(); ++next) {
+      if (layout_.nodes[region[next]].may_leave || region.size() > kMostBypassed) return std::nullopt;
+      for (const cfg::Edge edge : graph_.EdgesOf(region[next])) {
+        if (edge.to == meeting) continue;
+        if (edge.kind == cfg::Edge::kOpaque || !nodes_[edge.to].only_orders) return std::nullopt;
+        bypass.counters |= nodes_[edge.to].counters;
+        if (std::ranges::count(region, edge.to) == 0) region.push_back(edge.to);
+      }
+    }
+    return bypass;
   }
 
   // Returns whether anything changed.
@@ -156,7 +198,11 @@ class Slice::Builder {
     if (!std::exchange(node.is_stale, false) && !starts_to_decide) return false;
     const bool had_steps = node.has_steps;
     Liveness liveness;
-    Walk(id, liveness, [&](const Step&, const Liveness&) { node.has_steps = true; });
+    Walk(id, liveness, [&](const Step& step, const Liveness&) {
+      node.has_steps = true;
+      node.only_orders &= !step.computes && !step.accesses;
+      node.counters |= CountersOf(program_[step.index]);
+    });
     if (!Add(*node.at_start, liveness)) return starts_to_decide || had_steps != node.has_steps;
     for (const NodeId before : layout_.predecessors[id]) nodes_[before].is_stale = true;
     return true;
@@ -189,7 +235,7 @@ class Slice::Builder {
     }
   }
 
-  static void ReadResults(const Instruction& instruction, cfg::Mode mode, Step& step, Liveness& liveness) {
+  void ReadResults(const Instruction& instruction, cfg::Mode mode, Step& step, Liveness& liveness) const {
     bool decides_address = false;
     for (const RegisterAccess& access : instruction.accesses | std::views::reverse) {
       if (access.mode == RegisterAccess::kRead) break;
@@ -197,7 +243,8 @@ class Slice::Builder {
       if (!liveness.live.Overlaps(written)) continue;
       step.computes = true;
       step.needs_flag |= instruction.IsVector() ? !isa::IsVector(written.first) : written.first == isa::kScc;
-      step.keeps_inactive_lanes |= liveness.in_inactive_lanes.Overlaps(written);
+      step.keeps_inactive_lanes |=
+          !has_full_exec_[step.index] && liveness.in_inactive_lanes.Overlaps(written);
       decides_address |= liveness.decide_addresses.Overlaps(written);
     }
     if (!step.computes) return;
@@ -217,6 +264,7 @@ class Slice::Builder {
       } else if (!step.keeps_inactive_lanes || !isa::IsVector(written.first)) {
         liveness.live.Remove(written);
         liveness.decide_addresses.Remove(written);
+        liveness.in_inactive_lanes.Remove(written);
       }
     }
     // What a load gives is unknown wherever it comes from. Its address only tells which loads give the same.
@@ -248,6 +296,7 @@ class Slice::Builder {
     std::vector<Step>& steps = slice_.steps_;
     const size_t first = steps.size();
     steps.push_back({.kind = nodes_[id].decides ? Step::kBranch : Step::kSkip,
+                     .bypass = BypassOf(id),
                      .index = graph_.nodes[id].end - 1,
                      .node = id});
     Liveness liveness;
@@ -256,6 +305,7 @@ class Slice::Builder {
       if (instruction.barrier != isa::Barrier::kNone)
         step.liveness = steps.back().liveness = &slice_.liveness_.emplace_back(ahead);
       if (step.computes) step.integer = slice_.IntegerOf(instruction);
+      if (step.integer != nullptr && SetsAllOnes(instruction)) slice_.flags_.Add(step.integer->result);
       if (step.computes || step.accesses) used_.Add(ahead.live);
       steps.push_back(step);
     });
@@ -274,20 +324,21 @@ class Slice::Builder {
   const isa::Program& program_;
   const isa::CounterRules& rules_;
   const std::vector<bool>& may_access_;
+  const std::vector<bool>& has_full_exec_;
   const std::span<const InstructionIndex> with_data_;
-  isa::Wait counters_;  // 0 for those that accesses count on.
+  uint16_t counters_ = 0;  // A bit for each that accesses count on.
   std::vector<Node> nodes_;
   std::vector<std::unique_ptr<Summary>> summaries_;
   RegisterSet used_;
 };
 
 Slice::Slice(const Layout& layout, const std::vector<bool>& may_access,
-             std::span<const InstructionIndex> with_data)
+             const std::vector<bool>& has_full_exec, std::span<const InstructionIndex> with_data)
     : layout_(layout),
       starts_(layout.nodes.size(), kNowhere),
       ends_(layout.nodes.size(), kNowhere),
       slots_(isa::kRegisters, kNoSlot) {
-  Builder(*this, may_access, with_data).Run();
+  Builder(*this, may_access, has_full_exec, with_data).Run();
 }
 
 const isa::IntegerInstruction* Slice::IntegerOf(const Instruction& instruction) {

@@ -32,6 +32,13 @@ struct Liveness {
   isa::RegisterSet in_inactive_lanes;
 };
 
+// A branch of which one way has no steps, while the other only waits or makes loads older. The first way then
+// has every race that the second has.
+struct Bypass {
+  bool is_taken;      // Whether the way with no steps is the kIfTrue edge.
+  uint16_t counters;  // A bit for each counter that the other way affects.
+};
+
 struct Step {
   enum Kind : uint8_t {
     kInstruction,
@@ -44,6 +51,7 @@ struct Step {
   bool records_data = false;  // What it writes to LDS is in the slice too.
   bool keeps_inactive_lanes = false;
   bool needs_flag = false;  // The SCC or the mask that it writes is live.
+  std::optional<Bypass> bypass;
   isa::InstructionIndex index = 0;
   cfg::NodeId node = 0;
   // Null where the instruction, or that half of a dual-issue pair, is not plain integer arithmetic.
@@ -54,8 +62,8 @@ struct Step {
 
 class Slice {
  public:
-  // `with_data` are writes whose data is wanted too, sorted.
-  Slice(const Layout& layout, const std::vector<bool>& may_access,
+  // `has_full_exec` is from FindFullExec. `with_data` are writes whose data is wanted too, sorted.
+  Slice(const Layout& layout, const std::vector<bool>& may_access, const std::vector<bool>& has_full_exec,
         std::span<const isa::InstructionIndex> with_data);
   Slice(const Slice&) = delete;
   Slice& operator=(const Slice&) = delete;
@@ -70,6 +78,8 @@ class Slice {
   Slot SlotOf(isa::Register reg) const { return reg < isa::kRegisters ? slots_[reg] : kNoSlot; }
   // By slot.
   std::span<const isa::Register> registers() const { return registers_; }
+  // Whether some step sets it to all ones, as compilers do with a flag that later branches test.
+  bool MayBeFlag(isa::Register reg) const { return flags_.Has(reg); }
   const isa::IntegerInstruction* IntegerOf(const isa::Instruction& instruction);
 
  private:
@@ -81,6 +91,7 @@ class Slice {
   std::vector<Position> ends_;
   std::vector<Slot> slots_;
   std::vector<isa::Register> registers_;
+  isa::RegisterSet flags_;
   std::deque<Liveness> liveness_;
   std::deque<isa::IntegerInstruction> integers_;
   absl::flat_hash_map<const isa::Instruction*, const isa::IntegerInstruction*> integer_of_;
