@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "analyzers/static/lds/shapes.h"
 
 namespace wavegate::verify {
 namespace {
@@ -30,7 +31,6 @@ Described Describe(Block block, Described::Source source, std::optional<uint32_t
   return described;
 }
 
-// A maximum gives no shape, so it serves only a kernel that has one dimension.
 Described WorkgroupOf(const object::Kernel& kernel, const v1::ReplayOptions& options) {
   const auto dynamic =
       options.has_dynamic_lds_bytes() ? std::optional(options.dynamic_lds_bytes()) : std::nullopt;
@@ -38,9 +38,8 @@ Described WorkgroupOf(const object::Kernel& kernel, const v1::ReplayOptions& opt
   if (IsValid(kernel.required_workgroup_size))
     return Describe(kernel.required_workgroup_size, Described::REQUIRED_SIZE, dynamic);
   const bool is_bounded = kernel.max_workgroup_size != 0 && kernel.max_workgroup_size < kLargestWorkgroup;
-  const bool is_known = is_bounded && kernel.descriptor.workitem_id_dimensions == 1;
   return Describe({is_bounded ? kernel.max_workgroup_size : kLargestWorkgroup, 1, 1},
-                  is_known ? Described::MAXIMUM_SIZE : Described::UNKNOWN, dynamic);
+                  is_bounded ? Described::MAXIMUM_SIZE : Described::UNKNOWN, dynamic);
 }
 
 lds::Workgroup ForAnalysis(const object::Kernel& kernel, const Described& described) {
@@ -98,11 +97,18 @@ std::vector<finding::Finding> LdsCheck::Run(const v1::CheckOptions& options,
     workgroups_.push_back(Describe(block, Described::LAUNCH, dynamic_lds_bytes));
   if (launches.empty()) workgroups_.push_back(WorkgroupOf(kernel_, options.replay()));
   std::vector<finding::Finding> findings;
-  for (const Described& workgroup : workgroups_) {
-    lds::Result result =
-        CheckLds(graph_, ForAnalysis(kernel_, workgroup), accesses_, !options.no_back_pressure());
-    std::ranges::move(result.findings, std::back_inserter(findings));
-    unchecked_.insert(unchecked_.end(), result.unchecked.begin(), result.unchecked.end());
+  for (Described& workgroup : workgroups_) {
+    const auto check = [&](const lds::Workgroup& as) {
+      return CheckLds(graph_, as, accesses_, !options.no_back_pressure());
+    };
+    std::optional<lds::Result> result;
+    if (workgroup.source() == Described::MAXIMUM_SIZE) {
+      result = CheckAtMaximum(ForAnalysis(kernel_, workgroup), check);
+      if (!result) workgroup.set_source(Described::UNKNOWN);
+    }
+    if (!result) result = check(ForAnalysis(kernel_, workgroup));
+    std::ranges::move(result->findings, std::back_inserter(findings));
+    unchecked_.insert(unchecked_.end(), result->unchecked.begin(), result->unchecked.end());
   }
   std::ranges::sort(unchecked_, {},
                     [](const lds::Unchecked& one) { return std::tuple(one.access, one.doubt, one.other); });

@@ -79,24 +79,38 @@ void OpenAccesses::PassBarrier() {
   }
 }
 
-bool OpenAccesses::Join(const OpenAccesses& other) {
+bool OpenAccesses::Merge(const Entries& more, Entries& entries) {
+  if (more.empty()) return false;
+  Entries merged;
+  merged.reserve(std::max(entries.size(), more.size()));
   bool changed = false;
-  for (const Entry& entry : other.pending_) changed |= Insert(entry, pending_);
-  for (size_t list = 0; list < complete_.size(); ++list) {
-    for (const Entry& entry : other.complete_[list]) changed |= Insert(entry, complete_[list]);
+  auto ours = entries.begin();
+  for (const Entry& entry : more) {
+    for (; ours != entries.end() && ours->Key() <= entry.Key(); ++ours) merged.push_back(*ours);
+    changed |= Insert(entry, merged);
   }
+  merged.insert(merged.end(), ours, entries.end());
+  entries = std::move(merged);
+  return changed;
+}
+
+bool OpenAccesses::Join(const OpenAccesses& other) {
+  bool changed = Merge(other.pending_, pending_);
+  for (size_t list = 0; list < complete_.size(); ++list)
+    changed |= Merge(other.complete_[list], complete_[list]);
   return changed;
 }
 
 void OpenAccesses::Replace(absl::FunctionRef<AccessId(AccessId)> replace) {
   for (Entries* entries : {&pending_, &complete_[0], &complete_[1]}) {
-    if (std::ranges::all_of(*entries,
-                            [&](const Entry& entry) { return replace(entry.access) == entry.access; }))
-      continue;
-    for (Entry entry : std::exchange(*entries, {})) {
-      entry.access = replace(entry.access);
-      Insert(entry, *entries);
-    }
+    Entries replaced;
+    std::erase_if(*entries, [&](Entry entry) {
+      const AccessId before = std::exchange(entry.access, replace(entry.access));
+      if (before == entry.access) return false;
+      Insert(entry, replaced);
+      return true;
+    });
+    Merge(replaced, *entries);
   }
 }
 

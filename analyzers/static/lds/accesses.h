@@ -89,6 +89,8 @@ class OpenAccesses {
   const Entries& complete_reads() const { return complete_[0]; }
   const Entries& complete_changes() const { return complete_[1]; }
 
+  size_t size() const { return pending_.size() + complete_[0].size() + complete_[1].size(); }
+
   // Applies the instruction's wait or its back-pressure.
   void Wait(const isa::CounterRules& rules, const isa::Wait& wait);
   void Age(const isa::CounterRules& rules, const isa::Instruction& issued);
@@ -105,6 +107,7 @@ class OpenAccesses {
 
  private:
   static bool Insert(const Entry& entry, Entries& entries);
+  static bool Merge(const Entries& more, Entries& entries);
   void Complete(const Entry& entry);
 
   Entries pending_;

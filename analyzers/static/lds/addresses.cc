@@ -45,7 +45,6 @@ void AddPieces(Algebra& algebra, Piece piece, Pieces& pieces) {
 // Narrows `offsets` by a comparison that holds, or fails, in every active lane.
 Range Narrowed(Algebra& algebra, Range offsets, Value address, const Term& comparison, bool holds,
                Reader& reader) {
-  if (comparison.kind != Term::kStep || comparison.step.primitive != kLess) return offsets;
   const bool is_signed = comparison.step.is_signed;
   const Term& sum = algebra[address.term];
   const Value multiple =
@@ -122,21 +121,29 @@ Pieces PiecesOf(Algebra& algebra, const Instruction& instruction, const Register
   return pieces;
 }
 
+absl::InlinedVector<Guard, 4> GuardsOf(Algebra& algebra, Value half_of_mask) {
+  absl::InlinedVector<Guard, 4> guards;
+  while (!half_of_mask.IsConstant()) {
+    const Algebra::Split split = algebra.SplitOf(half_of_mask);
+    if (!split.inside.Is(0) && !split.outside.Is(0)) break;
+    const bool holds = split.outside.Is(0);
+    const Term& atom = algebra[split.atom.term];
+    const Term& comparison = algebra[atom.operands[0].term];
+    if (atom.kind == Term::kBallot && comparison.kind == Term::kStep && comparison.step.primitive == kLess)
+      guards.push_back({&comparison, holds});
+    half_of_mask = holds ? split.inside : split.outside;
+  }
+  return guards;
+}
+
 Range OffsetsOf(Algebra& algebra, const Piece& piece, Reader& reader) {
   const Range unbounded = reader.RangeOf({piece.address.term});
   std::optional<Range> both;
-  for (Value half : {piece.mask.low, piece.mask.high}) {
+  for (const Value half : {piece.mask.low, piece.mask.high}) {
     if (half.Is(0)) continue;
     Range offsets = unbounded;
-    while (!half.IsConstant()) {
-      const Algebra::Split split = algebra.SplitOf(half);
-      if (!split.inside.Is(0) && !split.outside.Is(0)) break;
-      const bool holds = split.outside.Is(0);
-      const Term& atom = algebra[split.atom.term];
-      if (atom.kind == Term::kBallot)
-        offsets = Narrowed(algebra, offsets, piece.address, algebra[atom.operands[0].term], holds, reader);
-      half = holds ? split.inside : split.outside;
-    }
+    for (const auto [comparison, holds] : GuardsOf(algebra, half))
+      offsets = Narrowed(algebra, offsets, piece.address, *comparison, holds, reader);
     both = both ? both->Hull(offsets) : offsets;
   }
   return both.value_or(unbounded);

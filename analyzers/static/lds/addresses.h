@@ -28,4 +28,11 @@ Range OffsetsOf(Algebra& algebra, const Piece& piece, Reader& reader);
 std::array<Value, 4> DataOf(Algebra& algebra, Evaluator& evaluator, const isa::Instruction& instruction,
                             const Piece& piece, const Registers& registers);
 
+// A "less than" that has one outcome in every lane of a mask.
+struct Guard {
+  const Term* comparison;
+  bool holds;
+};
+absl::InlinedVector<Guard, 4> GuardsOf(Algebra& algebra, Value half_of_mask);
+
 }  // namespace wavegate::lds

@@ -74,6 +74,7 @@ Range Reader::RangeOfTerm(TermId id, int depth) {
   const Term& term = algebra_[id];
   if (IsUnaffected(id, depth)) return term.range;
   if (const auto known = ranges_.find(id); known != ranges_.end()) return known->second;
+  algebra_.CountVisit();
   const auto assumed = std::ranges::lower_bound(assumptions_, id, {}, &Assumption::term);
   Range range = assumed != assumptions_.end() && assumed->term == id ? assumed->range : term.range;
   if (range.IsSingle() || term.IsUnknown()) return range;

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "analyzers/isa/lds_addressing.h"
+#include "analyzers/static/lds/addresses.h"
 
 namespace wavegate::lds {
 namespace {
@@ -22,9 +23,7 @@ LdsSize::LdsSize(const isa::Target& of, const Workgroup& workgroup)
       allocated(of.AllocatedLds(uint64_t{declared} + workgroup.dynamic_lds_bytes.value_or(0))),
       may_be_larger(!workgroup.dynamic_lds_bytes) {}
 
-std::optional<int> LdsSize::FirstStray(const Terms& terms, const Detail& piece) const {
-  // A kernel that declares none is sure to get some from its launch.
-  const uint32_t end = declared == 0 ? most() : allocated;
+std::optional<int> LdsSize::FirstPast(const Terms& terms, const Detail& piece, uint32_t end) const {
   if (terms.RangeOfConcrete(piece.address).Most() + piece.bytes <= end) return std::nullopt;
   for (uint64_t lanes = piece.lanes; lanes != 0; lanes &= lanes - 1) {
     const uint32_t address = terms.Concrete(piece.address, std::countr_zero(lanes));
@@ -67,12 +66,43 @@ std::optional<int> Confirmer::LaneAt(const Detail& detail, uint32_t byte) const 
   return std::nullopt;
 }
 
+// In "if (lane < n)", the host may keep n small. Only the lanes are sure to be active that any n lets through
+// which lets the two waves make these accesses at all.
+bool Confirmer::NeedsLargerBound(const Detail& access, int lane, const Detail& other) const {
+  Algebra& algebra = tables_.algebra;
+  // The lane's own number in the comparison, by what it is compared with.
+  const auto bounds = [&](const Detail& detail, int of_lane) {
+    std::map<TermId, int64_t> numbers;
+    for (const auto [comparison, holds] :
+         GuardsOf(algebra, of_lane < 32 ? detail.mask.low : detail.mask.high)) {
+      const Value index = comparison->operands[holds ? 0 : 1];
+      const Value limit = comparison->operands[holds ? 1 : 0];
+      if (!index.IsConcrete() || !algebra.IsUniform(limit) ||
+          (algebra[limit.term].origins & Term::kWorkgroupId) != 0)
+        continue;
+      const int64_t number = static_cast<int32_t>(algebra.Concrete(index, of_lane));
+      int64_t& most = numbers.try_emplace(limit.term, number).first->second;
+      most = std::max(most, number);
+    }
+    return numbers;
+  };
+  const std::array firsts = {bounds(access, std::countr_zero(access.lanes)),
+                             bounds(other, std::countr_zero(other.lanes))};
+  return std::ranges::any_of(bounds(access, lane), [&](const auto& needed) {
+    return std::ranges::none_of(firsts, [&](const auto& given) {
+      return given.contains(needed.first) && given.at(needed.first) >= needed.second;
+    });
+  });
+}
+
 bool Confirmer::CanBothBeActive(const Conflict& conflict) {
   Algebra& algebra = tables_.algebra;
   absl::InlinedVector<Value, 2> conditions;
   for (const Access* access : {&conflict.earlier, &conflict.later}) {
     const Detail& detail = tables_.accesses.DetailOf(*access);
     const int lane = *LaneAt(detail, conflict.byte);
+    const Access& other = access == &conflict.earlier ? conflict.later : conflict.earlier;
+    if (NeedsLargerBound(detail, lane, tables_.accesses.DetailOf(other))) return false;
     const Value half = lane < 32 ? detail.mask.low : detail.mask.high;
     if ((algebra.BitsOf(half).must >> lane % 32 & 1) == 0)
       conditions.push_back(algebra.Apply({isa::Primitive::kBitSet}, half, Value::Of(lane)));

@@ -31,8 +31,12 @@ struct Confirmed {
 struct LdsSize {
   LdsSize(const isa::Target& of, const Workgroup& workgroup);
 
-  // The first of the piece's lanes that is past the end without being parked, if there is one.
-  std::optional<int> FirstStray(const Terms& terms, const Detail& piece) const;
+  // The first of the piece's lanes that is past `end` without being parked, if there is one.
+  std::optional<int> FirstPast(const Terms& terms, const Detail& piece, uint32_t end) const;
+  std::optional<int> FirstStray(const Terms& terms, const Detail& piece) const {
+    // A kernel that declares none is sure to get some from its launch.
+    return FirstPast(terms, piece, declared == 0 ? most() : allocated);
+  }
 
   const isa::Target& target;
   uint32_t declared;
@@ -58,9 +62,11 @@ class Confirmer final : public Observer {
   void SeesAddresses(const State& state, const Wave& wave, finding::LdsAccess place,
                      const Detail& piece) override;
   void SeesPolling() override {}
+  void SeesOtherAxes() override {}
 
  private:
   std::optional<int> LaneAt(const Detail& detail, uint32_t byte) const;
+  bool NeedsLargerBound(const Detail& access, int lane, const Detail& other) const;
   bool CanBothBeActive(const Conflict& conflict);
   bool WriteSameValues(const Detail& a, const Detail& b);
   bool ReadsOwnEqualWrite(const Wave& reader, const Access& write);

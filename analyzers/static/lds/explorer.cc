@@ -16,9 +16,8 @@ using cfg::Edge;
 using cfg::NodeId;
 using StatePointer = std::unique_ptr<State>;
 
-// The budget of one exploration. The second bounds its memory.
-constexpr uint64_t kMostWork = 6'000'000;
-constexpr TermId kMostTerms = 600'000;
+// Bounds the memory of one exploration.
+constexpr TermId kMostTerms = 250'000;
 // States with different keys that wait at one place, before they are joined all the same.
 constexpr size_t kMostKeysAtPlace = 24;
 // Waves that may each go their own way to a barrier, before the combinations are too many.
@@ -36,10 +35,17 @@ struct Context {
   Observer& observer;
   Stepper stepper;
   const bool samples;
+  const uint64_t most_work;
   std::mt19937 random;
   std::optional<Shortfall> shortfall;
   bool is_out_of_steps = false;
 };
+
+size_t SizeOf(const State& state) {
+  size_t size = 0;
+  for (const Wave& wave : state.waves) size += wave.values.size() + wave.accesses.size() / 4;
+  return size;
+}
 
 class Explorer {
  public:
@@ -99,7 +105,7 @@ class Explorer {
   void Advance(StatePointer state) {
     for (const Wave* next = NextWave(*state); next != nullptr;) {
       stepper_.CountWork(state->waves.size());
-      if (stepper_.work() > kMostWork || algebra_.size() > kMostTerms) {
+      if (stepper_.work() > context_.most_work || algebra_.size() > kMostTerms) {
         context_.is_out_of_steps = true;
         context_.shortfall = {Shortfall::kOutOfSteps, slice_[next->at].index};
         return;
@@ -138,6 +144,11 @@ class Explorer {
            (std::ranges::any_of(state.waves, is_apart) ? state.recent_choices : 0);
   }
 
+  // Joining everything loses addresses, but barriers may still part the accesses.
+  bool IsHurried() const {
+    return stepper_.work() > context_.most_work / 2 || algebra_.size() > kMostTerms / 2;
+  }
+
   void Queue(Site site, StatePointer&& state) {
     std::vector<Waiting>& waiting = waiting_[std::move(site)];
     const auto can_meet = [&](const Wave& wave) {
@@ -151,7 +162,7 @@ class Explorer {
       if (!other.key) other.key = Key(*other.state);
       return other.key == key;
     });
-    if (same == waiting.end() && waiting.size() < kMostKeysAtPlace)
+    if (same == waiting.end() && waiting.size() < kMostKeysAtPlace && !IsHurried())
       return waiting.push_back({std::move(state), key});
     Meet(*(same == waiting.end() ? waiting.back() : *same).state, *state);
   }
@@ -172,7 +183,7 @@ class Explorer {
   }
 
   void Meet(State& into, const State& from) {
-    stepper_.CountWork(into.waves.size() * into.waves[0].values.size() / 4);
+    stepper_.CountWork(SizeOf(into) / 4);
     Join(algebra_, slice_, into, from);
   }
 
@@ -181,8 +192,9 @@ class Explorer {
   State::Loop& LoopOf(State& state, NodeId head) const {
     const auto found = std::ranges::find(state.loops, head, &State::Loop::head);
     if (found != state.loops.end()) return *found;
-    return state.loops.emplace_back(
-        State::Loop{head, std::make_shared<LoopHistory>(LoopHistory{algebra_.size()})});
+    return state.loops.emplace_back(State::Loop{
+        head,
+        std::make_shared<LoopHistory>(LoopHistory{algebra_.size(), layout_.nodes[head].loop_has_barrier})});
   }
 
   bool IsInLoop(Position at, NodeId head) const {
@@ -199,7 +211,8 @@ class Explorer {
       if (++loop.trips > (loop.history->is_open_ended ? kSampledTripsOfOpenLoop : kSampledTripsOfFixedLoop))
         return false;
     } else {
-      stepper_.CountWork(state.waves.size() * first.values.size() / 2);
+      stepper_.CountWork(SizeOf(state) / 2);
+      loop.history->is_hurried = IsHurried();
       if (!NeedsAnotherTrip(algebra_, slice_, context_.tables.accesses, *loop.history, state)) return false;
     }
     for (Wave& wave : state.waves) {
@@ -218,6 +231,7 @@ class Explorer {
       LoopOf(state, head).history->is_open_ended = leaves_loop = true;
     }
     const uint8_t origins = algebra_[taken.term].origins;
+    if ((origins & Term::kOtherAxes) != 0) context_.observer.SeesOtherAxes();
     if ((origins & Term::kLdsAtomic) != 0 || (leaves_loop && (origins & Term::kPolledLds) != 0))
       context_.observer.SeesPolling();
   }
@@ -383,6 +397,7 @@ class Explorer {
                       (!context_.samples || child->witness.Require(algebra_, conditions[i], outcome[i]));
         child->recent_choices += (2 * uint64_t{conditions[i].term} + outcome[i]) * 0x9e3779b97f4a7c15 >> 7;
       }
+      stepper_.CountWork(child->witness.TakeWork());
       if (!is_possible) continue;
       if (simplifies) stepper_.SimplifyRegisters(*child);
       child->draw = context_.random();
@@ -441,19 +456,20 @@ class Explorer {
 
 }  // namespace
 
-std::optional<Shortfall> Explore(Slice& slice, const Workgroup& workgroup, Strategy strategy, Tables& tables,
-                                 Observer& observer) {
+Explored Explore(Slice& slice, const Workgroup& workgroup, Strategy strategy, Tables& tables,
+                 Observer& observer) {
   Context context{slice,
                   tables,
                   observer,
                   Stepper(slice, workgroup, strategy, tables, observer),
                   strategy.sample_seed.has_value(),
+                  strategy.most_work,
                   std::mt19937(strategy.sample_seed.value_or(0))};
   // Firmware that preloads arguments takes the last entry. The code ahead of it only loads the same
   // registers.
   const NodeId entry = slice.layout().graph.entries.back();
   if (slice.StartOf(entry) != kNowhere) Explorer(context).Run(context.stepper.FirstState(entry));
-  return context.shortfall;
+  return {context.shortfall, context.stepper.work()};
 }
 
 }  // namespace wavegate::lds

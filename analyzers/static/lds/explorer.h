@@ -32,6 +32,8 @@ class Observer {
                              const Detail& piece) = 0;
   // A branch depends on a value that another wave may be setting as a flag.
   virtual void SeesPolling() = 0;
+  // A branch, an address or a mask depends on an unknown y or z.
+  virtual void SeesOtherAxes() = 0;
 };
 
 // What the states of one exploration refer to.
@@ -48,6 +50,8 @@ struct Strategy {
   // joins.
   std::optional<uint32_t> sample_seed;
   bool rely_on_back_pressure = true;
+  // In the units of Stepper::work.
+  uint64_t most_work;
 };
 
 // Why some path was not followed to its end.
@@ -57,7 +61,12 @@ struct Shortfall {
   isa::InstructionIndex at;
 };
 
-std::optional<Shortfall> Explore(Slice& slice, const Workgroup& workgroup, Strategy strategy, Tables& tables,
-                                 Observer& observer);
+struct Explored {
+  std::optional<Shortfall> shortfall;
+  uint64_t work;
+};
+
+Explored Explore(Slice& slice, const Workgroup& workgroup, Strategy strategy, Tables& tables,
+                 Observer& observer);
 
 }  // namespace wavegate::lds

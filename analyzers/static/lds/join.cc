@@ -12,10 +12,12 @@ using enum isa::Primitive;
 constexpr uint64_t kFewValues = 4;
 constexpr size_t kMostSymbolsInAssumptions = 12;
 
+enum class Widening : uint8_t { kNone, kSparesAddresses, kAll };
+
 class Joiner {
  public:
   Joiner(Algebra& algebra, const Slice& slice, const State& ours, const State& theirs, TermId first_own,
-         bool is_widening)
+         Widening widening)
       : algebra_(algebra),
         slice_(slice),
         ours_(ours),
@@ -23,7 +25,7 @@ class Joiner {
         our_reader_(algebra, ours.assumptions),
         their_reader_(algebra, theirs.assumptions),
         first_own_(first_own),
-        is_widening_(is_widening) {}
+        widening_(widening) {}
 
   bool changed() const { return changed_; }
 
@@ -45,7 +47,8 @@ class Joiner {
       const Value b = theirs.values[slot];
       const isa::Register reg = slice_.registers()[slot];
       if ((a == b && !IsOwn(a)) || !live.Has(reg) || reg == isa::kExec || reg == isa::kExec + 1) continue;
-      decides_address_ = slice_[ours.at].liveness->decide_addresses.Has(reg);
+      widens_ = widening_ == Widening::kAll || (widening_ == Widening::kSparesAddresses &&
+                                                !slice_[ours.at].liveness->decide_addresses.Has(reg));
       joined[slot] = isa::IsVector(reg) ? JoinVectors(a, b, execs) : JoinScalars(a, b, execs);
     }
     return joined;
@@ -146,9 +149,9 @@ class Joiner {
     if (IsOwn(a) && before.kind == Term::kSymbol) {
       const bool fits = before.range.Contains(incoming);
       Claim(a.term, fits && is_uniform == before.is_uniform && origins == before.origins);
-      range = fits ? before.range : range.size() <= kFewValues && decides_address_ ? range : range.Widened();
+      range = fits ? before.range : range.size() <= kFewValues && !widens_ ? range : range.Widened();
     } else {
-      if (is_widening_ && !decides_address_) range = range.Widened();
+      if (widens_) range = range.Widened();
       changed_ = true;
     }
     const Value symbol = algebra_.NewSymbol(is_uniform, range, origins);
@@ -254,9 +257,9 @@ class Joiner {
   Reader our_reader_;
   Reader their_reader_;
   const TermId first_own_;
-  const bool is_widening_;
+  const Widening widening_;
   bool changed_ = false;
-  bool decides_address_ = false;  // Of the register that is being joined.
+  bool widens_ = false;  // Whether the register that is being joined loses its bounds at once.
   absl::flat_hash_map<std::pair<Value, Value>, Value> symbols_;
   absl::flat_hash_map<std::pair<Value, Value>, Value> masks_;
   std::vector<Meaning> meanings_;
@@ -265,8 +268,8 @@ class Joiner {
 
 // Returns whether `into` did not cover `from`.
 bool JoinInto(Algebra& algebra, const Slice& slice, State& into, const State& from, TermId first_own,
-              TermId first_in_loop) {
-  Joiner joiner(algebra, slice, into, from, first_own, first_in_loop != UINT32_MAX);
+              TermId first_in_loop, Widening widening) {
+  Joiner joiner(algebra, slice, into, from, first_own, widening);
   std::vector<std::vector<Value>> values;
   values.reserve(into.waves.size());
   bool has_more_accesses = false;
@@ -284,13 +287,15 @@ bool JoinInto(Algebra& algebra, const Slice& slice, State& into, const State& fr
 }  // namespace
 
 void Join(Algebra& algebra, const Slice& slice, State& into, const State& from) {
-  JoinInto(algebra, slice, into, from, UINT32_MAX, UINT32_MAX);
+  JoinInto(algebra, slice, into, from, UINT32_MAX, UINT32_MAX, Widening::kNone);
 }
 
 bool Widen(Algebra& algebra, const Slice& slice, TermId first_in_loop, Invariant& invariant,
            const State& from) {
   const TermId first_new = algebra.size();
-  if (!JoinInto(algebra, slice, invariant.state, from, invariant.first_own, first_in_loop)) return false;
+  if (!JoinInto(algebra, slice, invariant.state, from, invariant.first_own, first_in_loop,
+                invariant.is_patient ? Widening::kSparesAddresses : Widening::kAll))
+    return false;
   invariant.first_own = first_new;
   return true;
 }

@@ -17,6 +17,8 @@ struct Invariant {
   // Terms from here on that `state` holds were made by the last join. They may stand for something else on
   // each trip.
   TermId first_own = UINT32_MAX;
+  // Whether an address may still turn out to take only a few values.
+  bool is_patient = true;
 };
 
 // Returns false if the invariant already covers `from`. Otherwise it is widened to do so, in a way that soon

@@ -12,6 +12,8 @@ constexpr uint64_t kConstantMemory = 5;
 constexpr uint32_t kIdBits = 10;
 // In hsa_kernel_dispatch_packet_t.
 constexpr uint32_t kPacketGroupSize = 4;
+constexpr uint32_t kPacketReserved = 10;
+constexpr uint32_t kPacketGridSize = 12;
 constexpr uint32_t kPacketLdsBytes = 28;
 
 void Put(std::map<uint32_t, uint8_t>& bytes, std::optional<uint32_t> offset, uint32_t size, uint32_t value) {
@@ -28,12 +30,16 @@ LaunchState::LaunchState(Algebra& algebra, const isa::Target& target, const Work
       packet_(algebra.NewSymbol(true)) {
   for (uint32_t axis = 0; axis < 3; ++axis) {
     const bool shares_register = has_.workgroup_ids_in_ttmps && axis > 0;
-    workgroup_id_[axis] =
-        algebra.NewSymbol(true, Range::Between(0, shares_register ? UINT16_MAX : INT32_MAX));
+    workgroup_id_[axis] = algebra.NewSymbol(true, Range::Between(0, shares_register ? UINT16_MAX : INT32_MAX),
+                                            Term::kWorkgroupId);
     if (!workgroup.is_size_known) continue;
     Put(known_arguments_, workgroup.group_size_at[axis], 2, workgroup.block[axis]);
     Put(known_packet_, kPacketGroupSize + 2 * axis, 2, workgroup.block[axis]);
+    // Compiled code works out from the grid whether its workgroup is a whole one, as this one is.
+    const Value later = algebra.NewSymbol(true, Range::Between(0, INT32_MAX / workgroup.block[axis] - 1));
+    grid_size_[axis] = algebra.Sum({}, algebra.Sum(workgroup_id_[axis], later) + 1, workgroup.block[axis]);
   }
+  Put(known_packet_, kPacketReserved, 2, 0);
   if (!workgroup.dynamic_lds_bytes) return;
   Put(known_arguments_, workgroup.dynamic_lds_size_at, 4, *workgroup.dynamic_lds_bytes);
   Put(known_packet_, kPacketLdsBytes, 4, workgroup.descriptor.lds_bytes + *workgroup.dynamic_lds_bytes);
@@ -96,9 +102,11 @@ std::array<Value, 3> LaunchState::WorkItemIds(uint32_t wave) {
                         ? along
                         : along % workgroup_.block[axis];
     }
-    const bool is_shape_known = workgroup_.is_size_known || dimensions == 1;
-    ids[axis] = is_shape_known ? algebra_.FromLanes(lanes)
-                               : algebra_.NewSymbol(false, Range::Between(0, workgroup_.items() - 1));
+    const bool is_known = axis == 0 ? workgroup_.is_size_known || dimensions == 1
+                                    : workgroup_.is_size_known && workgroup_.is_shape_known;
+    ids[axis] = is_known ? algebra_.FromLanes(lanes)
+                         : algebra_.NewSymbol(false, Range::Between(0, workgroup_.items() - 1),
+                                              axis == 0 ? 0 : Term::kOtherAxes);
   }
   return ids;
 }
@@ -142,6 +150,9 @@ bool LaunchState::MayPointAtConstants(Value address) const {
 std::optional<Value> LaunchState::Load(Value address, uint32_t bytes) {
   if (address.pattern != 0 || (address.term != arguments_.term && address.term != packet_.term))
     return std::nullopt;
+  for (uint32_t axis = 0; axis < 3 && workgroup_.is_size_known && bytes == 4; ++axis) {
+    if (address == packet_ + (kPacketGridSize + 4 * axis)) return grid_size_[axis];
+  }
   const KnownBytes& known = address.term == arguments_.term ? known_arguments_ : known_packet_;
   uint32_t unknown_bits = 0;
   uint32_t known_bits = 0;

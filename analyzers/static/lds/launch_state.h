@@ -38,6 +38,7 @@ class LaunchState {
   const Value arguments_;
   const Value packet_;
   std::array<Value, 3> workgroup_id_;
+  std::array<Value, 3> grid_size_;  // In work-items.
   KnownBytes known_arguments_;
   KnownBytes known_packet_;
 };

@@ -12,9 +12,13 @@ namespace {
 
 using isa::InstructionIndex;
 
+// For all paths, and for all the samples together.
+constexpr uint64_t kMostWork = 4'000'000;
+constexpr uint64_t kMostWorkOfSamples = 3'000'000;
 // Each samples other paths. One that settles nothing new is the last but for this many.
 constexpr uint32_t kMostSamples = 10;
 constexpr uint32_t kFruitlessSamples = 3;
+constexpr uint32_t kFewWorkItems = 16;
 
 // What the exploration of all paths sees.
 class Suspects final : public Observer {
@@ -28,26 +32,38 @@ class Suspects final : public Observer {
                                                          : nullptr;
     Suspect& suspect = pairs[PairOf(conflict)];
     if (unknown != nullptr) suspect.unknown = unknown->place.at;
-    suspect.is_ever_exact |= unknown == nullptr;
+    suspect.is_ever_exact |=
+        unknown == nullptr || (conflict.earlier.base != 0 && conflict.earlier.base == conflict.later.base);
   }
-  void SeesAddresses(const State& /*state*/, const Wave& /*wave*/, finding::LdsAccess place,
+  void SeesAddresses(const State& /*state*/, const Wave& wave, finding::LdsAccess place,
                      const Detail& piece) override {
     if (terms_.Concrete(piece.address, std::countr_zero(piece.lanes)) < size_.declared)
       within_declared[place.at] = true;
+    if (within_declared[place.at] && piece.mask.IsConstant()) NoteOverrun(wave, piece);
     may_stray = may_stray || (piece.mask.IsConstant() && size_.FirstStray(terms_, piece));
   }
   void SeesPolling() override { polls = true; }
+  void SeesOtherAxes() override { uses_other_axes = true; }
 
   struct Suspect {
     std::optional<InstructionIndex> unknown;  // One of the two, if its address was not always known.
-    bool is_ever_exact = false;
+    bool is_ever_exact = false;               // Or both had the same unknown base.
   };
   absl::flat_hash_map<InstructionPair, Suspect> pairs;
   std::vector<bool> within_declared;
   bool may_stray = false;
   bool polls = false;
+  bool uses_other_axes = false;
+  // The first work-item that goes past the LDS that the kernel declares.
+  std::optional<uint32_t> first_to_overrun;
 
  private:
+  void NoteOverrun(const Wave& wave, const Detail& piece) {
+    if (const std::optional<int> lane = size_.FirstPast(terms_, piece, size_.declared))
+      first_to_overrun =
+          std::min(first_to_overrun.value_or(UINT32_MAX), wave.number * terms_.lanes() + *lane);
+  }
+
   const Terms& terms_;
   const LdsSize& size_;
 };
@@ -71,10 +87,15 @@ class Pass {
     auto tables = std::make_unique<Tables>(program_.wave_size, size_.most());
     Suspects suspects(tables->algebra, size_, program_.size());
     const std::optional<Shortfall> shortfall =
-        Explore(slice_, workgroup_, {std::nullopt, rely_on_back_pressure_}, *tables, suspects);
+        Explore(slice_, workgroup_, {std::nullopt, rely_on_back_pressure_, kMostWork}, *tables, suspects)
+            .shortfall;
     tables.reset();
-    if (workgroup_.is_size_known && (shortfall || suspects.may_stray || !suspects.pairs.empty()))
-      Confirm(suspects, shortfall.has_value());
+    if (suspects.uses_other_axes && workgroup_.is_size_known) return {Result::kUsesOtherAxes};
+    // An overrun by every work-item, or by only the last few, is the kernel's fault.
+    const uint32_t fitting = suspects.first_to_overrun.value_or(0);
+    if (workgroup_.is_maximum && fitting > 0 && fitting + kFewWorkItems <= workgroup_.items())
+      return {Result::kOverrunsLds};
+    if (workgroup_.is_size_known) Confirm(suspects, shortfall.has_value());
 
     Result result{.findings = confirmed_.findings.Take()};
     // A flag or a lock may order them, which only a replay can tell.
@@ -97,14 +118,14 @@ class Pass {
   void Confirm(const Suspects& suspects, bool may_have_missed_some) {
     std::optional<Slice> with_data;
     size_t writes_with_data = 0;
+    uint64_t work = 0;
     const auto is_open = [&](const auto& entry) {
       return entry.second.is_ever_exact && !confirmed_.settled.contains(entry.first);
     };
     for (uint32_t seed = 0, fruitless = 0; seed < kMostSamples && fruitless < kFruitlessSamples; ++seed) {
       const bool needs_data = confirmed_.needs_data.size() > writes_with_data;
-      if (seed > 0 && !needs_data && !may_have_missed_some &&
-          (suspects.polls || std::ranges::none_of(suspects.pairs, is_open)))
-        return;
+      const bool is_wanted = needs_data || (seed == 0 && (may_have_missed_some || suspects.may_stray));
+      if (!is_wanted && (suspects.polls || std::ranges::none_of(suspects.pairs, is_open))) return;
       if (needs_data) {
         writes_with_data = confirmed_.needs_data.size();
         with_data.emplace(layout_, may_access_, has_full_exec_,
@@ -114,10 +135,12 @@ class Pass {
       Tables tables(program_.wave_size, size_.most());
       Confirmer confirmer(slice, tables, size_, suspects.within_declared, dead_reads_, confirmed_);
       const size_t settled = confirmed_.settled.size();
-      const std::optional<Shortfall> shortfall =
-          Explore(slice, workgroup_, {seed, rely_on_back_pressure_}, tables, confirmer);
+      work += Explore(slice, workgroup_, {seed, rely_on_back_pressure_, kMostWorkOfSamples - work}, tables,
+                      confirmer)
+                  .work;
+      if (work >= kMostWorkOfSamples) return;
       if (confirmed_.settled.size() == settled && confirmed_.needs_data.size() == writes_with_data)
-        fruitless += shortfall ? kFruitlessSamples : 1;
+        ++fruitless;
     }
   }
 

@@ -35,6 +35,10 @@ struct Unchecked {
 };
 
 struct Result {
+  // Why a maximum size, taken as one row, may not be how the kernel is launched. There is then no other
+  // result.
+  enum Objection : uint8_t { kNone, kUsesOtherAxes, kOverrunsLds };
+  Objection objection = kNone;
   std::vector<finding::Finding> findings;
   // At most one for each access, in order.
   std::vector<Unchecked> unchecked;

@@ -8,6 +8,7 @@ namespace {
 
 // Keys kept apart for a loop whose length is unknown, and for one whose length the code fixes.
 constexpr size_t kKeysOfOpenLoop = 7;
+constexpr size_t kKeysOfOpenLoopWithoutBarrier = 2;
 constexpr size_t kKeysOfFixedLoop = 160;
 constexpr size_t kKeysOnceWidened = 24;
 // A widened counter may still pick one of up to four buffers.
@@ -22,13 +23,14 @@ uint64_t Mix(uint64_t digest, uint64_t more) {
 // Those that took a new value on most trips.
 std::vector<bool> SlotsThatGrow(const LoopHistory::Visits& visits) {
   const State& first = visits.by_key.front().second.state;
+  const size_t keys = visits.by_key.size();
   std::vector<bool> grows(first.waves[0].values.size());
   for (size_t slot = 0; slot < grows.size(); ++slot) {
     for (size_t wave = 0; wave < first.waves.size() && !grows[slot]; ++wave) {
       std::set<Value> seen;
       for (const auto& [key, invariant] : visits.by_key)
         seen.insert(invariant.state.waves[wave].values[slot].Concrete());
-      grows[slot] = seen.size() > std::max<size_t>(visits.by_key.size() / 2, kLowBitsKept + 1);
+      grows[slot] = seen.size() == keys || seen.size() > std::max<size_t>(keys / 2, kLowBitsKept + 1);
     }
   }
   return grows;
@@ -46,7 +48,7 @@ Places PlacesOf(const State& state) {
 }
 
 uint64_t KeyOf(const Algebra& algebra, const Slice& slice, const State& state,
-               const std::vector<bool>& widened) {
+               const std::vector<bool>& widened, bool keeps_low_bits) {
   uint64_t key = 0;
   for (const Wave& wave : state.waves) {
     if (wave.status == Wave::kEnded) continue;
@@ -60,7 +62,7 @@ uint64_t KeyOf(const Algebra& algebra, const Slice& slice, const State& state,
           key = Mix(key, slot << 1 | (value.constant & 1));
       } else if (widened.empty() || !widened[slot]) {
         key = Mix(key, uint64_t{value.pattern} << 32 | (value.IsConcrete() ? value.constant : 0x5bd1e995));
-      } else if (value.pattern == 0) {
+      } else if (value.pattern == 0 && keeps_low_bits) {
         const KnownBits bits = algebra.BitsOf(value);
         key = Mix(key, (bits.may & kLowBitsKept) << 8 | (bits.must & kLowBitsKept));
       }
@@ -98,7 +100,9 @@ bool NeedsAnotherTrip(Algebra& algebra, const Slice& slice, AccessTable& accesse
     });
   }
   LoopHistory::Visits& visits = history.visits[PlacesOf(state)];
-  const uint64_t key = visits.joins_all ? 0 : KeyOf(algebra, slice, state, visits.widened);
+  if (history.is_hurried && !visits.joins_all) visits = {.widened = {true}, .joins_all = true};
+  const uint64_t key =
+      visits.joins_all ? 0 : KeyOf(algebra, slice, state, visits.widened, history.has_barrier);
   const auto known = std::ranges::find(visits.by_key, key, &std::pair<uint64_t, Invariant>::first);
   if (known != visits.by_key.end()) {
     if (!Widen(algebra, slice, history.first_term, known->second, state)) return false;
@@ -106,11 +110,14 @@ bool NeedsAnotherTrip(Algebra& algebra, const Slice& slice, AccessTable& accesse
     state.assumptions = known->second.state.assumptions;
     return true;
   }
-  const size_t most = !visits.widened.empty() ? kKeysOnceWidened
-                      : history.is_open_ended ? kKeysOfOpenLoop
-                                              : kKeysOfFixedLoop;
+  const size_t most = !visits.widened.empty()  ? kKeysOnceWidened
+                      : !history.is_open_ended ? kKeysOfFixedLoop
+                      : history.has_barrier    ? kKeysOfOpenLoop
+                                               : kKeysOfOpenLoopWithoutBarrier;
   if (visits.by_key.size() < most) {
-    visits.by_key.emplace_back(key, Invariant{{.waves = state.waves, .assumptions = state.assumptions}});
+    visits.by_key.emplace_back(key,
+                               Invariant{.state = {.waves = state.waves, .assumptions = state.assumptions},
+                                         .is_patient = visits.widened.empty()});
     return true;
   }
   visits.joins_all = !visits.widened.empty();

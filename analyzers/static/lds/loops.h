@@ -17,7 +17,7 @@ Places PlacesOf(const State& state);
 
 // Equal for states that can be joined with no address being lost. `widened` has the slots to leave out.
 uint64_t KeyOf(const Algebra& algebra, const Slice& slice, const State& state,
-               const std::vector<bool>& widened = {});
+               const std::vector<bool>& widened = {}, bool keeps_low_bits = false);
 
 // Equal for samples that have the same addresses and the same open accesses.
 uint64_t SampleKeyOf(const Algebra& algebra, const Slice& slice, const AccessTable& accesses,
@@ -31,8 +31,11 @@ struct LoopHistory {
   };
 
   TermId first_term;  // The first that was made in the loop.
+  bool has_barrier;
   // Whether a branch that leaves the loop has been found to depend on an unknown.
   bool is_open_ended = false;
+  // Set when the budget runs low. Trips are then no longer kept apart.
+  bool is_hurried = false;
   std::map<Places, Visits> visits;
 };
 

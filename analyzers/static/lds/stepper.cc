@@ -139,6 +139,9 @@ std::optional<Access> Stepper::Describe(const State& state, Wave& wave, const St
                 piece.mask.IsConstant() ? piece.mask.constant() : algebra_.PossibleLanes(piece.mask),
                 piece.bytes};
   if (detail.lanes == 0) return std::nullopt;
+  for (const Value part : {piece.address, piece.mask.low, piece.mask.high}) {
+    if ((algebra_[part.term].origins & Term::kOtherAxes) != 0) observer_.SeesOtherAxes();
+  }
   Access access{.place = {step.index, finding::LdsActionOf(instruction)}, .queue = QueueOf(instruction)};
   if (piece.bytes == 0) {
     access.bytes = footprints.Everything();

@@ -28,7 +28,7 @@ class Stepper {
   void SimplifyRegisters(State& state);
 
   // In steps of one wave, with other work converted. It does not depend on the machine.
-  uint64_t work() const { return work_; }
+  uint64_t work() const { return work_ + algebra_.visits(); }
   void CountWork(uint64_t steps) { work_ += steps; }
 
  private:

@@ -51,6 +51,7 @@ Terms::Terms(int lanes) : lanes_(lanes), term_ids_(0, Hash{this}, Same{this}) {
 }
 
 Value Terms::Add(Term term) {
+  CountVisit();
   term.range = term.range.Within(Range::WithBits(term.bits)).value_or(term.range);
   term.bits = term.bits.With(term.range.Bits());
   if (term.bits.unknown() == 0) return Value::Of(term.bits.must);

@@ -71,6 +71,8 @@ struct Term {
     kLaneData = 1,   // An unknown that differs from lane to lane.
     kPolledLds = 2,  // A read of one LDS address, in a loop that has no barrier.
     kLdsAtomic = 4,
+    kWorkgroupId = 8,
+    kOtherAxes = 16,  // A work-item's y or z, where the workgroup's shape is unknown.
   };
 
   Kind kind = kSymbol;
@@ -100,6 +102,9 @@ class Terms {
   int lanes() const { return lanes_; }
   // The number that the next term gets.
   TermId size() const { return static_cast<TermId>(terms_.size()); }
+  // How often a term was made or looked into, which is most of the work where terms are deep.
+  uint64_t visits() const { return visits_; }
+  void CountVisit() { ++visits_; }
   const Term& operator[](TermId id) const { return terms_[id]; }
 
   // Works out `origins`, `unknowns` and, unless it is a ballot or its like, `is_uniform`. A term that can
@@ -138,6 +143,7 @@ class Terms {
   };
 
   const int lanes_;
+  uint64_t visits_ = 0;
   std::deque<Term> terms_;
   absl::flat_hash_set<TermId, Hash, Same> term_ids_;
   std::deque<Pattern> patterns_;

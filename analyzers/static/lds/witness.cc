@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <random>
 #include <utility>
 
 namespace wavegate::lds {
@@ -9,9 +10,12 @@ namespace {
 
 using enum isa::Primitive;
 
+constexpr uint64_t kEvaluationsPerStep = 4;
 constexpr int kMostTrials = 120;
 // How many unknowns one requirement may change.
 constexpr int kLongestRepair = 4;
+constexpr int kMostGuesses = 100;
+constexpr uint32_t kBitsOfGuess = 11;
 constexpr size_t kMostProposals = 24;
 constexpr int kMostStepsBack = 400;
 // Terms are chains as long as the code that computes them. Past this depth the stack is at risk.
@@ -56,7 +60,40 @@ class Witness::Solver {
     return false;
   }
 
+  // For where working back fails: tries plausible values for the unknowns of the newest requirement.
+  bool Guess(std::span<const Requirement> all) {
+    std::vector<TermId> unknowns;
+    absl::flat_hash_set<TermId> seen;
+    for (std::vector<TermId> open = {all.back().value.term};
+         !open.empty() && std::ssize(seen) < kMostStepsBack;) {
+      const TermId id = open.back();
+      open.pop_back();
+      if (id == 0 || !seen.insert(id).second) continue;
+      if (terms_[id].IsUnknown()) {
+        unknowns.push_back(id);
+        continue;
+      }
+      for (const Value operand : terms_[id].operands) open.push_back(operand.term);
+    }
+    std::minstd_rand random(all.back().value.term + all.size());
+    const std::vector<Setting> before = settings_;
+    for (int guess = 0; guess < kMostGuesses && !unknowns.empty() && !is_too_deep_; ++guess) {
+      settings_ = before;
+      for (int changes = 1 + guess % kLongestRepair; changes > 0; --changes) {
+        const TermId unknown = unknowns[random() % unknowns.size()];
+        const uint32_t bits = 1 + random() % kBitsOfGuess;
+        const uint32_t value = random() % (1U << bits);
+        if (IsPossible({unknown, value})) Set({unknown, value});
+      }
+      if (std::all_of(all.rbegin(), all.rend(),
+                      [&](const Requirement& one) { return Evaluate(one.value) == one.wanted; }))
+        return true;
+    }
+    return false;
+  }
+
   std::vector<Setting> TakeSettings() { return std::move(settings_); }
+  uint64_t evaluated() const { return evaluated_; }
   bool is_too_deep() const { return is_too_deep_; }
 
  private:
@@ -65,6 +102,12 @@ class Witness::Solver {
     if (found != settings_.end() && found->unknown == unknown) return found->value;
     const Term& term = terms_[unknown];
     return term.range.Contains(term.bits.must) ? term.bits.must : term.range.first;
+  }
+
+  bool IsPossible(Setting setting) const {
+    const Term& term = terms_[setting.unknown];
+    return term.range.Contains(setting.value) && (setting.value & ~term.bits.may) == 0 &&
+           (term.bits.must & ~setting.value) == 0;
   }
 
   // Returns the setting that it replaces.
@@ -90,6 +133,7 @@ class Witness::Solver {
     is_too_deep_ |= depth_ == kDeepest;
     if (is_too_deep_) return 0;
     ++depth_;
+    ++evaluated_;
     const uint32_t result = Compute(term, lane);
     --depth_;
     return results_[key] = result;
@@ -133,8 +177,7 @@ class Witness::Solver {
         const auto is_same = [&](Setting other) {
           return other.unknown == value.term && other.value == wanted;
         };
-        const bool has_its_bits = (wanted & ~term.bits.may) == 0 && (term.bits.must & ~wanted) == 0;
-        if (term.range.Contains(wanted) && has_its_bits && std::ranges::none_of(out, is_same))
+        if (IsPossible({value.term, wanted}) && std::ranges::none_of(out, is_same))
           out.push_back({value.term, wanted});
         return;
       }
@@ -228,6 +271,7 @@ class Witness::Solver {
   int trials_ = 0;
   int steps_back_ = 0;
   int depth_ = 0;
+  uint64_t evaluated_ = 0;
   bool is_too_deep_ = false;
 };
 
@@ -235,9 +279,10 @@ bool Witness::Require(const Terms& terms, Value value, uint32_t wanted) {
   if (value.IsConstant()) return value.constant == wanted;
   requirements_.push_back({value, wanted});
   Solver solver(terms, std::move(settings_));
-  const bool is_met =
-      solver.Evaluate(value) == wanted || solver.Repair(requirements_, requirements_.back(), 1, 0);
+  const bool is_met = solver.Evaluate(value) == wanted ||
+                      solver.Repair(requirements_, requirements_.back(), 1, 0) || solver.Guess(requirements_);
   settings_ = solver.TakeSettings();
+  work_ += solver.evaluated() / kEvaluationsPerStep;
   return is_met && !solver.is_too_deep();
 }
 

@@ -5,6 +5,7 @@
 // outcome that it wants. It can fail on a path that can run, which then merely confirms nothing.
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "analyzers/static/lds/terms.h"
@@ -16,6 +17,8 @@ class Witness {
   // Adds that a uniform value must be `wanted`. After false, the witness is no longer one.
   bool Require(const Terms& terms, Value value, uint32_t wanted);
   uint32_t ValueOf(const Terms& terms, Value uniform) const;
+  // The terms that it has evaluated since this was last called.
+  uint64_t TakeWork() { return std::exchange(work_, 0); }
 
  private:
   class Solver;
@@ -31,6 +34,7 @@ class Witness {
   std::vector<Requirement> requirements_;
   // Any other unknown has the first value of its range.
   std::vector<Setting> settings_;
+  uint64_t work_ = 0;
 };
 
 }  // namespace wavegate::lds

@@ -14,6 +14,10 @@ struct Workgroup {
   std::array<uint32_t, 3> block{1, 1, 1};
   // If not, `block` is the most that it can be in one dimension, and the kernel reads its size as an unknown.
   bool is_size_known = true;
+  // The size is only the most that the kernel allows, so a launch may have fewer.
+  bool is_maximum = false;
+  // If not, `block` is one row, which holds only if no access depends on a work-item's y or z.
+  bool is_shape_known = true;
   std::optional<uint32_t> dynamic_lds_bytes;
 
   // Where the runtime puts these among the kernel's arguments, if it does.
