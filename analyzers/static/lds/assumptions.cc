@@ -1,6 +1,7 @@
 #include "analyzers/static/lds/assumptions.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace wavegate::lds {
 namespace {
@@ -26,9 +27,14 @@ bool AssumeComparison(Algebra& algebra, const Term& term, bool holds, Assumption
   Reader reader(algebra, assumptions);
   const int64_t most = reader.RangeOf(upper).Most(is_signed) - (holds ? 1 : 0);
   const int64_t least = reader.RangeOf(lower).Least(is_signed) + (holds ? 1 : 0);
+  // A counter that has only just reached its limit equals it, so the limit has the counter's low bits.
+  const Range counter = reader.RangeOf(a);
+  const bool is_equal = !holds && counter.stride > 1 && std::has_single_bit(counter.stride) &&
+                        reader.RangeOf(algebra.Apply(term.step, a + UINT32_MAX, b)) == Range::Of(1);
   return most >= bottom && least <= top &&
          Assume(algebra, lower, Range::Between(bottom, most), assumptions) &&
-         Assume(algebra, upper, Range::Between(least, top), assumptions);
+         Assume(algebra, upper, Range::Between(least, top), assumptions) &&
+         (!is_equal || Assume(algebra, b, counter, assumptions));
 }
 
 bool AssumeOperands(Algebra& algebra, const Term& term, Range range, Assumptions& assumptions) {
@@ -50,7 +56,10 @@ bool AssumeOperands(Algebra& algebra, const Term& term, Range range, Assumptions
 
 bool Assume(Algebra& algebra, Value value, Range range, Assumptions& assumptions) {
   const Range before = Reader(algebra, assumptions).RangeOf({value.term});
-  const std::optional<Range> narrowed = before.Within(range + (0 - value.constant));
+  range = range + (0 - value.constant);
+  // Either way holds all the common values. It keeps the stride of the range that it starts from.
+  const std::optional<Range> narrowed =
+      range.stride > before.stride ? range.Within(before) : before.Within(range);
   if (!narrowed) return false;
   if (narrowed->size() >= before.size()) return true;
   const auto place = std::ranges::lower_bound(assumptions, value.term, {}, &Assumption::term);

@@ -35,6 +35,7 @@ struct Context {
   Observer& observer;
   Stepper stepper;
   const bool samples;
+  const bool is_thorough;
   const uint64_t most_work;
   std::mt19937 random;
   std::optional<Shortfall> shortfall;
@@ -140,8 +141,10 @@ class Explorer {
     const auto is_apart = [&](const Wave& wave) {
       return wave.status != Wave::kEnded && wave.at != NextWave(state)->at;
     };
-    return KeyOf(algebra_, slice_, state) ^
-           (std::ranges::any_of(state.waves, is_apart) ? state.recent_choices : 0);
+    const uint64_t key = context_.is_thorough
+                             ? KeyWithAccessesOf(algebra_, slice_, context_.tables.accesses, state)
+                             : KeyOf(algebra_, slice_, state);
+    return key ^ (std::ranges::any_of(state.waves, is_apart) ? state.recent_choices : 0);
   }
 
   // Joining everything loses addresses, but barriers may still part the accesses.
@@ -172,7 +175,7 @@ class Explorer {
     waiting.push_back({std::move(state)});
     if (waiting.size() <= kSampledAlike) return;
     for (Waiting& one : waiting) {
-      if (!one.key) one.key = SampleKeyOf(algebra_, slice_, context_.tables.accesses, *one.state);
+      if (!one.key) one.key = KeyWithAccessesOf(algebra_, slice_, context_.tables.accesses, *one.state);
     }
     const auto alike = [&](const Waiting& one) -> size_t {
       return std::ranges::count(waiting, one.key, &Waiting::key);
@@ -223,13 +226,29 @@ class Explorer {
     return true;
   }
 
-  void NoteUnknownBranch(State& state, NodeId node, Value taken) {
+  // Returns whether the branch can leave a loop.
+  bool MarkLoopsLeft(State& state, NodeId node, bool LoopHistory::* mark) const {
     bool leaves_loop = false;
     for (NodeId head = layout_.nodes[node].loop; head != kNoNode; head = layout_.nodes[head].outer_loop) {
       const auto leaves = [&](Edge edge) { return !IsInLoop(slice_.StartOf(edge.to), head); };
       if (std::ranges::none_of(layout_.graph.EdgesOf(node), leaves)) break;
-      LoopOf(state, head).history->is_open_ended = leaves_loop = true;
+      (*LoopOf(state, head).history).*mark = leaves_loop = true;
     }
+    return leaves_loop;
+  }
+
+  // Assembly tests a count against 0 as unsigned, and then its counter as signed. No count reaches 2^31.
+  void AssumeCountIsPositive(State& state, Value exit_test) {
+    const Term& test = algebra_[exit_test.term];
+    if (test.kind != Term::kStep || test.step.primitive != isa::Primitive::kLess || !test.step.is_signed)
+      return;
+    const Value count = test.operands[1];
+    if (Reader(algebra_, state.assumptions).RangeOf(count) == Range::Between(1, UINT32_MAX))
+      Assume(algebra_, count, Range::Between(1, INT32_MAX), state.assumptions);
+  }
+
+  void NoteUnknownBranch(State& state, NodeId node, Value taken) {
+    const bool leaves_loop = MarkLoopsLeft(state, node, &LoopHistory::is_open_ended);
     const uint8_t origins = algebra_[taken.term].origins;
     if ((origins & Term::kOtherAxes) != 0) context_.observer.SeesOtherAxes();
     if ((origins & Term::kLdsAtomic) != 0 || (leaves_loop && (origins & Term::kPolledLds) != 0))
@@ -331,7 +350,9 @@ class Explorer {
     absl::InlinedVector<Value, 16> taken;
     absl::InlinedVector<Value, 4> conditions;
     for (Wave* wave : group) {
-      taken.push_back(reader.Simplify(stepper_.IsTaken(*wave)));
+      const Value is_taken = stepper_.IsTaken(*wave);
+      if (is_taken.IsConstant()) MarkLoopsLeft(*state, node, &LoopHistory::has_fixed_exit);
+      taken.push_back(reader.Simplify(is_taken));
       if (taken.back().IsConstant()) continue;
       const Value condition = FirstCondition(taken.back(), reader);
       if (std::ranges::count(conditions, condition) == 0) conditions.push_back(condition);
@@ -342,6 +363,8 @@ class Explorer {
       const isa::Instruction& branch = slice_.program()[slice_[group[0]->at].index];
       if (conditions.size() > kMostIndependentWaves && !context_.samples)
         context_.shortfall = {Shortfall::kWavesDiverge, slice_[group[0]->at].index};
+      if (context_.is_thorough && layout_.nodes[node].loop != kNoNode)
+        AssumeCountIsPositive(*state, conditions[0]);
       const bool together = context_.samples || conditions.size() > kMostIndependentWaves;
       Fork(std::move(state), std::span(conditions).first(together ? conditions.size() : 1),
            branch.operation->condition.tested == isa::BranchCondition::kExec);
@@ -463,6 +486,7 @@ Explored Explore(Slice& slice, const Workgroup& workgroup, Strategy strategy, Ta
                   observer,
                   Stepper(slice, workgroup, strategy, tables, observer),
                   strategy.sample_seed.has_value(),
+                  strategy.is_thorough,
                   strategy.most_work,
                   std::mt19937(strategy.sample_seed.value_or(0))};
   // Firmware that preloads arguments takes the last entry. The code ahead of it only loads the same

@@ -50,6 +50,8 @@ struct Strategy {
   // joins.
   std::optional<uint32_t> sample_seed;
   bool rely_on_back_pressure = true;
+  // Whether paths with different open accesses stay apart. It is slower, and sees fewer false conflicts.
+  bool is_thorough = false;
   // In the units of Stepper::work.
   uint64_t most_work;
 };

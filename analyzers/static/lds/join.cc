@@ -12,7 +12,16 @@ using enum isa::Primitive;
 constexpr uint64_t kFewValues = 4;
 constexpr size_t kMostSymbolsInAssumptions = 12;
 
-enum class Widening : uint8_t { kNone, kSparesAddresses, kAll };
+// An invariant that still changes after this many trips has a form that the joins do not recognise as their
+// own.
+constexpr uint32_t kMostCarefulWidenings = 10;
+
+enum class Widening : uint8_t {
+  kNone,
+  kSparesAddresses,
+  kAll,
+  kBlunt,  // What differs becomes a bare symbol, which is sure to stop changing.
+};
 
 class Joiner {
  public:
@@ -47,9 +56,11 @@ class Joiner {
       const Value b = theirs.values[slot];
       const isa::Register reg = slice_.registers()[slot];
       if ((a == b && !IsOwn(a)) || !live.Has(reg) || reg == isa::kExec || reg == isa::kExec + 1) continue;
-      widens_ = widening_ == Widening::kAll || (widening_ == Widening::kSparesAddresses &&
+      widens_ = widening_ >= Widening::kAll || (widening_ == Widening::kSparesAddresses &&
                                                 !slice_[ours.at].liveness->decide_addresses.Has(reg));
-      joined[slot] = isa::IsVector(reg) ? JoinVectors(a, b, execs) : JoinScalars(a, b, execs);
+      joined[slot] = widening_ == Widening::kBlunt ? JoinPlain(a, b)
+                     : isa::IsVector(reg)          ? JoinVectors(a, b, execs)
+                                                   : JoinScalars(a, b, execs);
     }
     return joined;
   }
@@ -61,18 +72,18 @@ class Joiner {
     for (const auto [id, range] : ours_.assumptions) {
       const Term& term = algebra_[id];
       const bool is_comparison = term.kind == Term::kStep && IsComparison(term.step.primitive);
+      bool holds = false;
       if (id < first_own_) {
         const Range both = range.Hull(their_reader_.RangeOf({id}));
-        const bool holds = range.Contains(both);
+        holds = range.Contains(both);
         if (holds || (first_own_ == UINT32_MAX && both.size() < term.range.size()))
           joined.push_back({id, holds ? range : both});
         changed_ |= !holds;
-        if (holds) continue;
       }
       if (!is_comparison || id < first_in_loop) continue;
       const std::optional<Value> comparison = Restate(term, range);
       if (comparison) restated.emplace_back(*comparison, range);
-      changed_ |= !comparison;
+      changed_ |= !comparison && !holds;
     }
     for (const auto& [comparison, range] : restated) Assume(algebra_, comparison, range, joined);
     return joined;
@@ -177,6 +188,7 @@ class Joiner {
       if (first_own_ != UINT32_MAX && IsOwn(a)) most = Value::Of(algebra_.BitsOf(most).may);
     }
     const Value symbol = algebra_.Add({.is_mask = true, .origins = origins});
+    if (widening_ == Widening::kBlunt) return found->second = symbol;
     return found->second = algebra_.Bitwise(kOr, algebra_.Bitwise(kAnd, symbol, most), least);
   }
 
@@ -293,10 +305,13 @@ void Join(Algebra& algebra, const Slice& slice, State& into, const State& from) 
 bool Widen(Algebra& algebra, const Slice& slice, TermId first_in_loop, Invariant& invariant,
            const State& from) {
   const TermId first_new = algebra.size();
-  if (!JoinInto(algebra, slice, invariant.state, from, invariant.first_own, first_in_loop,
-                invariant.is_patient ? Widening::kSparesAddresses : Widening::kAll))
+  const Widening widening = invariant.widenings > kMostCarefulWidenings ? Widening::kBlunt
+                            : invariant.is_patient                      ? Widening::kSparesAddresses
+                                                                        : Widening::kAll;
+  if (!JoinInto(algebra, slice, invariant.state, from, invariant.first_own, first_in_loop, widening))
     return false;
   invariant.first_own = first_new;
+  ++invariant.widenings;
   return true;
 }
 

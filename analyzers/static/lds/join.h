@@ -19,6 +19,7 @@ struct Invariant {
   TermId first_own = UINT32_MAX;
   // Whether an address may still turn out to take only a few values.
   bool is_patient = true;
+  uint32_t widenings = 0;
 };
 
 // Returns false if the invariant already covers `from`. Otherwise it is widened to do so, in a way that soon

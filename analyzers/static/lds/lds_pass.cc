@@ -87,15 +87,19 @@ class Pass {
     auto tables = std::make_unique<Tables>(program_.wave_size, size_.most());
     Suspects suspects(tables->algebra, size_, program_.size());
     const std::optional<Shortfall> shortfall =
-        Explore(slice_, workgroup_, {std::nullopt, rely_on_back_pressure_, kMostWork}, *tables, suspects)
+        Explore(slice_, workgroup_, {.rely_on_back_pressure = rely_on_back_pressure_, .most_work = kMostWork},
+                *tables, suspects)
             .shortfall;
     tables.reset();
     if (suspects.uses_other_axes && workgroup_.is_size_known) return {Result::kUsesOtherAxes};
-    // An overrun by every work-item, or by only the last few, is the kernel's fault.
+    // An overrun by every work-item is the kernel's fault. So is one by the last few, unless they also race.
     const uint32_t fitting = suspects.first_to_overrun.value_or(0);
-    if (workgroup_.is_maximum && fitting > 0 && fitting + kFewWorkItems <= workgroup_.items())
+    if (workgroup_.is_maximum && fitting > 0 &&
+        (fitting + kFewWorkItems <= workgroup_.items() || !suspects.pairs.empty()))
       return {Result::kOverrunsLds};
     if (workgroup_.is_size_known) Confirm(suspects, shortfall.has_value());
+
+    if (workgroup_.is_size_known && !shortfall && !suspects.polls && HasOpenPair(suspects)) Refute(suspects);
 
     Result result{.findings = confirmed_.findings.Take()};
     // A flag or a lock may order them, which only a replay can tell.
@@ -115,17 +119,33 @@ class Pass {
     return marked;
   }
 
+  // Of those that a sample could confirm.
+  bool HasOpenPair(const Suspects& suspects) const {
+    return std::ranges::any_of(suspects.pairs, [&](const auto& entry) {
+      return entry.second.is_ever_exact && !confirmed_.settled.contains(entry.first);
+    });
+  }
+
+  // Settles the pairs that only a join of two paths had made.
+  void Refute(const Suspects& suspects) {
+    Tables tables(program_.wave_size, size_.most());
+    Suspects remaining(tables.algebra, size_, program_.size());
+    const Strategy thorough{
+        .rely_on_back_pressure = rely_on_back_pressure_, .is_thorough = true, .most_work = kMostWork};
+    if (Explore(slice_, workgroup_, thorough, tables, remaining).shortfall) return;
+    for (const auto& [pair, suspect] : suspects.pairs) {
+      if (!remaining.pairs.contains(pair)) confirmed_.settled.insert(pair);
+    }
+  }
+
   void Confirm(const Suspects& suspects, bool may_have_missed_some) {
     std::optional<Slice> with_data;
     size_t writes_with_data = 0;
     uint64_t work = 0;
-    const auto is_open = [&](const auto& entry) {
-      return entry.second.is_ever_exact && !confirmed_.settled.contains(entry.first);
-    };
     for (uint32_t seed = 0, fruitless = 0; seed < kMostSamples && fruitless < kFruitlessSamples; ++seed) {
       const bool needs_data = confirmed_.needs_data.size() > writes_with_data;
       const bool is_wanted = needs_data || (seed == 0 && (may_have_missed_some || suspects.may_stray));
-      if (!is_wanted && (suspects.polls || std::ranges::none_of(suspects.pairs, is_open))) return;
+      if (!is_wanted && (suspects.polls || !HasOpenPair(suspects))) return;
       if (needs_data) {
         writes_with_data = confirmed_.needs_data.size();
         with_data.emplace(layout_, may_access_, has_full_exec_,
@@ -135,8 +155,11 @@ class Pass {
       Tables tables(program_.wave_size, size_.most());
       Confirmer confirmer(slice, tables, size_, suspects.within_declared, dead_reads_, confirmed_);
       const size_t settled = confirmed_.settled.size();
-      work += Explore(slice, workgroup_, {seed, rely_on_back_pressure_, kMostWorkOfSamples - work}, tables,
-                      confirmer)
+      work += Explore(slice, workgroup_,
+                      {.sample_seed = seed,
+                       .rely_on_back_pressure = rely_on_back_pressure_,
+                       .most_work = kMostWorkOfSamples - work},
+                      tables, confirmer)
                   .work;
       if (work >= kMostWorkOfSamples) return;
       if (confirmed_.settled.size() == settled && confirmed_.needs_data.size() == writes_with_data)

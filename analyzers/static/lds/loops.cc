@@ -71,15 +71,15 @@ uint64_t KeyOf(const Algebra& algebra, const Slice& slice, const State& state,
   return key;
 }
 
-uint64_t SampleKeyOf(const Algebra& algebra, const Slice& slice, const AccessTable& accesses,
-                     const State& state) {
+uint64_t KeyWithAccessesOf(const Algebra& algebra, const Slice& slice, const AccessTable& accesses,
+                           const State& state) {
   uint64_t key = 0;
   bool has_liveness = true;
   for (const Wave& wave : state.waves) {
     has_liveness &= wave.status == Wave::kEnded || slice[wave.at].liveness != nullptr;
     for (const OpenAccesses::Entries* entries :
          {&wave.accesses.pending(), &wave.accesses.complete_reads(), &wave.accesses.complete_changes()}) {
-      // A sum, since the order differs between samples.
+      // A sum, since the order differs between paths.
       for (const OpenAccesses::Entry& entry : *entries)
         key += Mix(Mix(accesses[entry.access].place.at, entry.begin), entry.phase + 1);
     }
@@ -110,10 +110,10 @@ bool NeedsAnotherTrip(Algebra& algebra, const Slice& slice, AccessTable& accesse
     state.assumptions = known->second.state.assumptions;
     return true;
   }
-  const size_t most = !visits.widened.empty()  ? kKeysOnceWidened
-                      : !history.is_open_ended ? kKeysOfFixedLoop
-                      : history.has_barrier    ? kKeysOfOpenLoop
-                                               : kKeysOfOpenLoopWithoutBarrier;
+  const size_t most = !visits.widened.empty()                         ? kKeysOnceWidened
+                      : !history.is_open_ended                        ? kKeysOfFixedLoop
+                      : history.has_barrier || history.has_fixed_exit ? kKeysOfOpenLoop
+                                                                      : kKeysOfOpenLoopWithoutBarrier;
   if (visits.by_key.size() < most) {
     visits.by_key.emplace_back(key,
                                Invariant{.state = {.waves = state.waves, .assumptions = state.assumptions},

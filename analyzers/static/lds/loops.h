@@ -19,9 +19,9 @@ Places PlacesOf(const State& state);
 uint64_t KeyOf(const Algebra& algebra, const Slice& slice, const State& state,
                const std::vector<bool>& widened = {}, bool keeps_low_bits = false);
 
-// Equal for samples that have the same addresses and the same open accesses.
-uint64_t SampleKeyOf(const Algebra& algebra, const Slice& slice, const AccessTable& accesses,
-                     const State& state);
+// Equal for states that have the same addresses and the same open accesses.
+uint64_t KeyWithAccessesOf(const Algebra& algebra, const Slice& slice, const AccessTable& accesses,
+                           const State& state);
 
 struct LoopHistory {
   struct Visits {
@@ -34,6 +34,8 @@ struct LoopHistory {
   bool has_barrier;
   // Whether a branch that leaves the loop has been found to depend on an unknown.
   bool is_open_ended = false;
+  // Whether one has been found to depend on none. It may end the loop soon.
+  bool has_fixed_exit = false;
   // Set when the budget runs low. Trips are then no longer kept apart.
   bool is_hurried = false;
   std::map<Places, Visits> visits;
