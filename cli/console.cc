@@ -10,6 +10,7 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
+#include "common/base/crypto.h"
 #include "common/base/environment.h"
 #include "common/base/utf8.h"
 #include "common/report/assemble.h"
@@ -42,7 +43,8 @@ int Print(const auto& result, const v1::Report& report, report::Style style) {
 void PrintError(const std::string& message) {
   // Later lines are marked, so that text from a file cannot pass for a command to a CI runner.
   const char* lead = "wavegate: ";
-  const std::vector<std::string> lines = absl::StrSplit(WithoutInvalidUtf8(message), '\n', absl::SkipEmpty());
+  const std::vector<std::string> lines =
+      absl::StrSplit(WithoutTokens(WithoutInvalidUtf8(message)), '\n', absl::SkipEmpty());
   for (const std::string& line : lines) {
     std::cerr << lead << report::Printable(line) << '\n';
     lead = "  | ";

@@ -59,11 +59,19 @@ void DropPlans(v1::KernelChange& change) {
   }
 }
 
+diff::OptionsOfFile OptionsOf(const Side& side) {
+  return [&side](int file) -> const v1::CheckOptions& {
+    const auto own = side.file_options.find(file);
+    return own == side.file_options.end() ? side.options : own->second;
+  };
+}
+
 v1::Comparison Compare(const Side& before, const Side& after, const diff::Roots& roots, Evidence* evidence) {
   const v1::CheckOptions& options = after.options;
   ListingSource earlier(before.report, before.inputs, before.options);
   ListingSource later(after.report, after.inputs, options);
-  const std::vector<diff::KernelPair> pairs = diff::PairKernels(before.report, after.report, roots);
+  const std::vector<diff::KernelPair> pairs =
+      diff::PairKernels(before.report, after.report, roots, {OptionsOf(before), OptionsOf(after)});
   const size_t differing = std::ranges::count_if(pairs, &diff::KernelPair::CodeDiffers);
   diff::Listings listings;
   listings.most_lines = static_cast<int>(

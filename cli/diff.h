@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -32,6 +33,8 @@ struct Side {
   std::span<const runner::Input> inputs;
   const v1::CheckOptions& options;
   v1::Report report;
+  // By index, for the files that had options of their own.
+  std::map<int, v1::CheckOptions> file_options;
 };
 
 // For reports that exist already. The later options say what fails.

@@ -21,5 +21,5 @@ USER 10001
 ENV WAVEGATE_DATA=/data
 EXPOSE 8470 8471
 ENTRYPOINT ["wavegate"]
-# The image holds no PostgreSQL: set WAVEGATE_DATABASE.
+# The image holds no PostgreSQL: set WAVEGATE_DATABASE. Give --tls-cert, or set WAVEGATE_BEHIND_TLS_PROXY=1.
 CMD ["serve", "--http", "0.0.0.0:8470", "--grpc", "0.0.0.0:8471"]

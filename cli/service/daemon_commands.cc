@@ -114,6 +114,11 @@ void AddServeFlags(CLI::App& parser, ServeFlags& flags) {
       add("--tls-cert", flags.certificate, "FILE", "Serve both with TLS and this PEM chain")->group("Access");
   certificate->needs(
       add("--tls-key", flags.key, "FILE", "Its private key")->group("Access")->needs(certificate));
+  parser
+      .add_flag("--behind-tls-proxy", settings.behind_tls_proxy,
+                "A proxy provides TLS, so listen beyond loopback without it")
+      ->group("Access")
+      ->envname("WAVEGATE_BEHIND_TLS_PROXY");
   add("--admin-token-file", settings.admin_token_file, "FILE",
       "Holds an admin token (default: made in the data directory)")
       ->group("Access");
@@ -121,7 +126,7 @@ void AddServeFlags(CLI::App& parser, ServeFlags& flags) {
       ->group("Access");
   parser
       .add_flag("--anonymous-read", settings.policy.anonymous_read,
-                "Let anyone read jobs, reports and uploaded files")
+                "Let anyone read jobs and their files, but for private repositories'")
       ->group("Access");
   flags.read_bot_settings = AddBotFlags(parser);
   AddPolicyFlags(parser, settings.policy);
@@ -134,6 +139,7 @@ absl::StatusOr<int> Serve(const ServeFlags& flags) {
   WAVEGATE_ASSIGN_OR_RETURN(settings.grpc, server::Address::Parse(flags.grpc));
   if (!flags.certificate.empty() || !flags.key.empty()) {
     WAVEGATE_ASSIGN_OR_RETURN(settings.tls.certificate_chain, ReadPem(flags.certificate));
+    WAVEGATE_RETURN_IF_ERROR(server::CheckSecretFile(flags.key, "--tls-key"));
     WAVEGATE_ASSIGN_OR_RETURN(settings.tls.private_key, ReadPem(flags.key));
   }
   WAVEGATE_ASSIGN_OR_RETURN(settings.github, flags.read_bot_settings());

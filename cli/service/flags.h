@@ -76,6 +76,7 @@ inline void AddLabelFlags(CLI::App& parser, google::protobuf::Map<std::string, s
       {"commit", "The commit's hash"},
       {"commit_time", "Its time, as git prints %ct or %cI"},
       {"commit_order", "A number that rises along the branch"},
+      {"root", "A path that the history leaves off the names of the files"},
       {"author", "The commit's author"},
       {"pull_request", "An open pull request, which keeps the results out of the history"},
       {"merged_pull_request", "The pull request that brought the commit in"}};
@@ -84,6 +85,11 @@ inline void AddLabelFlags(CLI::App& parser, google::protobuf::Map<std::string, s
     parser.add_option_function<std::string>("--" + absl::StrReplaceAll(key, {{"_", "-"}}), take, help)
         ->group("Labels");
   }
+  parser
+      .add_flag_callback(
+          "--whole-tree", [&labels] { labels["whole_tree"] = "true"; },
+          "The job has every kernel of its commit")
+      ->group("Labels");
 }
 
 }  // namespace wavegate::cli

@@ -31,15 +31,19 @@ struct BotFlags {
 absl::StatusOr<github::Settings> ReadSecrets(const BotFlags& flags) {
   github::Settings settings = flags.settings;
   if (!flags.key_file.empty()) {
+    WAVEGATE_RETURN_IF_ERROR(server::CheckSecretFile(flags.key_file, "--github-app-key"));
     WAVEGATE_ASSIGN_OR_RETURN(settings.account.app_key, ReadPem(flags.key_file));
   }
   if (!flags.token_file.empty()) {
-    WAVEGATE_ASSIGN_OR_RETURN(settings.account.token, server::ReadWord(flags.token_file));
+    WAVEGATE_ASSIGN_OR_RETURN(settings.account.token,
+                              server::ReadSecret(flags.token_file, "--github-token-file"));
   }
   if (!flags.gist_token_file.empty()) {
-    WAVEGATE_ASSIGN_OR_RETURN(settings.account.gist_token, server::ReadWord(flags.gist_token_file));
+    WAVEGATE_ASSIGN_OR_RETURN(settings.account.gist_token,
+                              server::ReadSecret(flags.gist_token_file, "--github-gist-token-file"));
   }
   if (flags.secret_file.empty()) return settings;
+  WAVEGATE_RETURN_IF_ERROR(server::CheckSecretFile(flags.secret_file, "--github-webhook-secret-file"));
   // Unlike a token, it may have spaces in it.
   WAVEGATE_ASSIGN_OR_RETURN(const std::string secret, ReadTextFile(flags.secret_file));
   settings.webhook_secret = std::string(absl::StripAsciiWhitespace(secret));
@@ -90,7 +94,8 @@ std::function<absl::StatusOr<github::Settings>()> AddBotFlags(CLI::App& parser) 
   add("--github-webhook-secret-file", flags->secret_file, "FILE", "Take webhooks that are signed with this");
   add("--github-gist-token-file", flags->gist_token_file, "FILE",
       "Make gists with the user's token in this file");
-  add("--github-repository", settings.repositories, "GLOB", "Serve only such OWNER/NAME; may be repeated");
+  add("--github-repository", settings.repositories, "GLOB",
+      "Serve such OWNER/NAME (default: the app's own account); may be repeated");
   add("--github-api", settings.account.api_url, "URL", "For Enterprise Server, https://HOST/api/v3")
       ->capture_default_str();
   add("--github-writes-per-minute", settings.writes_per_minute, "N", "How fast the bot may post")
@@ -99,6 +104,10 @@ std::function<absl::StatusOr<github::Settings>()> AddBotFlags(CLI::App& parser) 
   add("--github-timeout-seconds", settings.account.timeout_seconds, "N", "How long GitHub may take to answer")
       ->capture_default_str()
       ->check(CLI::Range(1, 600).description(""));
+  add("--github-wait-seconds", settings.wait_seconds, "N",
+      "How long a check waits for a workflow or a submission")
+      ->capture_default_str()
+      ->check(CLI::Range(1, 30 * 86'400).description(""));
   add("--public-url", settings.public_url, "URL", "Where the bot's links lead (default: the --http address)");
   return [flags] { return ReadSecrets(*flags); };
 }

@@ -27,6 +27,7 @@ class JobFiles {
     WAVEGATE_ASSIGN_OR_RETURN(submission_, server_.Ask<v1::CreateJobRequest>(request));
     for (int i = 0; i < std::min(submission_.inputs_size(), job_.report.files_size()); ++i) {
       const v1::Input& input = submission_.inputs(i);
+      if (input.has_options()) file_options_[i] = input.options();
       // The job's options would select other kernels than its own did.
       if (input.has_options() || !wanted.contains(&job_.report.files(i))) continue;
       WAVEGATE_ASSIGN_OR_RETURN(inputs_[i].file, Download(input.file()));
@@ -37,8 +38,9 @@ class JobFiles {
     return absl::OkStatus();
   }
 
-  std::span<const runner::Input> inputs() const { return inputs_; }
-  const v1::CheckOptions& options() const { return submission_.options(); }
+  Side SideOf(v1::Report report) const {
+    return {inputs_, submission_.options(), std::move(report), file_options_};
+  }
 
  private:
   absl::StatusOr<runner::File> Download(const v1::File& file) {
@@ -60,6 +62,7 @@ class JobFiles {
   const fs::path folder_;
   v1::CreateJobRequest submission_;
   std::vector<runner::Input> inputs_;
+  std::map<int, v1::CheckOptions> file_options_;
 };
 
 }  // namespace
@@ -77,8 +80,7 @@ absl::StatusOr<v1::Comparison> CompareJobs(client::Connection& server, EndedJob 
   JobFiles later(server, after, scratch->path());
   WAVEGATE_RETURN_IF_ERROR(earlier.Fetch(changed));
   WAVEGATE_RETURN_IF_ERROR(later.Fetch(changed));
-  return CompareSides({earlier.inputs(), earlier.options(), std::move(before.report)},
-                      {later.inputs(), later.options(), std::move(after.report)});
+  return CompareSides(earlier.SideOf(std::move(before.report)), later.SideOf(std::move(after.report)));
 }
 
 }  // namespace wavegate::cli

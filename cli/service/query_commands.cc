@@ -134,6 +134,9 @@ void AddJobQueries(Family job) {
   job.Add("watch", "Print a job's progress until it ends", Watch);
   job.Add("cancel", "Cancel a job", AskOnce<v1::Job, v1::CancelJobRequest>);
 
+  job.Add("delete", "Delete a job, and work out its branch's history again",
+          AskOnce<v1::Job, v1::DeleteJobRequest>);
+
   auto& kernels = job.AddList<v1::ListKernelsRequest, v1::ListKernelsResponse>(
       "kernels", "List a job's kernels", kEveryRow);
   AddEnumFlag(kernels.parser, "--verdict", "Only kernels with this verdict", kernels.request,
@@ -165,6 +168,17 @@ void AddHistoryQuery(Family top) {
   AddLabelFlags(history.parser, *history.request.mutable_labels());
 }
 
+void AddCommitQueries(Family commit) {
+  auto& query = commit.Add("delete", "Delete a commit's jobs, and work out its branch's history again",
+                           AskOnce<v1::DeleteCommitResponse, v1::DeleteCommitRequest>);
+  query.parser.add_option("COMMIT", *query.request.mutable_commit(), "As its jobs' labels have it")
+      ->type_name("")
+      ->required();
+  query.parser.add_option("--branch", *query.request.mutable_branch(), "Its branch")->required();
+  query.parser.add_option("--repository", *query.request.mutable_repository(),
+                          "Its repository, if it has one");
+}
+
 void AddDashboardCommand(CLI::App& app, std::vector<Command>& commands) {
   struct Flags {
     Remote remote;
@@ -194,6 +208,16 @@ void AddTokenQueries(Family token) {
       ->required();
   AddEnumFlag(create.parser, "--role", "What it allows", create.request, &v1::CreateTokenRequest::set_role)
       ->required();
+  create.parser
+      .add_option(
+          "--repository",
+          [&create](const CLI::results_t& names) {
+            create.request.mutable_repositories()->Add(names.begin(), names.end());
+            return true;
+          },
+          "Limit it to this repository, which may be private; may be repeated")
+      ->type_name("NAME")
+      ->take_all();
   token.Add("list", "List tokens", AskOnce<v1::ListTokensResponse, v1::ListTokensRequest>);
   auto& revoke = token.Add("revoke", "End a token", AskOnce<v1::Token, v1::RevokeTokenRequest>);
   revoke.parser.add_option("NAME", *revoke.request.mutable_name(), "Its name")->type_name("")->required();
@@ -204,6 +228,9 @@ void AddTokenQueries(Family token) {
 void AddQueryCommands(CLI::App& app, CLI::App& job, std::vector<Command>& commands) {
   AddJobQueries({job, commands});
   AddHistoryQuery({app, commands});
+  AddCommitQueries(
+      {*app.add_subcommand("commit", "Manage the commits of a server's history")->require_subcommand(1),
+       commands});
   AddDashboardCommand(app, commands);
   AddTokenQueries(
       {*app.add_subcommand("token", "Manage a server's access tokens")->require_subcommand(1), commands});

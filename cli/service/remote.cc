@@ -23,7 +23,7 @@ absl::StatusOr<std::string> FindLocalServer(const Remote& remote) {
 
 // Empty if there is none, which a server that allows anonymous reading accepts.
 absl::StatusOr<std::string> FindToken(const Remote& remote, bool is_local, LocalToken local_token) {
-  if (!remote.token_file.empty()) return server::ReadWord(remote.token_file);
+  if (!remote.token_file.empty()) return server::ReadSecret(remote.token_file, "--token-file");
   if (const std::string token = Environment("WAVEGATE_TOKEN"); !token.empty()) {
     return std::string(absl::StripAsciiWhitespace(token));
   }

@@ -71,8 +71,8 @@ absl::StatusOr<v1::Report> CheckBothSides(Submitter& submitter, const SubmitFlag
   *request.mutable_options() = options;
   v1::CreateJobRequest unlabelled = request;
   unlabelled.clear_labels();
-  // This one says whether its code may go to a gist.
-  if (flags.pull_request.given())
+  // This one says who may read its code.
+  if (request.labels().contains("repository"))
     (*unlabelled.mutable_labels())["repository"] = request.labels().at("repository");
   if (!request.request_id().empty())
     unlabelled.set_request_id(Sha256::Of("baseline of " + request.request_id()));
@@ -81,6 +81,7 @@ absl::StatusOr<v1::Report> CheckBothSides(Submitter& submitter, const SubmitFlag
                             submitter.Create(inputs.first(earlier.size()), unlabelled));
   std::cerr << "baseline job " << baseline.id() << '\n';
   WAVEGATE_ASSIGN_OR_RETURN(v1::Report both, AwaitReport(submitter, baseline.id()));
+  (*request.mutable_labels())["baseline_job"] = baseline.id();
   WAVEGATE_ASSIGN_OR_RETURN(const v1::Job job, submitter.Create(inputs.subspan(earlier.size()), request));
   std::cerr << "job " << job.id() << '\n';
   if (flags.pull_request.given())
@@ -107,6 +108,7 @@ absl::StatusOr<int> Submit(Submitter& submitter, const SubmitFlags& given) {
   WAVEGATE_ASSIGN_OR_RETURN(const CheckRequest check, MakeCheckRequest(flags.check));
   v1::CreateJobRequest request = flags.request;
   *request.mutable_options() = check.options;
+  if (!flags.baseline_job_id.empty()) (*request.mutable_labels())["baseline_job"] = flags.baseline_job_id;
   WAVEGATE_ASSIGN_OR_RETURN(const v1::Job job, submitter.Create(check.inputs, std::move(request)));
   if (flags.pull_request.given())
     WAVEGATE_RETURN_IF_ERROR(AttachJob(submitter, flags.pull_request, flags.baseline_job_id, job));

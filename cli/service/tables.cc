@@ -116,11 +116,18 @@ std::string ToText(const v1::ListKernelHistoryResponse& list) {
   return Align(table);
 }
 
+std::string ToText(const v1::DeleteCommitResponse& deleted) {
+  Table table;
+  for (const std::string& job : deleted.job_ids()) table.push_back({"deleted job", job});
+  return Align(table);
+}
+
 std::string ToText(const v1::ListTokensResponse& list) {
-  Table table = {{"NAME", "ROLE", "CREATED", "SOURCE"}};
+  Table table = {{"NAME", "ROLE", "CREATED", "SOURCE", "REPOSITORIES"}};
   for (const v1::Token& token : list.tokens()) {
     table.push_back({token.name(), Word(token.role()), Time(token.create_time()),
-                     token.from_file() ? "file" : "created"});
+                     token.from_file() ? "file" : "created",
+                     token.repositories().empty() ? "-" : absl::StrJoin(token.repositories(), " ")});
   }
   return Align(table);
 }

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "wavegate/v1/history.pb.h"
 #include "wavegate/v1/service.pb.h"
 
 namespace wavegate::cli {
@@ -16,6 +17,7 @@ std::string ToText(const v1::ListKernelsResponse& list);
 std::string ToText(const v1::ListFindingsResponse& list);
 std::string ToText(const v1::ListArtifactsResponse& list);
 std::string ToText(const v1::ListKernelHistoryResponse& list);
+std::string ToText(const v1::DeleteCommitResponse& deleted);
 std::string ToText(const v1::ListTokensResponse& list);
 // Its secret alone if it has one, so that the output can be saved as a token file.
 std::string ToText(const v1::Token& token);

@@ -75,4 +75,14 @@ std::string RandomHex() {
   return ToHex(bits);
 }
 
+std::string WithoutTokens(std::string text) {
+  constexpr size_t kFewestDigits = 32;
+  for (size_t at = text.find("wg_"); at != std::string::npos; at = text.find("wg_", at + 1)) {
+    const size_t digits =
+        std::min(text.find_first_not_of("0123456789abcdef", at + 3), text.size()) - (at + 3);
+    if (digits >= kFewestDigits) text.replace(at + 3, digits, "***");
+  }
+  return text;
+}
+
 }  // namespace wavegate

@@ -35,6 +35,9 @@ class Sha256 {
 // 256 bits that nobody can guess.
 std::string RandomHex();
 
+// With stars for the digits of every NewToken, for a message that may quote one.
+std::string WithoutTokens(std::string text);
+
 // An access token, with a prefix by which scanners for leaked secrets can know it.
 inline std::string NewToken() { return "wg_" + RandomHex(); }
 

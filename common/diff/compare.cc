@@ -4,11 +4,10 @@
 #include <map>
 #include <optional>
 
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "common/base/fail_on.h"
 #include "common/diff/code_change.h"
 #include "common/diff/finding_changes.h"
+#include "common/diff/recheck.h"
 
 namespace wavegate::diff {
 namespace {
@@ -31,13 +30,6 @@ void DescribeSide(const KernelVersion& version, Change::Side& side) {
   if (whole.has_coverage()) *kernel.mutable_coverage() = whole.coverage();
 }
 
-// Solution indices are left out, as they change whenever a library gains one.
-std::string RowKey(const v1::Replay& row) {
-  const v1::Shape& shape = row.shape();
-  return absl::StrCat(shape.m(), " ", shape.n(), " ", shape.k(), " ", shape.batch(), " ",
-                      absl::StrJoin(row.settings(), "\n"));
-}
-
 std::vector<v1::ShapeChange::Side> RowsOf(const v1::KernelReport& kernel) {
   std::map<std::string, v1::Severity> severities;
   for (const v1::Finding& finding : kernel.findings()) {
@@ -58,11 +50,11 @@ std::vector<v1::ShapeChange::Side> RowsOf(const v1::KernelReport& kernel) {
 void CompareShapes(const v1::KernelReport& before, const v1::KernelReport& after, Change& change) {
   std::multimap<std::string, v1::ShapeChange*> unpaired;
   for (v1::ShapeChange::Side& row : RowsOf(before)) {
-    v1::ShapeChange* shape = unpaired.emplace(RowKey(row.replay()), change.add_shapes())->second;
+    v1::ShapeChange* shape = unpaired.emplace(ReplayKey(row.replay()), change.add_shapes())->second;
     *shape->mutable_before() = std::move(row);
   }
   for (v1::ShapeChange::Side& row : RowsOf(after)) {
-    const auto [first, end] = unpaired.equal_range(RowKey(row.replay()));
+    const auto [first, end] = unpaired.equal_range(ReplayKey(row.replay()));
     v1::ShapeChange& shape = first == end ? *change.add_shapes() : *unpaired.extract(first).mapped();
     *shape.mutable_after() = std::move(row);
     const std::string& earlier = shape.before().replay().output_sha256();
@@ -121,6 +113,15 @@ uint32_t Count(const Change& change, v1::FindingChange::State state, v1::Severit
   });
 }
 
+bool LeavesHazardOpen(const Change& change, const v1::CheckOptions& options) {
+  const auto is_left_wrong = [&](const v1::ShapeChange& shape) {
+    return change.has_after() && shape.before().replay().outcome() == v1::Replay::MISMATCHED &&
+           !Ran(shape.after());
+  };
+  return Count(change, v1::FindingChange::NOT_RECHECKED, FailOn(options)) > 0 ||
+         std::ranges::any_of(change.shapes(), is_left_wrong);
+}
+
 v1::Report WithoutKernels(const v1::Report& report) {
   v1::Report outline;
   outline.set_verdict(report.verdict());
@@ -165,9 +166,8 @@ const v1::Listing* ListingOf(const KernelVersion& version) {
 }  // namespace
 
 Change CompareKernels(const KernelPair& pair, Listings listings, const v1::CheckOptions& options) {
-  const v1::KernelReport& none = v1::KernelReport::default_instance();
-  const v1::KernelReport& before = pair.before.kernel == nullptr ? none : *pair.before.kernel;
-  const v1::KernelReport& after = pair.after.kernel == nullptr ? none : *pair.after.kernel;
+  const v1::KernelReport& before = pair.before.KernelOrEmpty();
+  const v1::KernelReport& after = pair.after.KernelOrEmpty();
   Change change;
   if (pair.before.kernel != nullptr) DescribeSide(pair.before, *change.mutable_before());
   if (pair.after.kernel != nullptr) DescribeSide(pair.after, *change.mutable_after());
@@ -180,9 +180,12 @@ Change CompareKernels(const KernelPair& pair, Listings listings, const v1::Check
         DescribeCodeChange(code->before, code->after, code->alignment, listings.most_lines);
   }
   change.set_kind(KindOf(pair, change));
-  CompareFindings(before, after, code ? &*code : nullptr, change);
+  CompareFindings(pair, options, code ? &*code : nullptr, change);
   CompareShapes(before, after, change);
   AddDoubts(before, after, change);
+  if (change.doubts().empty() && LeavesHazardOpen(change, options))
+    change.add_doubts(
+        "it had hazards that this check would not have found; give it the same shapes, launch and options");
 
   const bool fails = Count(change, v1::FindingChange::NEW, FailOn(options)) > 0 ||
                      std::ranges::any_of(change.shapes(), IsNewMismatch);
@@ -224,9 +227,9 @@ bool IsImprovement(const v1::Comparison& comparison) {
 }
 
 v1::Comparison Compare(const v1::Report& before, const v1::Report& after, const v1::CheckOptions& options,
-                       const Roots& roots) {
+                       const Roots& roots, const SideOptions& sides) {
   std::vector<Change> changes;
-  for (const KernelPair& pair : PairKernels(before, after, roots))
+  for (const KernelPair& pair : PairKernels(before, after, roots, sides))
     changes.push_back(CompareKernels(pair, {ListingOf(pair.before), ListingOf(pair.after)}, options));
   return Summarize(before, after, std::move(changes));
 }

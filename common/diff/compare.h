@@ -1,4 +1,5 @@
-// Compares two checks that ran with the same options. It needs nothing but their reports.
+// Compares two checks by their reports. `options` are the later one's, and also the earlier one's unless
+// SideOptions say otherwise.
 //
 //   const v1::Comparison comparison = diff::Compare(before, after, options);
 //
@@ -28,7 +29,7 @@ struct Listings {
 };
 
 v1::Comparison Compare(const v1::Report& before, const v1::Report& after, const v1::CheckOptions& options,
-                       const Roots& roots = {});
+                       const Roots& roots = {}, const SideOptions& sides = {});
 
 v1::KernelChange CompareKernels(const KernelPair& pair, Listings listings, const v1::CheckOptions& options);
 

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <string>
 
 #include "absl/container/flat_hash_map.h"
+#include "common/diff/recheck.h"
 
 namespace wavegate::diff {
 namespace {
@@ -45,16 +47,41 @@ struct Matcher {
   std::vector<bool> taken = std::vector<bool>(before.findings_size());
 };
 
-bool WasRechecked(const v1::Finding& finding, const v1::KernelReport& after) {
-  return after.gaps().empty() && std::ranges::any_of(finding.found_by(), [&](int analysis) {
-           return std::ranges::count(after.analyses(), analysis) != 0;
-         });
-}
+// Whether each of the earlier version's findings would be in the later one's report, if it were still there.
+class Recheck {
+ public:
+  Recheck(const KernelPair& pair, const v1::CheckOptions& options) {
+    const v1::CheckOptions& earlier = pair.before.options == nullptr ? options : *pair.before.options;
+    const v1::CheckOptions& later = pair.after.options == nullptr ? options : *pair.after.options;
+    if (pair.after.kernel != nullptr) {
+      before_.emplace(*pair.before.kernel, Conditions(earlier));
+      after_.emplace(*pair.after.kernel, Conditions(later));
+      return;
+    }
+    const bool selects_alike = std::ranges::equal(earlier.kernels(), later.kernels()) &&
+                               std::ranges::equal(earlier.solutions(), later.solutions()) &&
+                               earlier.arch() == later.arch();
+    is_deleted_ =
+        Conditions(earlier).build == Conditions(later).build &&
+        (selects_alike || WouldSelect(later, pair.before.kernel->name(), pair.before.kernel->arch()));
+  }
+
+  bool Covers(const v1::Finding& finding) const {
+    return after_ ? after_->WouldFind(finding, before_->ChecksThatFound(finding)) : is_deleted_;
+  }
+
+ private:
+  std::optional<Run> before_, after_;
+  // The kernel is gone, and not just left out by the later options.
+  bool is_deleted_ = false;
+};
 
 }  // namespace
 
-void CompareFindings(const v1::KernelReport& before, const v1::KernelReport& after, const AlignedCode* code,
+void CompareFindings(const KernelPair& pair, const v1::CheckOptions& options, const AlignedCode* code,
                      v1::KernelChange& change) {
+  const v1::KernelReport& before = pair.before.KernelOrEmpty();
+  const v1::KernelReport& after = pair.after.KernelOrEmpty();
   Matcher matcher{before, after};
   if (code != nullptr && !before.findings().empty() && !after.findings().empty()) {
     const Addresses addresses = EarlierAddresses(*code);
@@ -86,9 +113,11 @@ void CompareFindings(const v1::KernelReport& before, const v1::KernelReport& aft
     const bool is_new = i < 0 || after.findings(j).severity() > before.findings(i).severity();
     add(is_new ? v1::FindingChange::NEW : v1::FindingChange::UNCHANGED, after.findings(j));
   }
+  if (std::ranges::count(matcher.taken, false) == 0) return;
+  const Recheck recheck(pair, options);
   for (int i = 0; i < before.findings_size(); ++i) {
     if (matcher.taken[i]) continue;
-    const bool is_fixed = !change.has_after() || WasRechecked(before.findings(i), after);
+    const bool is_fixed = recheck.Covers(before.findings(i));
     add(is_fixed ? v1::FindingChange::FIXED : v1::FindingChange::NOT_RECHECKED, before.findings(i));
   }
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "common/diff/alignment.h"
+#include "common/diff/pairing.h"
 #include "wavegate/v1/comparison.pb.h"
 
 namespace wavegate::diff {
@@ -15,7 +16,7 @@ struct AlignedCode {
 // Matches findings by fingerprint. A fingerprint counts the copies of its instructions that come before
 // them, so with `code`, which may be null, two findings on the same instructions match in any case.
 // Those that are left match if their kinds and instructions read alike.
-void CompareFindings(const v1::KernelReport& before, const v1::KernelReport& after, const AlignedCode* code,
+void CompareFindings(const KernelPair& pair, const v1::CheckOptions& options, const AlignedCode* code,
                      v1::KernelChange& change);
 
 }  // namespace wavegate::diff

@@ -29,12 +29,15 @@ constexpr auto kLikenesses = std::to_array<int>({
     kPath | kName,
 });
 
-std::vector<Entry> EntriesOf(const v1::Report& report, const std::string& root, bool is_single) {
+std::vector<Entry> EntriesOf(const v1::Report& report, const std::string& root, bool is_single,
+                             const OptionsOfFile& options) {
   std::vector<Entry> entries;
-  for (const v1::FileReport& file : report.files()) {
+  for (int i = 0; i < report.files_size(); ++i) {
+    const v1::FileReport& file = report.files(i);
     const std::filesystem::path name = file.name();
     const std::string path = is_single ? "" : root.empty() ? name.filename() : name.lexically_relative(root);
-    for (const v1::KernelReport& kernel : file.kernels()) entries.push_back({{&file, &kernel}, path});
+    for (const v1::KernelReport& kernel : file.kernels())
+      entries.push_back({{&file, &kernel, options ? &options(i) : nullptr}, path});
   }
   return entries;
 }
@@ -99,10 +102,11 @@ bool KernelPair::CodeDiffers() const {
          before.kernel->code_sha256() != after.kernel->code_sha256();
 }
 
-std::vector<KernelPair> PairKernels(const v1::Report& before, const v1::Report& after, const Roots& roots) {
+std::vector<KernelPair> PairKernels(const v1::Report& before, const v1::Report& after, const Roots& roots,
+                                    const SideOptions& options) {
   const bool is_single = before.files_size() == 1 && after.files_size() == 1;
-  std::vector<Entry> earlier = EntriesOf(before, roots.before, is_single);
-  std::vector<Entry> later = EntriesOf(after, roots.after, is_single);
+  std::vector<Entry> earlier = EntriesOf(before, roots.before, is_single, options.before);
+  std::vector<Entry> later = EntriesOf(after, roots.after, is_single, options.after);
   for (const int traits : kLikenesses) PairAlike(earlier, later, traits, /*only_if_alone=*/false);
   PairByFindings(earlier, later);
   PairAlike(earlier, later, kPath, /*only_if_alone=*/true);

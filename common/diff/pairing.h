@@ -1,6 +1,7 @@
 // Tells which kernel of one check became which of the next.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -8,10 +9,16 @@
 
 namespace wavegate::diff {
 
-// Points into a report. Both are null where the kernel has no such version.
+// Points into a report. All are null where the kernel has no such version.
 struct KernelVersion {
+  const v1::KernelReport& KernelOrEmpty() const {
+    return kernel == nullptr ? v1::KernelReport::default_instance() : *kernel;
+  }
+
   const v1::FileReport* file = nullptr;
   const v1::KernelReport* kernel = nullptr;
+  // What the file was checked with. Null stands for the options of the comparison.
+  const v1::CheckOptions* options = nullptr;
 };
 
 struct KernelPair {
@@ -28,9 +35,16 @@ struct Roots {
   std::string after;
 };
 
+// Gives the options of a report's file by its index, where the two checks may have had different ones.
+using OptionsOfFile = std::function<const v1::CheckOptions&(int)>;
+struct SideOptions {
+  OptionsOfFile before;
+  OptionsOfFile after;
+};
+
 // Pairs by name, then by code, then by findings in common, and last the two that remain in a pair of files.
 // Every kernel is in one pair: those of `after` in its order, then those that were removed.
 std::vector<KernelPair> PairKernels(const v1::Report& before, const v1::Report& after,
-                                    const Roots& roots = {});
+                                    const Roots& roots = {}, const SideOptions& options = {});
 
 }  // namespace wavegate::diff

@@ -31,6 +31,8 @@ services:
       - serve
       - --http=0.0.0.0:8470
       - --grpc=0.0.0.0:8471
+      # The ports are published on loopback alone, and the other networks are internal.
+      - --behind-tls-proxy
       - --workers=0
       - --admin-token-file=/run/secrets/admin-token
       - --worker-token-file=/run/secrets/worker-token

@@ -25,6 +25,8 @@ spec:
             - serve
             - --http=0.0.0.0:8470
             - --grpc=0.0.0.0:8471
+            # TLS is the ingress's, or the service mesh's.
+            - --behind-tls-proxy
             - --workers=0
             - --admin-token-file=/secrets/admin-token
             - --worker-token-file=/secrets/worker-token

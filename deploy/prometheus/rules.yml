@@ -40,6 +40,11 @@ groups:
         labels: {severity: warning}
         annotations: {summary: Workers keep failing or vanishing. Search the log for "attempt failed".}
 
+      - alert: WavegateWorkerIsUnfit
+        expr: sum(increase(wavegate_worker_faults_total[15m])) > 5
+        labels: {severity: warning}
+        annotations: {summary: A worker keeps giving tasks back. Search the log for "worker is unfit".}
+
       - alert: WavegateEnginesAreCrashing
         expr: sum(increase(wavegate_engine_crashes_total[1h])) > 10
         labels: {severity: warning}

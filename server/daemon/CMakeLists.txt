@@ -1,4 +1,5 @@
 wavegate_library(
   PUBLIC wavegate_server_github_bot wavegate_server_service wavegate_workers_lease
-  PRIVATE wavegate_server_daemon_cluster wavegate_server_dashboard wavegate_server_api_grpc wavegate_server_api_rest absl::cleanup)
+  PRIVATE wavegate_server_daemon_cluster wavegate_server_dashboard wavegate_server_api_grpc wavegate_server_api_rest
+    wavegate_server_history absl::cleanup)
 wavegate_add_subfolders()

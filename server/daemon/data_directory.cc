@@ -43,6 +43,17 @@ absl::StatusOr<std::string> ReadWord(const fs::path& path) {
   return word;
 }
 
+absl::Status CheckSecretFile(const fs::path& path, const char* option) {
+  if (access(path.c_str(), F_OK) == 0) return absl::OkStatus();
+  return absl::ErrnoToStatus(
+      errno, absl::StrCat(option, " takes the path of a file that holds the secret, and not the secret"));
+}
+
+absl::StatusOr<std::string> ReadSecret(const fs::path& path, const char* option) {
+  WAVEGATE_RETURN_IF_ERROR(CheckSecretFile(path, option));
+  return ReadWord(path);
+}
+
 absl::StatusOr<DataDirectory> DataDirectory::Locate(const std::string& chosen) {
   WAVEGATE_ASSIGN_OR_RETURN(const fs::path path, chosen.empty() ? DefaultPath() : fs::path(chosen));
   std::error_code error;

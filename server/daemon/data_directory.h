@@ -20,6 +20,11 @@ inline constexpr char kPidFile[] = "pid";
 // The file's one word, without the white space or byte order mark around it.
 absl::StatusOr<std::string> ReadWord(const std::filesystem::path& path);
 
+// What is given for the file of a secret may be the secret itself, so this names `option` and never the path.
+absl::Status CheckSecretFile(const std::filesystem::path& path, const char* option);
+// That, then ReadWord.
+absl::StatusOr<std::string> ReadSecret(const std::filesystem::path& path, const char* option);
+
 class DataDirectory {
  public:
   // `chosen` if it is not empty, else $WAVEGATE_DATA, else wavegate in the user's XDG state directory.

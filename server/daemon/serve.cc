@@ -12,10 +12,10 @@
 #include "server/api/grpc/listener.h"
 #include "server/api/rest/handler.h"
 #include "server/daemon/cluster/cluster.h"
+#include "server/daemon/upgrade.h"
 #include "server/dashboard/handler.h"
 #include "server/github/bot/bot.h"
 #include "server/service/validation.h"
-#include "server/store/migrations.h"
 #include "server/store/tokens.h"
 
 namespace wavegate::server {
@@ -39,7 +39,8 @@ absl::StatusOr<std::string> EnableToken(const DataDirectory& data, const Setting
                       Sha256::Of(data.path().string()).substr(0, kNameDigits));
     }
   }
-  WAVEGATE_ASSIGN_OR_RETURN(std::string token, ReadWord(file));
+  WAVEGATE_ASSIGN_OR_RETURN(std::string token,
+                            ReadSecret(file, admin ? "--admin-token-file" : "--worker-token-file"));
   if (token.size() < kShortestToken) {
     return absl::InvalidArgumentError(
         absl::StrCat(file.string(), " has fewer than ", kShortestToken, " characters"));
@@ -70,9 +71,6 @@ absl::Status Announce(const DataDirectory& data, const Settings& settings, const
       data.Write(kLocalAddressFile, settings.tls.enabled() ? socket : grpc.Reachable().ToString()));
   WAVEGATE_RETURN_IF_ERROR(data.Write(kGrpcAddressFile, grpc.Reachable().ToString()));
   WAVEGATE_RETURN_IF_ERROR(data.Write(kHttpAddressFile, http.Reachable().ToString()));
-  if (!settings.tls.enabled() && !(http.IsLoopback() && grpc.IsLoopback())) {
-    Log("warning", {{"message", "tokens cross the network in the clear without --tls-cert or a TLS proxy"}});
-  }
   Log("listening", {{"http", (settings.tls.enabled() ? "https://" : "http://") + http.ToString()},
                     {"grpc", grpc.ToString()},
                     {"data", data.path().string()},
@@ -80,10 +78,9 @@ absl::Status Announce(const DataDirectory& data, const Settings& settings, const
   return absl::OkStatus();
 }
 
-absl::Status ServeDatabase(const std::string& url, const DataDirectory& data, const Settings& settings,
+absl::Status ServeDatabase(store::Database&& database, const DataDirectory& data, const Settings& settings,
                            const std::stop_token& stop) {
-  store::Database database(url);
-  WAVEGATE_RETURN_IF_ERROR(store::Migrate(database));
+  WAVEGATE_RETURN_IF_ERROR(UpgradeDatabase(database));
   WAVEGATE_ASSIGN_OR_RETURN(const std::string worker_token,
                             EnableToken(data, settings, v1::WORKER, database));
   WAVEGATE_ASSIGN_OR_RETURN(const std::string admin_token, EnableToken(data, settings, v1::ADMIN, database));
@@ -125,6 +122,13 @@ absl::Status ServeDatabase(const std::string& url, const DataDirectory& data, co
 }  // namespace
 
 absl::Status Serve(const DataDirectory& data, const Settings& settings, const std::stop_token& stop) {
+  for (const Address& address : {settings.http, settings.grpc}) {
+    if (address.IsLoopback() || settings.tls.enabled() || settings.behind_tls_proxy) continue;
+    return absl::InvalidArgumentError(
+        "on " + address.ToString() +
+        ", tokens and sources would cross the network in the clear: "
+        "give --tls-cert and --tls-key, or --behind-tls-proxy if a proxy provides TLS");
+  }
   const bool external = !settings.database.empty();
   if (external) WAVEGATE_RETURN_IF_ERROR(store::CheckUrl(settings.database));
   const bool alone = !data.InUse();
@@ -139,9 +143,9 @@ absl::Status Serve(const DataDirectory& data, const Settings& settings, const st
     if (ReadWord(data.path() / kPidFile).value_or("") == std::to_string(getpid())) withdraw();
   };
 
-  if (external) return ServeDatabase(settings.database, data, settings, stop);
+  if (external) return ServeDatabase(store::Database(settings.database), data, settings, stop);
   WAVEGATE_ASSIGN_OR_RETURN(const auto cluster, cluster::Cluster::Start(data.path() / "postgres"));
-  return ServeDatabase(cluster->url(), data, settings, stop);
+  return ServeDatabase(store::Database(cluster->url(), data.path() / "postgres"), data, settings, stop);
 }
 
 }  // namespace wavegate::server

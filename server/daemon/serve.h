@@ -19,6 +19,8 @@ struct Settings {
   Address http;
   Address grpc;
   TlsIdentity tls;
+  // Something ahead of the server ends TLS, so plain listeners may be beyond loopback.
+  bool behind_tls_proxy = false;
   // Each that is empty is kept in the data directory, and made on the first start.
   std::string admin_token_file;
   std::string worker_token_file;

@@ -1,1 +1,3 @@
-wavegate_library(PUBLIC wavegate_server_store wavegate_common_report PRIVATE absl::time)
+wavegate_library(
+  PUBLIC wavegate_common_report wavegate_server_store
+  PRIVATE wavegate_common_diff wavegate_proto_ledger absl::time)

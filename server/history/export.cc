@@ -66,7 +66,7 @@ std::string Lines(const Rows& rows) {
 
 }  // namespace
 
-absl::Status ExportHistory(Database& database, const v1::ExportHistoryRequest& request,
+absl::Status ExportHistory(Database& database, const Caller& caller, const v1::ExportHistoryRequest& request,
                            absl::FunctionRef<absl::Status(const std::string&)> write) {
   const auto* table = std::ranges::find(kTables, request.name(), &Table::file);
   if (table == kTables.end()) return absl::NotFoundError("the exports are hazards.csv and results.csv");
@@ -75,11 +75,11 @@ absl::Status ExportHistory(Database& database, const v1::ExportHistoryRequest& r
   Rows parts;
   WAVEGATE_RETURN_IF_ERROR(database.Transact([&](Session& sql) -> absl::Status {
     if (!request.kernel_id().empty()) {
-      WAVEGATE_ASSIGN_OR_RETURN(const Row namesakes, FindNamesakes(sql, request.kernel_id()));
+      WAVEGATE_ASSIGN_OR_RETURN(const Row namesakes, FindNamesakes(sql, caller, request.kernel_id()));
       kernels = namesakes.Text(0);
     }
     const std::optional<ChosenBranch> chosen =
-        ChooseBranch(sql, request.repository(), request.branch(), kernels);
+        ChooseBranch(sql, caller, request.repository(), request.branch(), kernels);
     if (!chosen) return absl::NotFoundError("no such branch has a history; /v1/branches lists those that do");
     branch = chosen->branch;
     parts = sql.Query(table->parts, {chosen->id});

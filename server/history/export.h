@@ -3,13 +3,13 @@
 
 #include <string>
 
-#include "server/store/database.h"
+#include "server/store/scope.h"
 #include "wavegate/v1/history.pb.h"
 
 namespace wavegate::store {
 
 // Gives `write` the file in pieces, and holds no connection while it does.
-absl::Status ExportHistory(Database& database, const v1::ExportHistoryRequest& request,
+absl::Status ExportHistory(Database& database, const Caller& caller, const v1::ExportHistoryRequest& request,
                            absl::FunctionRef<absl::Status(const std::string&)> write);
 
 }  // namespace wavegate::store

@@ -1,118 +1,159 @@
 #include "server/history/hazard_ledger.h"
 
 #include <algorithm>
+#include <map>
+#include <optional>
+#include <set>
+#include <tuple>
 
 #include "common/report/wording.h"
+#include "server/history/origin.h"
 #include "server/history/triage.h"
 
 namespace wavegate::store {
 namespace {
 
-std::set<std::string> ReplaysThatEnded(const v1::KernelReport& report,
-                                       std::initializer_list<v1::Replay::Outcome> outcomes) {
+// The file, the build and, for a wrong output, the check: each shape that was wrong has to be right again.
+using SightingKey = std::tuple<std::string, std::string, std::string>;
+
+struct Hazard {
+  ledger::OpenHazard facts;
+  std::map<SightingKey, ledger::Sighting> sightings;
+  JobRef first;
+};
+
+void AddSorted(google::protobuf::RepeatedPtrField<std::string>& list, const std::set<std::string>& more) {
+  std::set<std::string> all(list.begin(), list.end());
+  all.insert(more.begin(), more.end());
+  list.Assign(all.begin(), all.end());
+}
+
+std::string DescribeWrongOutput(const v1::KernelReport& report) {
   std::set<std::string> names;
   for (const v1::Replay& replay : report.replays()) {
-    if (std::ranges::count(outcomes, replay.outcome()) > 0) names.insert(report::ReplayName(replay));
+    if (replay.outcome() == v1::Replay::MISMATCHED) names.insert(report::ReplayName(replay));
   }
-  return names;
+  return "The output is wrong at " + report::ShortList({names.begin(), names.end()}) + ".";
 }
 
-// What a run has, each as a record that knows nothing of other runs.
-std::vector<HazardRecord> Sightings(const v1::KernelReport& report) {
-  std::map<std::string, std::set<std::string>> replays_by_fingerprint;
-  for (const v1::Replay& replay : report.replays()) {
-    for (const std::string& fingerprint : replay.fingerprints())
-      replays_by_fingerprint[fingerprint].insert(report::ReplayName(replay));
+class Step {
+ public:
+  Step(const std::vector<KernelRun>& runs, const std::vector<WholeTree>& trees) : trees_(trees) {
+    for (const KernelRun& run : runs) {
+      const diff::Run checks(run.report, run.conditions);
+      for (const v1::Finding& finding : run.report.findings()) {
+        if (finding.severity() == v1::ERROR) See(run, finding, checks.ChecksThatFound(finding));
+      }
+      for (const std::string& check : checks.wrong_outputs()) See(run, WrongOutput(run), {check});
+      runs_[{run.file, run.conditions.build}].emplace_back(&run, checks);
+    }
   }
-  std::vector<HazardRecord> seen;
-  for (const v1::Finding& finding : report.findings()) {
-    if (finding.severity() != v1::ERROR) continue;
+
+  LedgerEvents Apply(ledger::State& state) {
+    LedgerEvents events;
+    std::set<std::string> known;
+    for (const ledger::OpenHazard& old : state.hazards()) {
+      known.insert(old.fingerprint());
+      if (std::optional<LedgerEvents::Ended> ended = Carry(old)) events.ended.push_back(*std::move(ended));
+    }
+    state.Clear();
+    for (auto& [fingerprint, hazard] : open_) {
+      if (!known.contains(fingerprint)) events.opened.push_back({fingerprint, hazard.first});
+      ledger::OpenHazard& kept = *state.add_hazards() = std::move(hazard.facts);
+      for (auto& [key, sighting] : hazard.sightings) *kept.add_sightings() = std::move(sighting);
+    }
+    return events;
+  }
+
+ private:
+  static v1::Finding WrongOutput(const KernelRun& run) {
+    v1::Finding finding;
+    finding.set_fingerprint(kWrongOutput);
+    finding.set_kind(kWrongOutput);
+    finding.set_message(DescribeWrongOutput(run.report));
+    return finding;
+  }
+
+  void See(const KernelRun& run, const v1::Finding& finding, const diff::Checks& checks) {
+    Hazard& hazard = open_.try_emplace(finding.fingerprint(), Hazard{.first = run.source}).first->second;
+    hazard.facts.set_fingerprint(finding.fingerprint());
+    hazard.facts.set_kind(finding.kind());
+    hazard.facts.set_message(finding.message());
+    hazard.facts.set_last_job(run.source.job);
+    const auto [entry, is_new] = hazard.sightings.try_emplace(
+        SightingKey(run.file, run.conditions.build, finding.kind() == kWrongOutput ? *checks.begin() : ""));
+    ledger::Sighting& sighting = entry->second;
     const std::string& excuse = finding.suppression_reason();
-    seen.push_back({.fingerprint = finding.fingerprint(),
-                    .kind = finding.kind(),
-                    .message = finding.message(),
-                    .suppressed = !excuse.empty() && !excuse.starts_with(kTriagedAs),
-                    .by_static = std::ranges::count(finding.found_by(), v1::STATIC) > 0,
-                    .replays = replays_by_fingerprint[finding.fingerprint()]});
+    sighting.set_file(run.file);
+    sighting.set_build(run.conditions.build);
+    sighting.set_suppressed((is_new || sighting.suppressed()) && !excuse.empty() &&
+                            !excuse.starts_with(kTriagedAs));
+    AddSorted(*sighting.mutable_checks(), checks);
+    AddSorted(*sighting.mutable_trees(), {run.source.tree});
   }
-  if (const auto wrong = ReplaysThatEnded(report, {v1::Replay::MISMATCHED}); !wrong.empty()) {
-    seen.push_back(
-        {.fingerprint = kWrongOutput,
-         .kind = kWrongOutput,
-         .message = "The output is wrong at " + report::ShortList({wrong.begin(), wrong.end()}) + ".",
-         .replays = wrong});
+
+  // Keeps those of the hazard's sightings that this moment neither replaces nor ends.
+  std::optional<LedgerEvents::Ended> Carry(const ledger::OpenHazard& old) {
+    LedgerEvents::Ended ended = {old, {}, false};
+    for (const ledger::Sighting& sighting : old.sightings()) {
+      if (const JobRef* proof = FindRecheck(old, sighting)) {
+        if (!ended.is_removed) ended.by = *proof;
+      } else if (const JobRef* tree = FindRemoval(sighting)) {
+        ended.by = *tree;
+        ended.is_removed = true;
+      } else {
+        const auto [entry, is_new] = open_.try_emplace(old.fingerprint());
+        if (is_new) (entry->second.facts = old).clear_sightings();
+        entry->second.sightings.try_emplace(SightingKey(sighting.file(), sighting.build(),
+                                                        old.kind() == kWrongOutput ? sighting.checks(0) : ""),
+                                            sighting);
+      }
+    }
+    if (open_.contains(old.fingerprint())) return std::nullopt;
+    return ended;
   }
-  return seen;
-}
 
-void Update(HazardRecord& hazard, HazardRecord seen, const KernelRun& run) {
-  hazard.fingerprint = std::move(seen.fingerprint);
-  hazard.kind = std::move(seen.kind);
-  hazard.message = std::move(seen.message);
-  hazard.last_job = run.job;
-  hazard.suppressed = seen.suppressed;
-  hazard.by_static |= seen.by_static;
-  // A replay that no longer hits it cannot tell when it has gone.
-  for (const std::string& name : ReplaysThatEnded(run.report, {v1::Replay::VALIDATED}))
-    hazard.replays.erase(name);
-  if (hazard.kind != kWrongOutput && !seen.replays.empty()) hazard.replays.clear();
-  hazard.replays.merge(seen.replays);
-}
+  const JobRef* FindRecheck(const ledger::OpenHazard& hazard, const ledger::Sighting& sighting) const {
+    const auto alike = runs_.find({sighting.file(), sighting.build()});
+    if (alike == runs_.end()) return nullptr;
+    v1::Finding finding;
+    finding.set_fingerprint(hazard.fingerprint());
+    finding.set_kind(hazard.kind());
+    finding.set_severity(v1::ERROR);
+    const diff::Checks found_by(sighting.checks().begin(), sighting.checks().end());
+    for (const auto& [run, checks] : alike->second) {
+      if (hazard.kind() == kWrongOutput ? checks.Validates(sighting.checks(0))
+                                        : checks.WouldFind(finding, found_by))
+        return &run->source;
+    }
+    return nullptr;
+  }
 
-bool WouldFind(const KernelRun& run, const HazardRecord& hazard) {
-  const v1::KernelReport& report = run.report;
-  if (!report.gaps().empty() || hazard.other_files.contains(run.file)) return false;
-  if (hazard.kind == kWrongOutput)
-    return std::ranges::includes(ReplaysThatEnded(report, {v1::Replay::VALIDATED}), hazard.replays);
+  // A job of a named part of the tree answers only for what that part's jobs saw.
+  const JobRef* FindRemoval(const ledger::Sighting& sighting) const {
+    if (runs_.contains({sighting.file(), sighting.build()})) return nullptr;
+    for (const WholeTree& tree : trees_) {
+      const auto covers = [&](const std::string& seen_in) {
+        return (seen_in.empty() ? kEntireTree : seen_in) == tree.source.tree;
+      };
+      if (tree.build == sighting.build() && std::ranges::any_of(sighting.trees(), covers))
+        return &tree.source;
+    }
+    return nullptr;
+  }
 
-  const std::set<std::string> ran =
-      ReplaysThatEnded(report, {v1::Replay::VALIDATED, v1::Replay::MISMATCHED, v1::Replay::NO_REFERENCE});
-  const bool replayed =
-      std::ranges::any_of(hazard.replays, [&](const auto& name) { return ran.contains(name); });
-  if (!hazard.by_static) return replayed;
-  // What the static pass only warns of, it may have taken a replay to make an error.
-  const bool is_warning =
-      std::ranges::count(report.findings(), hazard.fingerprint, &v1::Finding::fingerprint) > 0;
-  return std::ranges::count(report.analyses(), v1::STATIC) > 0 &&
-         (replayed || !is_warning || hazard.replays.empty());
-}
+  const std::vector<WholeTree>& trees_;
+  // By file and build.
+  std::map<std::pair<std::string, std::string>, std::vector<std::pair<const KernelRun*, diff::Run>>> runs_;
+  // By fingerprint.
+  std::map<std::string, Hazard> open_;
+};
 
 }  // namespace
 
-void HazardLedger::Carry(HazardRecord hazard) { open_[hazard.fingerprint] = std::move(hazard); }
-
-void HazardLedger::AddCommit(int64_t commit, const std::vector<KernelRun>& runs) {
-  std::set<std::string> present;
-  for (const KernelRun& run : runs) {
-    for (HazardRecord& seen : Sightings(run.report)) {
-      present.insert(seen.fingerprint);
-      HazardRecord& hazard =
-          open_.try_emplace(seen.fingerprint, HazardRecord{.first_commit = commit, .first_job = run.job})
-              .first->second;
-      Update(hazard, std::move(seen), run);
-      for (const KernelRun& other : runs) {
-        if (other.job == run.job && other.file != run.file) hazard.other_files.insert(other.file);
-      }
-      hazard.other_files.erase(run.file);
-    }
-  }
-  std::erase_if(open_, [&](const auto& entry) {
-    const auto& [fingerprint, hazard] = entry;
-    if (present.contains(fingerprint)) return false;
-    const auto proof =
-        std::ranges::find_if(runs, [&](const KernelRun& run) { return WouldFind(run, hazard); });
-    if (proof == runs.end()) return false;
-    HazardRecord& fixed = fixed_.emplace_back(hazard);
-    fixed.fixed_commit = commit;
-    fixed.fixed_job = proof->job;
-    return true;
-  });
-}
-
-std::vector<HazardRecord> HazardLedger::records() const {
-  std::vector<HazardRecord> all = fixed_;
-  for (const auto& [fingerprint, hazard] : open_) all.push_back(hazard);
-  return all;
+LedgerEvents Advance(ledger::State& state, const std::vector<KernelRun>& runs,
+                     const std::vector<WholeTree>& trees) {
+  return Step(runs, trees).Apply(state);
 }
 
 }  // namespace wavegate::store

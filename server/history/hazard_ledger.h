@@ -1,53 +1,60 @@
-// Decides when one kernel's hazards come and go, from its runs at one commit after another.
+// Decides which of one kernel's hazards are open after a commit, from those before it and its runs there.
 //
-// A hazard is there at a commit if any run has it. It is fixed only by a run that would have found it: one
-// with no gap that had the static pass if that found it, or else ran a replay that hit it.
+// A hazard is followed in each file and build that it was seen in. A sighting ends when a run of the same
+// file and build would have found it again, by the rule of common/diff/recheck.h, or when a job of the whole
+// tree no longer holds the kernel there. The hazard ends with its last sighting.
 #pragma once
 
 #include <cstdint>
-#include <map>
-#include <set>
 #include <string>
 #include <vector>
 
-#include "wavegate/v1/report.pb.h"
+#include "common/diff/recheck.h"
+#include "wavegate/v1/history_state.pb.h"
 
 namespace wavegate::store {
 
 // The fingerprint and the kind of an output that differs from its reference.
 inline constexpr char kWrongOutput[] = "wrong-output";
 
+struct JobRef {
+  int64_t job = 0;
+  int64_t commit = 0;
+  // Origin::whole_tree.
+  std::string tree;
+};
+
 struct KernelRun {
-  int64_t job;
+  JobRef source;
   std::string file;
-  // A finding that is no error needs only its fingerprint.
+  diff::Conditions conditions;
+  // A finding that is no error needs only its kind and fingerprint.
   v1::KernelReport report;
 };
 
-struct HazardRecord {
-  std::string fingerprint, kind, message;
-  int64_t first_commit = 0, first_job = 0, last_job = 0;
-  // 0 while it is open.
-  int64_t fixed_commit = 0, fixed_job = 0;
-  bool suppressed = false;
-  bool by_static = false;
-  // The names of the replays that hit it.
-  std::set<std::string> replays;
-  // Files with another kernel of the same name and target, whose runs say nothing of this one.
-  std::set<std::string> other_files;
+// A job that would have had the kernel, if its tree still held it.
+struct WholeTree {
+  JobRef source;
+  std::string build;
 };
 
-class HazardLedger {
- public:
-  // Starts from a hazard that was open before the first commit to be added.
-  void Carry(HazardRecord hazard);
-  void AddCommit(int64_t commit, const std::vector<KernelRun>& runs);
-
-  std::vector<HazardRecord> records() const;
-
- private:
-  std::map<std::string, HazardRecord> open_;
-  std::vector<HazardRecord> fixed_;
+struct LedgerEvents {
+  struct Opened {
+    std::string fingerprint;
+    JobRef by;
+  };
+  struct Ended {
+    ledger::OpenHazard hazard;
+    JobRef by;
+    // Otherwise it was fixed.
+    bool is_removed;
+  };
+  std::vector<Opened> opened;
+  std::vector<Ended> ended;
 };
+
+// Takes `state` past one moment.
+LedgerEvents Advance(ledger::State& state, const std::vector<KernelRun>& runs,
+                     const std::vector<WholeTree>& trees);
 
 }  // namespace wavegate::store

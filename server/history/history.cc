@@ -22,7 +22,7 @@ constexpr char kCountKernels[] = R"sql(
              sum(n) FILTER (WHERE verdict = 'HAZARD') AS hazard,
              sum(n) FILTER (WHERE verdict = 'INCONCLUSIVE') AS inconclusive
       FROM (SELECT target, verdict, count(*) AS n FROM branch_kernels WHERE branch = $1 GROUP BY 1, 2) AS by_verdict
-      GROUP BY target) AS counts)sql";
+      WHERE verdict IS NOT NULL GROUP BY target) AS counts)sql";
 
 // The one pass over the branch's hazards.
 constexpr char kTally[] = R"sql(
@@ -55,16 +55,18 @@ std::string GroupsJson(const char* column) {
 
 }  // namespace
 
-absl::StatusOr<v1::ListBranchesResponse> ListBranches(Database& database) {
-  WAVEGATE_ASSIGN_OR_RETURN(const Rows rows,
-                            database.Query(absl::StrCat("SELECT jsonb_build_object('branches', ARRAY(SELECT ",
-                                                        kBranchJson, " FROM branches ORDER BY", kBranchOrder,
-                                                        "LIMIT 1000), 'targets', ARRAY(", kTargets, "))"),
-                                           {}));
+absl::StatusOr<v1::ListBranchesResponse> ListBranches(Database& database, const Caller& caller) {
+  const std::string query = absl::StrCat(
+      "SELECT jsonb_build_object('branches', ARRAY(SELECT ", kBranchJson, " FROM branches WHERE ",
+      InScope("repository", "$1"), " ORDER BY", kBranchOrder, "LIMIT 1000), 'targets', ARRAY(", kTargets,
+      " AND EXISTS (SELECT FROM kernel_names WHERE target = found.name AND ", KernelInScope("$1"),
+      " OFFSET 0)))");
+  WAVEGATE_ASSIGN_OR_RETURN(const Rows rows, database.Query(query, {ScopeOf(caller)}));
   return FromJson<v1::ListBranchesResponse>(rows[0]);
 }
 
-absl::StatusOr<v1::Overview> GetOverview(Database& database, const v1::GetOverviewRequest& request) {
+absl::StatusOr<v1::Overview> GetOverview(Database& database, const Caller& caller,
+                                         const v1::GetOverviewRequest& request) {
   const std::string query = absl::StrCat(
       "WITH ", kTally, " SELECT jsonb_build_object('kernels', (", kCountKernels, "), 'steps', (", kSteps,
       "), 'dismissed', (SELECT sum(n) FROM tally WHERE state = 'DISMISSED'), 'introduced', (",
@@ -72,7 +74,8 @@ absl::StatusOr<v1::Overview> GetOverview(Database& database, const v1::GetOvervi
       CommitJson("(SELECT id FROM commits WHERE branch = $1 ORDER BY place LIMIT 1)"), ", 'last_commit', ",
       CommitJson("(SELECT id FROM commits WHERE branch = $1 ORDER BY place DESC LIMIT 1)"), ")");
   return database.Transact<v1::Overview>([&](Session& sql) -> absl::StatusOr<v1::Overview> {
-    const std::optional<ChosenBranch> chosen = ChooseBranch(sql, request.repository(), request.branch());
+    const std::optional<ChosenBranch> chosen =
+        ChooseBranch(sql, caller, request.repository(), request.branch());
     if (!chosen) return v1::Overview();
     WAVEGATE_ASSIGN_OR_RETURN(v1::Overview overview,
                               FromJson<v1::Overview>(sql.Query(query, {chosen->id, request.target()})[0]));
@@ -81,7 +84,7 @@ absl::StatusOr<v1::Overview> GetOverview(Database& database, const v1::GetOvervi
   });
 }
 
-absl::StatusOr<v1::ListHazardsResponse> ListHazards(Database& database,
+absl::StatusOr<v1::ListHazardsResponse> ListHazards(Database& database, const Caller& caller,
                                                     const v1::ListHazardsRequest& request) {
   using Response = v1::ListHazardsResponse;
   int64_t commit = 0;
@@ -102,7 +105,8 @@ absl::StatusOr<v1::ListHazardsResponse> ListHazards(Database& database,
                    ") FROM page JOIN hazards USING (id)", order);
   return database.Transact<Response>([&](Session& sql) -> absl::StatusOr<Response> {
     Response response;
-    const std::optional<ChosenBranch> chosen = ChooseBranch(sql, request.repository(), request.branch());
+    const std::optional<ChosenBranch> chosen =
+        ChooseBranch(sql, caller, request.repository(), request.branch());
     if (!chosen) return response;
     *response.mutable_branch() = chosen->branch;
     const Rows rows = sql.Query(query, {chosen->id, request.target(), v1::Hazard::State_Name(request.state()),

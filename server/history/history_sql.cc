@@ -29,11 +29,12 @@ std::string HazardJson(const std::string& row) {
           'job_id', (SELECT j.id FROM jobs AS j
                      WHERE j.number = CASE WHEN h.fixed_job IS NULL THEN h.last_job ELSE h.first_job END),
           'fixed_job_id', (SELECT j.id FROM jobs AS j WHERE j.number = h.fixed_job),
-          'in_first_run', (SELECT first_place = c.place FROM branch_kernels AS l, commits AS c
+          'in_first_run', (SELECT first_place[1:2] = c.place[1:2] FROM branch_kernels AS l, commits AS c
                            WHERE (l.kernel, l.branch, c.id) = (h.kernel, h.branch, h.first_commit)),
           'first_commit', )sql",
                       CommitJson("h.first_commit"), ", 'fixed_commit', ", CommitJson("h.fixed_commit"),
-                      ") FROM (SELECT ", row, ".*) AS h JOIN kernels AS k ON k.id = h.kernel)");
+                      ", 'removed_commit', ", CommitJson("h.removed_commit"), ") FROM (SELECT ", row,
+                      ".*) AS h JOIN kernels AS k ON k.id = h.kernel)");
 }
 
 std::string RunJson(const std::string& job, const std::string& position) {
@@ -46,24 +47,26 @@ std::string RunJson(const std::string& job, const std::string& position) {
                       job, " AND r.position = ", position, ")");
 }
 
-std::optional<ChosenBranch> ChooseBranch(Session& sql, const std::string& repository, const std::string& name,
-                                         const Parameter& kernels) {
+std::optional<ChosenBranch> ChooseBranch(Session& sql, const Caller& caller, const std::string& repository,
+                                         const std::string& name, const Parameter& kernels) {
   const Rows rows = sql.Query(absl::StrCat("SELECT ", kBranchJson, R"sql(, id FROM branches
-      WHERE $1 IN ('', repository) AND $2 IN ('', name)
+      WHERE $1 IN ('', repository) AND $2 IN ('', name) AND )sql",
+                                           InScope("repository", "$4"), R"sql(
         AND ($3::uuid[] IS NULL OR id IN (SELECT branch FROM branch_kernels WHERE kernel = ANY ($3)))
       ORDER BY (repository, name) = ($1, $2) DESC,)sql",
                                            kBranchOrder, "LIMIT 1"),
-                              {repository, name, kernels});
+                              {repository, name, kernels, ScopeOf(caller)});
   if (rows.empty()) return std::nullopt;
   return ChosenBranch{rows[0].Integer(1), FromJson<v1::Branch>(rows[0]).value_or(v1::Branch())};
 }
 
-absl::StatusOr<Row> FindNamesakes(Session& sql, const std::string& kernel_id) {
+absl::StatusOr<Row> FindNamesakes(Session& sql, const Caller& caller, const std::string& kernel_id) {
   WAVEGATE_RETURN_IF_ERROR(CheckKernelId(kernel_id));
-  const Rows rows = sql.Query(R"sql(
-      SELECT array_agg(id), name FROM kernels
-      WHERE name = (SELECT name FROM kernels WHERE id = nullif($1, '')::uuid) GROUP BY name)sql",
-                              {kernel_id});
+  const Rows rows = sql.Query(absl::StrCat(R"sql(
+      SELECT array_agg(id), name FROM kernels JOIN kernel_names ON kernel = id
+      WHERE name = (SELECT name FROM kernels WHERE id = nullif($1, '')::uuid) AND )sql",
+                                           KernelInScope("$2"), " GROUP BY name"),
+                              {kernel_id, ScopeOf(caller)});
   if (rows.empty()) return absl::NotFoundError("no kernel has the id '" + kernel_id + "'");
   return rows[0];
 }

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "server/store/database.h"
+#include "server/store/scope.h"
 #include "wavegate/v1/history.pb.h"
 
 namespace wavegate::store {
@@ -29,11 +29,11 @@ struct ChosenBranch {
 };
 
 // An empty repository or name fits any. With `kernels`, an array of ids, the branch must have one of them.
-std::optional<ChosenBranch> ChooseBranch(Session& sql, const std::string& repository, const std::string& name,
-                                         const Parameter& kernels = std::nullopt);
+std::optional<ChosenBranch> ChooseBranch(Session& sql, const Caller& caller, const std::string& repository,
+                                         const std::string& name, const Parameter& kernels = std::nullopt);
 
 // The ids of the kernel's name on every target, as an array, and then the name. NotFound for an unknown id.
-absl::StatusOr<Row> FindNamesakes(Session& sql, const std::string& kernel_id);
+absl::StatusOr<Row> FindNamesakes(Session& sql, const Caller& caller, const std::string& kernel_id);
 
 // Conditions, each starting with AND, that a row of kernel_names has every word of `query`. The words are
 // appended to `parameters`.

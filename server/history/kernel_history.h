@@ -2,13 +2,14 @@
 // same names.
 #pragma once
 
-#include "server/store/database.h"
+#include "server/store/scope.h"
 #include "wavegate/v1/history.pb.h"
 
 namespace wavegate::store {
 
-absl::StatusOr<v1::SearchKernelsResponse> SearchKernels(Database& database,
+absl::StatusOr<v1::SearchKernelsResponse> SearchKernels(Database& database, const Caller& caller,
                                                         const v1::SearchKernelsRequest& request);
-absl::StatusOr<v1::Timeline> GetTimeline(Database& database, const v1::GetTimelineRequest& request);
+absl::StatusOr<v1::Timeline> GetTimeline(Database& database, const Caller& caller,
+                                         const v1::GetTimelineRequest& request);
 
 }  // namespace wavegate::store

@@ -2,6 +2,8 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/time/time.h"
+#include "server/store/json_row.h"
+#include "wavegate/v1/service.pb.h"
 
 namespace wavegate::store {
 namespace {
@@ -36,9 +38,14 @@ Origin::Origin(const LabelMap& labels)
       author(Label(labels, "author")),
       open_pull_request(Label(labels, "pull_request")),
       merged_pull_request(Label(labels, "merged_pull_request")),
+      whole_tree(Label(labels, "whole_tree")),
+      root(Label(labels, "root")),
       unix_micros(ParseMicros(Label(labels, "commit_time"))) {
   if (int64_t number = 0; absl::SimpleAtoi(Label(labels, "commit_order"), &number)) order = number;
+  if (whole_tree == "false") whole_tree.clear();
 }
+
+Origin ReadOrigin(const Row& row) { return Origin(FromJson<v1::Job>(row).value_or(v1::Job()).labels()); }
 
 absl::Status CheckOrigin(const LabelMap& labels) {
   const Origin origin(labels);

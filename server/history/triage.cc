@@ -6,6 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "common/base/status_macros.h"
 #include "server/history/recording.h"
+#include "server/history/rework.h"
 #include "server/store/jobs.h"
 #include "server/store/json_row.h"
 #include "server/store/kernel_id.h"
@@ -16,20 +17,23 @@ namespace {
 
 constexpr size_t kMaxReasonBytes = 2000;
 
-// Gives the decision on fingerprint $3, then the branches and the kernels whose hazards it marked.
+// Gives the decision on fingerprint $3, then the branches, kernels and first commits of the hazards that it
+// marked.
 constexpr char kDecide[] = R"sql(
     WITH covered AS (
       SELECT $3::text AS fingerprint
       UNION SELECT fingerprint FROM findings WHERE $7 AND job = $8 AND severity = 'ERROR'
         AND kernel_position IN (SELECT position FROM kernel_results WHERE job = $8 AND kernel = $9)
     ), marked AS (
-      UPDATE hazards SET triage = $4 WHERE fingerprint IN (TABLE covered) AND ($2::uuid IS NULL OR kernel = $2)
+      UPDATE hazards SET triage = $4, state = hazard_state(fixed_commit, removed_commit, suppressed, $4)
+      WHERE fingerprint IN (TABLE covered) AND ($2::uuid IS NULL OR kernel = $2)
         AND branch IN (SELECT id FROM branches WHERE repository = $1)
-      RETURNING branch, kernel
+      RETURNING branch, kernel, first_commit
     ), added AS (
       INSERT INTO triage (repository, kernel_id, fingerprint, state, reason, author)
       SELECT $1, $2, fingerprint, $4, $5, $6 FROM covered RETURNING *)
-    SELECT to_jsonb(added), ARRAY(SELECT DISTINCT branch FROM marked), ARRAY(SELECT DISTINCT kernel FROM marked)
+    SELECT to_jsonb(added), ARRAY(SELECT DISTINCT branch FROM marked), ARRAY(SELECT DISTINCT kernel FROM marked),
+           ARRAY(SELECT DISTINCT first_commit FROM marked)
     FROM added WHERE fingerprint = $3)sql";
 
 absl::Status Validate(const v1::SetTriageRequest& request) {
@@ -69,19 +73,21 @@ absl::StatusOr<v1::Triage> SetTriage(Database& database, const v1::SetTriageRequ
                             request.fingerprint(), v1::Triage::State_Name(request.state()),
                             std::string(absl::StripAsciiWhitespace(request.reason())), author,
                             request.every_error(), job, kernel})[0];
-    RegroupHazards(sql, done.Text(1), done.Text(2));
+    RegroupHazards(sql, done.Text(1), done.Text(2), done.Text(3));
     return FromJson<v1::Triage>(done);
   });
 }
 
-absl::StatusOr<v1::ListTriageResponse> ListTriage(Database& database, const v1::ListTriageRequest& request) {
-  constexpr char kList[] = R"sql(
+absl::StatusOr<v1::ListTriageResponse> ListTriage(Database& database, const Caller& caller,
+                                                  const v1::ListTriageRequest& request) {
+  const std::string list = absl::StrCat(R"sql(
       SELECT to_jsonb(triage), id FROM triage
-      WHERE id < $1 AND $2 IN ('', repository) AND $3 IN ('', fingerprint) ORDER BY id DESC LIMIT $4)sql";
+      WHERE id < $1 AND $2 IN ('', repository) AND $3 IN ('', fingerprint) AND )sql",
+                                        InScope("repository", "$5"), " ORDER BY id DESC LIMIT $4");
   WAVEGATE_ASSIGN_OR_RETURN(Page page, Page::Start(request, std::numeric_limits<int64_t>::max()));
   WAVEGATE_ASSIGN_OR_RETURN(
-      const Rows rows, database.Query(kList, {page.last_key(), request.repository(), request.fingerprint(),
-                                              page.rows_wanted()}));
+      const Rows rows, database.Query(list, {page.last_key(), request.repository(), request.fingerprint(),
+                                             page.rows_wanted(), ScopeOf(caller)}));
   v1::ListTriageResponse response;
   WAVEGATE_RETURN_IF_ERROR(TakePage(rows, page, *response.mutable_decisions()));
   response.set_next_page_token(page.next_token());

@@ -8,9 +8,11 @@ namespace wavegate::service {
 // The secret in `authorization`, or Unauthenticated.
 absl::StatusOr<std::string> BearerToken(const std::string& authorization);
 
-// The holder of the token in `authorization`, the header's value, if it may call `method`. Otherwise
-// Unauthenticated or PermissionDenied.
-absl::StatusOr<store::Caller> Authorize(Backend& backend, server::Method method,
-                                        const std::string& authorization);
+// Sets the context's caller, if its token allows the method and the jobs that the call is known to name.
+// Otherwise Unauthenticated, PermissionDenied or NotFound.
+absl::Status Authorize(Context& context);
+
+// For a call that has been waiting. It asks the database only if something may have changed.
+absl::Status Reauthorize(Context& context);
 
 }  // namespace wavegate::service

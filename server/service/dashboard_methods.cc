@@ -11,6 +11,7 @@
 #include "server/dashboard/views/job_views.h"
 #include "server/service/access.h"
 #include "server/service/listings.h"
+#include "server/store/job_options.h"
 #include "server/store/jobs.h"
 #include "server/store/roster.h"
 #include "server/store/sessions.h"
@@ -62,8 +63,9 @@ void Abridge(v1::KernelChange change, v1::ListChangesResponse::Entry& entry) {
 absl::StatusOr<v1::ListChangesResponse> ListChanges(Context& context, const v1::ListChangesRequest& request) {
   store::Database& database = context.backend.database;
   WAVEGATE_ASSIGN_OR_RETURN(const store::Differences differences, store::FindDifferences(database, request));
-  WAVEGATE_ASSIGN_OR_RETURN(const v1::CreateJobRequest submission,
-                            store::RecoverRequest(database, request.job_id()));
+  WAVEGATE_ASSIGN_OR_RETURN(const store::JobOptions earlier,
+                            store::GetJobOptions(database, request.baseline_job_id()));
+  WAVEGATE_ASSIGN_OR_RETURN(const store::JobOptions later, store::GetJobOptions(database, request.job_id()));
   std::map<const v1::KernelReport*, uint32_t> positions;
   for (const store::Differences::Side* side : {&differences.before, &differences.after}) {
     auto position = side->positions.begin();
@@ -74,12 +76,12 @@ absl::StatusOr<v1::ListChangesResponse> ListChanges(Context& context, const v1::
   v1::ListChangesResponse response;
   response.set_next_page_token(differences.next_page_token);
   response.set_differing(differences.differing);
-  for (const diff::KernelPair& pair :
-       diff::PairKernels(differences.before.report, differences.after.report)) {
+  for (const diff::KernelPair& pair : diff::PairKernels(differences.before.report, differences.after.report,
+                                                        {}, {std::cref(earlier), std::cref(later)})) {
     v1::ListChangesResponse::Entry& entry = *response.add_entries();
     if (pair.after.kernel != nullptr) entry.set_position(positions.at(pair.after.kernel));
     if (pair.before.kernel != nullptr) entry.set_baseline_position(positions.at(pair.before.kernel));
-    Abridge(diff::CompareKernels(pair, {}, submission.options()), entry);
+    Abridge(diff::CompareKernels(pair, {}, later.of_job()), entry);
   }
   return response;
 }
@@ -88,8 +90,10 @@ absl::StatusOr<v1::ListChangesResponse> ListChanges(Context& context, const v1::
 struct Version {
   v1::FileReport file;
   std::optional<v1::Listing> listing;
+  store::JobOptions options;
+  int input = 0;
 
-  diff::KernelVersion View() const { return {&file, &file.kernels(0)}; }
+  diff::KernelVersion View() const { return {&file, &file.kernels(0), &options(input)}; }
 };
 
 absl::StatusOr<Version> LoadVersion(Context& context, const std::string& job_id, uint32_t position) {
@@ -97,6 +101,8 @@ absl::StatusOr<Version> LoadVersion(Context& context, const std::string& job_id,
                             store::GetKernel(context.backend.database, job_id, position));
   // Findings can be compared without it, and GetListing says why there is none.
   Version version = {.listing = ObtainListing(context, job_id, kernel, 0).value_or(std::nullopt)};
+  WAVEGATE_ASSIGN_OR_RETURN(version.options, store::GetJobOptions(context.backend.database, job_id));
+  version.input = static_cast<int>(kernel.input_index());
   version.file.set_name(kernel.file());
   *version.file.add_kernels() = std::move(*kernel.mutable_report());
   return version;
@@ -106,11 +112,9 @@ absl::StatusOr<v1::KernelChange> GetChange(Context& context, const v1::GetChange
   WAVEGATE_ASSIGN_OR_RETURN(const Version after, LoadVersion(context, request.job_id(), request.position()));
   WAVEGATE_ASSIGN_OR_RETURN(const Version before,
                             LoadVersion(context, request.baseline_job_id(), request.baseline_position()));
-  WAVEGATE_ASSIGN_OR_RETURN(const v1::CreateJobRequest submission,
-                            store::RecoverRequest(context.backend.database, request.job_id()));
   diff::Listings listings;
   if (before.listing && after.listing) listings = {&*before.listing, &*after.listing};
-  return diff::CompareKernels({before.View(), after.View()}, listings, submission.options());
+  return diff::CompareKernels({before.View(), after.View()}, listings, after.options.of_job());
 }
 
 absl::StatusOr<v1::ParseShapesResponse> ParseShapes(Context& /*context*/,
@@ -124,7 +128,8 @@ absl::StatusOr<v1::ParseShapesResponse> ParseShapes(Context& /*context*/,
 
 absl::StatusOr<v1::QueueState> GetQueue(Context& context, const v1::GetQueueRequest& /*request*/) {
   WAVEGATE_ASSIGN_OR_RETURN(const store::QueueDepth depth, context.backend.queue.Measure());
-  WAVEGATE_ASSIGN_OR_RETURN(v1::QueueState state, store::ListWorkers(context.backend.database));
+  WAVEGATE_ASSIGN_OR_RETURN(v1::QueueState state,
+                            store::ListWorkers(context.backend.database, context.caller));
   state.set_tasks_queued(depth.queued);
   state.set_tasks_leased(depth.leased);
   state.set_jobs_unfinished(depth.unfinished_jobs);
@@ -136,6 +141,7 @@ absl::StatusOr<v1::Caller> GetCaller(Context& context, const v1::GetCallerReques
   v1::Caller caller;
   caller.set_name(context.caller.name);
   caller.set_role(context.caller.role);
+  caller.mutable_repositories()->Add(context.caller.repositories.begin(), context.caller.repositories.end());
   return caller;
 }
 

@@ -8,8 +8,8 @@
 #include "common/report/render.h"
 #include "server/history/recording.h"
 #include "server/history/triage.h"
+#include "server/store/job_options.h"
 #include "server/store/report_writer.h"
-#include "server/store/results.h"
 
 namespace wavegate::service {
 namespace {
@@ -34,7 +34,7 @@ v1::Report AssembleReport(store::Session& sql, int64_t job) {
     for (const v1::TaskResult& result : results) engine_versions.insert(result.engine_version());
   }
   engine_versions.erase("");
-  return report::Assemble(std::move(files), store::LoadOptions(sql, job),
+  return report::Assemble(std::move(files), store::JobOptions(sql, job).of_job(),
                           absl::StrJoin(engine_versions, "; "), store::LoadExcuses(sql, job));
 }
 

@@ -47,6 +47,7 @@ absl::StatusOr<v1::Blob> UploadBlob(Context& context, const v1::UploadBlobReques
   Backend& backend = context.backend;
   WAVEGATE_RETURN_IF_ERROR(CheckUploadSize(backend, first.size_bytes()));
   store::BlobWriter writer(backend.database);
+  WAVEGATE_RETURN_IF_ERROR(writer.CheckRoom(first.size_bytes()));
   v1::UploadBlobRequest piece = first;
   for (bool more = true; more;) {
     WAVEGATE_RETURN_IF_ERROR(CheckUploadSize(backend, writer.size() + piece.data().size()));
@@ -58,10 +59,14 @@ absl::StatusOr<v1::Blob> UploadBlob(Context& context, const v1::UploadBlobReques
     return absl::InvalidArgumentError(
         absl::StrCat("the upload has ", writer.size(), " bytes, but declared ", first.size_bytes()));
   }
-  return writer.Finish();
+  WAVEGATE_ASSIGN_OR_RETURN(v1::Blob blob, writer.Finish());
+  WAVEGATE_RETURN_IF_ERROR(store::NoteUpload(backend.database, context.caller, blob.sha256()));
+  return blob;
 }
 
 absl::StatusOr<v1::Blob> GetBlob(Context& context, const v1::GetBlobRequest& request) {
+  WAVEGATE_RETURN_IF_ERROR(
+      store::CheckBlobInScope(context.backend.database, context.caller, request.sha256()));
   return store::GetBlob(context.backend.database, request.sha256());
 }
 

@@ -10,8 +10,7 @@ constexpr std::chrono::milliseconds kGistInterval(400);
 
 absl::StatusOr<v1::Attachment> AttachJob(Context& context, const v1::AttachJobRequest& request) {
   v1::Attachment attachment;
-  WAVEGATE_ASSIGN_OR_RETURN(*attachment.mutable_url(),
-                            context.backend.bot.Attach(request, context.caller.name));
+  WAVEGATE_ASSIGN_OR_RETURN(*attachment.mutable_url(), context.backend.bot.Attach(request, context.caller));
   return attachment;
 }
 

@@ -1,8 +1,10 @@
 // Jobs and their results.
 #include "common/base/log.h"
 #include "common/diff/compare.h"
+#include "server/history/recording.h"
 #include "server/service/long_poll.h"
 #include "server/service/validation.h"
+#include "server/store/job_options.h"
 #include "server/store/jobs.h"
 #include "server/store/results.h"
 
@@ -12,13 +14,21 @@ namespace {
 // Progress is not notified, since every task would then wake every server.
 constexpr std::chrono::milliseconds kProgressInterval(600);
 
-absl::StatusOr<v1::Job> CreateJob(Context& context, const v1::CreateJobRequest& request) {
+absl::StatusOr<v1::Job> Submit(Context& context, v1::CreateJobRequest request, const std::string& rerun_of) {
   Backend& backend = context.backend;
+  if (const std::vector<std::string>& own = context.caller.repositories; own.size() == 1) {
+    if (std::string& repository = (*request.mutable_labels())["repository"]; repository.empty())
+      repository = own[0];
+  }
   WAVEGATE_RETURN_IF_ERROR(ValidateJob(request, backend.ceilings));
-  WAVEGATE_ASSIGN_OR_RETURN(v1::Job job, store::CreateJob(backend.database, request, context.caller.name,
-                                                          backend.policy.queued_jobs));
+  WAVEGATE_ASSIGN_OR_RETURN(v1::Job job, store::CreateJob(backend.database, request, context.caller,
+                                                          backend.policy.queued_jobs, rerun_of));
   Log("job accepted", {{"job", job.id()}, {"owner", job.owner()}, {"title", job.title()}});
   return job;
+}
+
+absl::StatusOr<v1::Job> CreateJob(Context& context, const v1::CreateJobRequest& request) {
+  return Submit(context, request, "");
 }
 
 absl::StatusOr<v1::Job> GetJob(Context& context, const v1::GetJobRequest& request) {
@@ -49,6 +59,13 @@ absl::StatusOr<v1::Job> CancelJob(Context& context, const v1::CancelJobRequest& 
   return job;
 }
 
+absl::StatusOr<v1::Job> DeleteJob(Context& context, const v1::DeleteJobRequest& request) {
+  WAVEGATE_ASSIGN_OR_RETURN(v1::Job job, store::GetJob(context.backend.database, request.job_id()));
+  WAVEGATE_RETURN_IF_ERROR(store::DeleteJob(context.backend.database, job.id()));
+  Log("job deleted", {{"job", job.id()}, {"by", context.caller.name}});
+  return job;
+}
+
 absl::StatusOr<v1::Job> RerunJob(Context& context, const v1::RerunJobRequest& request) {
   WAVEGATE_ASSIGN_OR_RETURN(v1::CreateJobRequest again,
                             store::RecoverRequest(context.backend.database, request.job_id()));
@@ -58,7 +75,7 @@ absl::StatusOr<v1::Job> RerunJob(Context& context, const v1::RerunJobRequest& re
   }
   again.set_request_id(request.request_id());
   again.set_no_cache(true);
-  return CreateJob(context, again);
+  return Submit(context, std::move(again), request.job_id());
 }
 
 absl::StatusOr<v1::CreateJobRequest> GetSubmission(Context& context,
@@ -76,13 +93,15 @@ absl::StatusOr<v1::Report> GetReport(Context& context, const v1::GetReportReques
 }
 
 absl::StatusOr<v1::Comparison> CompareJobs(Context& context, const v1::CompareJobsRequest& request) {
-  WAVEGATE_ASSIGN_OR_RETURN(const v1::CreateJobRequest submission,
-                            store::RecoverRequest(context.backend.database, request.job_id()));
   WAVEGATE_ASSIGN_OR_RETURN(const v1::Report before,
                             AwaitReport(context, request.baseline_job_id(), request.wait_seconds()));
   WAVEGATE_ASSIGN_OR_RETURN(const v1::Report after,
                             AwaitReport(context, request.job_id(), request.wait_seconds()));
-  return diff::Compare(before, after, submission.options());
+  WAVEGATE_ASSIGN_OR_RETURN(const store::JobOptions earlier,
+                            store::GetJobOptions(context.backend.database, request.baseline_job_id()));
+  WAVEGATE_ASSIGN_OR_RETURN(const store::JobOptions later,
+                            store::GetJobOptions(context.backend.database, request.job_id()));
+  return diff::Compare(before, after, later.of_job(), {}, {std::cref(earlier), std::cref(later)});
 }
 
 }  // namespace
@@ -93,6 +112,7 @@ void AddJobMethods(MethodTable& table) {
   table.Add(WatchJob);
   table.Add(store::ListJobs);
   table.Add(CancelJob);
+  table.Add(DeleteJob);
   table.Add(RerunJob);
   table.Add(GetSubmission);
   table.Add(GetReport);

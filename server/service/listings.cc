@@ -20,6 +20,9 @@ absl::StatusOr<v1::Job> StartListingJob(store::Database& database, const std::st
         "the job's files have expired, so its kernels cannot be disassembled");
   v1::CreateJobRequest request;
   request.set_request_id(absl::StrCat(job_id, " ", kernel.position()));
+  // A listing is as private as its source.
+  if (original.labels().contains("repository"))
+    (*request.mutable_labels())["repository"] = original.labels().at("repository");
   // These jobs share an owner, and nobody's upload may decide another's result.
   request.set_no_cache(true);
   v1::Input& input = *request.add_inputs() = original.inputs(static_cast<int>(kernel.input_index()));
@@ -31,7 +34,8 @@ absl::StatusOr<v1::Job> StartListingJob(store::Database& database, const std::st
   options.set_only(v1::STATIC);
   options.set_include_listing(true);
   input.clear_options();
-  absl::StatusOr<v1::Job> job = store::CreateJob(database, request, store::kListingOwner, kMostUnfinished);
+  absl::StatusOr<v1::Job> job =
+      store::CreateJob(database, request, store::TrustedCaller(store::kListingOwner), kMostUnfinished);
   if (!absl::IsResourceExhausted(job.status())) return job;
   return absl::ResourceExhaustedError("many kernels are waiting to be disassembled; try again later");
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "server/service/access.h"
 #include "server/store/jobs.h"
 
 namespace wavegate::service {
@@ -22,7 +23,7 @@ Deadline DeadlineIn(uint32_t seconds) {
 absl::Status CheckStillWanted(Context& context) {
   if (context.call.HungUp()) return absl::CancelledError("the client hung up");
   if (context.backend.draining.stop_requested()) return absl::UnavailableError("the server is stopping");
-  return absl::OkStatus();
+  return Reauthorize(context);
 }
 
 absl::Status LongPoll(Context& context, const std::string& topic, Deadline deadline,

@@ -15,7 +15,8 @@ inline constexpr std::chrono::milliseconds kWaitStep(200);
 // For a request's wait_seconds.
 Deadline DeadlineIn(uint32_t seconds);
 
-// Cancelled if the caller has hung up, and Unavailable if the server is stopping.
+// Cancelled if the caller has hung up, Unavailable if the server is stopping, and as Authorize if the caller
+// has lost the right to the call.
 absl::Status CheckStillWanted(Context& context);
 
 // Calls `look` at least once, then whenever `topic` is notified and at least once in each `interval`, until

@@ -43,15 +43,25 @@ struct Backend {
 struct Context {
   Backend& backend;
   server::Call& call;
+  server::Method method;
+  // From before the call is authorised, so that no revocation is missed.
+  store::Subscription access_changes{backend.notifications, store::kAccessChanged};
   store::Caller caller;
+  std::chrono::steady_clock::time_point authorize_time;
+  // Those that the request names.
+  std::vector<std::string> job_ids;
 };
+
+// NotFound if the request's job_id or baseline_job_id is outside the caller's repositories. Every request
+// passes through here, so a method that takes a job needs no check of its own.
+absl::Status CheckNamedJobs(Context& context, const google::protobuf::Message& request);
 
 class MethodTable {
  public:
   template <typename Request>
   void Add(absl::Status (*handler)(Context&, const Request&)) {
     handlers_[Request::descriptor()] = [handler](Context& context) -> absl::Status {
-      WAVEGATE_ASSIGN_OR_RETURN(const Request request, ReadFirst<Request>(context.call));
+      WAVEGATE_ASSIGN_OR_RETURN(const Request request, ReadFirst<Request>(context));
       return handler(context, request);
     };
   }
@@ -59,32 +69,42 @@ class MethodTable {
   template <typename Request, typename Response>
   void Add(absl::StatusOr<Response> (*handler)(Context&, const Request&)) {
     handlers_[Request::descriptor()] = [handler](Context& context) -> absl::Status {
-      WAVEGATE_ASSIGN_OR_RETURN(const Request request, ReadFirst<Request>(context.call));
+      WAVEGATE_ASSIGN_OR_RETURN(const Request request, ReadFirst<Request>(context));
       WAVEGATE_ASSIGN_OR_RETURN(const Response response, handler(context, request));
       return context.call.Write(response);
     };
   }
 
-  // For a method that the store answers by itself.
+  // For a method about one job that the store answers by itself.
   template <typename Request, typename Response>
   void Add(absl::StatusOr<Response> (*query)(store::Database&, const Request&)) {
     handlers_[Request::descriptor()] = [query](Context& context) -> absl::Status {
-      WAVEGATE_ASSIGN_OR_RETURN(const Request request, ReadFirst<Request>(context.call));
+      WAVEGATE_ASSIGN_OR_RETURN(const Request request, ReadFirst<Request>(context));
       WAVEGATE_ASSIGN_OR_RETURN(const Response response, query(context.backend.database, request));
       return context.call.Write(response);
     };
   }
 
-  absl::Status Handle(server::Method method, Context& context) const {
-    return handlers_.at(method->input_type())(context);
+  // The same for one that lists what is within the caller's repositories.
+  template <typename Request, typename Response>
+  void Add(absl::StatusOr<Response> (*query)(store::Database&, const store::Caller&, const Request&)) {
+    handlers_[Request::descriptor()] = [query](Context& context) -> absl::Status {
+      WAVEGATE_ASSIGN_OR_RETURN(const Request request, ReadFirst<Request>(context));
+      WAVEGATE_ASSIGN_OR_RETURN(const Response response,
+                                query(context.backend.database, context.caller, request));
+      return context.call.Write(response);
+    };
   }
+
+  absl::Status Handle(Context& context) const { return handlers_.at(context.method->input_type())(context); }
 
  private:
   // No message at all reads as an empty one, which is how a client may upload an empty file.
   template <typename Request>
-  static absl::StatusOr<Request> ReadFirst(server::Call& call) {
+  static absl::StatusOr<Request> ReadFirst(Context& context) {
     Request request;
-    WAVEGATE_RETURN_IF_ERROR(call.Read(request).status());
+    WAVEGATE_RETURN_IF_ERROR(context.call.Read(request).status());
+    WAVEGATE_RETURN_IF_ERROR(CheckNamedJobs(context, request));
     return request;
   }
 

@@ -30,6 +30,9 @@ struct Metrics::Families {
   prometheus::Counter& uploaded = AddCounters("wavegate_uploaded_bytes_total", "Bytes uploaded.").Add({});
   prometheus::Counter& failures =
       AddCounters("wavegate_task_failures_total", "Attempts whose worker failed or was lost.").Add({});
+  prometheus::Counter& worker_faults =
+      AddCounters("wavegate_worker_faults_total", "Tasks that a worker gave back through a fault of its own.")
+          .Add({});
   prometheus::Counter& kernels = AddCounters("wavegate_kernels_total", "Kernels that got a result.").Add({});
   prometheus::Counter& cache_hits =
       AddCounters("wavegate_cache_hits_total", "Kernels whose result came from the cache.").Add({});
@@ -70,6 +73,8 @@ void Metrics::CountTask(const TaskFigures& task) {
 }
 
 void Metrics::CountFailedAttempt() { families_->failures.Increment(); }
+
+void Metrics::CountWorkerFault() { families_->worker_faults.Increment(); }
 
 void Metrics::CountJob(const v1::Job& ended) { families_->Jobs(ended.state(), ended.verdict()).Increment(); }
 

@@ -26,6 +26,7 @@ class Metrics {
   void CountUpload(uint64_t bytes);
   void CountTask(const TaskFigures& task);
   void CountFailedAttempt();
+  void CountWorkerFault();
   void CountJob(const v1::Job& ended);
 
   // In Prometheus's text format. `queue` is an error while the database is down.

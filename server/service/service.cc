@@ -72,17 +72,18 @@ class DatabaseService final : public Service {
     return {status.code(), "the server failed; its log says why"};
   }
 
-  bool Ready() override {
-    return !backend_.draining.stop_requested() && backend_.database.Query("SELECT", {}).ok();
+  bool Ready() override { return !backend_.draining.stop_requested() && backend_.database.Ping().ok(); }
+  std::string RenderMetrics() override {
+    const absl::Status answer = backend_.database.Ping();
+    return backend_.metrics.Render(answer.ok() ? backend_.queue.Measure() : answer);
   }
-  std::string RenderMetrics() override { return backend_.metrics.Render(backend_.queue.Measure()); }
   void Drain() override { backend_.draining.request_stop(); }
 
  private:
   absl::Status Handle(server::Method method, server::Call& call) {
-    Context context = {.backend = backend_, .call = call};
-    WAVEGATE_ASSIGN_OR_RETURN(context.caller, Authorize(backend_, method, call.authorization()));
-    return methods_.Handle(method, context);
+    Context context = {.backend = backend_, .call = call, .method = method};
+    WAVEGATE_RETURN_IF_ERROR(Authorize(context));
+    return methods_.Handle(context);
   }
 
   Backend backend_;

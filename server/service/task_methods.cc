@@ -108,9 +108,17 @@ absl::StatusOr<Empty> FinishTask(Context& context, const v1::FinishTaskRequest& 
 }
 
 absl::StatusOr<Empty> ReleaseTask(Context& context, const v1::ReleaseTaskRequest& request) {
+  Backend& backend = context.backend;
+  if (request.is_own_fault()) {
+    WAVEGATE_ASSIGN_OR_RETURN(const store::TaskOutcome outcome,
+                              backend.queue.PassOn(request.lease(), request.error()));
+    Log("worker is unfit", {{"job", outcome.job_id}, {"task", outcome.task_id}, {"error", request.error()}});
+    backend.metrics.CountWorkerFault();
+    return Empty();
+  }
   WAVEGATE_ASSIGN_OR_RETURN(const store::TaskOutcome outcome,
-                            context.backend.queue.Release(request.lease(), request.error()));
-  Record(context.backend, "task released", outcome);
+                            backend.queue.Release(request.lease(), request.error()));
+  Record(backend, "task released", outcome);
   return Empty();
 }
 

@@ -16,6 +16,7 @@ using google::protobuf::FieldDescriptor;
 
 constexpr size_t kMaxNameBytes = 4096;
 constexpr size_t kMaxTokenNameBytes = 64;
+constexpr int kMaxRepositories = 1000;
 constexpr size_t kMaxLabels = 64;
 constexpr size_t kMaxKeyBytes = 128;  // Of a label's key and of a request id.
 constexpr size_t kMaxLabelBytes = 1024;
@@ -126,8 +127,21 @@ absl::Status ValidateToken(const v1::CreateTokenRequest& request) {
     return Invalid("a token's name must have 1 to ", kMaxTokenNameBytes,
                    " letters, digits and characters of ._@-");
   }
-  if (request.role() != v1::ROLE_UNSPECIFIED && v1::Role_IsValid(request.role())) return absl::OkStatus();
-  return Invalid("role must be READ, SUBMIT, WORKER or ADMIN");
+  if (request.role() == v1::ROLE_UNSPECIFIED || !v1::Role_IsValid(request.role()))
+    return Invalid("role must be READ, SUBMIT, WORKER or ADMIN");
+  if (!request.repositories().empty() && request.role() != v1::READ && request.role() != v1::SUBMIT)
+    return Invalid("only a token with the role READ or SUBMIT can be limited to repositories");
+  if (request.repositories_size() > kMaxRepositories)
+    return Invalid("a token names at most ", kMaxRepositories, " repositories");
+  for (const std::string& repository : request.repositories()) {
+    if (repository.empty() || repository.size() > kMaxLabelBytes ||
+        repository.find_first_of("*,") != std::string::npos) {
+      return Invalid(
+          "name each repository by itself and in full, as the label repository does: a glob or a list is not "
+          "taken");
+    }
+  }
+  return absl::OkStatus();
 }
 
 void ApplyLimits(const v1::Limits& chosen, v1::Limits& requested) {

@@ -1,5 +1,8 @@
 #include "server/store/blobs.h"
 
+#include <algorithm>
+#include <filesystem>
+
 #include "absl/strings/str_cat.h"
 #include "common/base/status_macros.h"
 
@@ -7,12 +10,32 @@ namespace wavegate::store {
 namespace {
 
 constexpr size_t kChunkBytes = 1 << 20;
+// PostgreSQL stops altogether if it cannot write its log, so uploads leave it this much.
+constexpr uint64_t kReservedBytes = 128 << 20;
+// Every byte goes to that log too, which is reused once it has reached max_wal_size.
+constexpr uint64_t kMostLogBytes = 1 << 30;
+
+absl::Status NoSuchBlob(const std::string& sha256) {
+  return absl::NotFoundError(absl::StrCat("no blob has the SHA-256 '", sha256, "'"));
+}
 
 }  // namespace
 
 BlobWriter::~BlobWriter() {
   // If this fails, retention does it later.
   if (row_) database_.Query("DELETE FROM blobs WHERE id = $1 AND sha256 IS NULL", {*row_}).IgnoreError();
+  // Only this gives the room back to the disk.
+  if (row_ && has_filled_disk_) database_.Query("VACUUM blob_chunks", {}).IgnoreError();
+}
+
+absl::Status BlobWriter::CheckRoom(uint64_t bytes) const {
+  if (database_.folder().empty()) return absl::OkStatus();
+  std::error_code unknown;  // The sizes are then the largest there are.
+  const uint64_t free = std::filesystem::space(database_.folder(), unknown).available;
+  if (bytes + std::min(bytes, kMostLogBytes) + kReservedBytes <= free) return absl::OkStatus();
+  return absl::OutOfRangeError(absl::StrCat("the server's disk lacks room for the file: it has ", free >> 20,
+                                            " MiB free, and needs twice the file's size and ",
+                                            kReservedBytes >> 20, " MiB more"));
 }
 
 absl::Status BlobWriter::Append(std::string_view bytes) {
@@ -28,6 +51,10 @@ absl::Status BlobWriter::Append(std::string_view bytes) {
 }
 
 absl::Status BlobWriter::WriteChunk() {
+  if (absl::Status room = CheckRoom(chunk_.size()); !room.ok()) {
+    has_filled_disk_ = true;
+    return room;
+  }
   return database_.Transact([&](Session& sql) {
     // The commit in Finish waits for the disk, and with it for everything written earlier.
     sql.Execute("SET LOCAL synchronous_commit = off");
@@ -61,13 +88,29 @@ absl::StatusOr<v1::Blob> BlobWriter::Finish() {
   return GetBlob(database_, sha256);
 }
 
+absl::Status NoteUpload(Database& database, const Caller& caller, const std::string& sha256) {
+  return database
+      .Query(R"sql(
+      INSERT INTO uploads SELECT blobs.id, name FROM blobs, tokens WHERE blobs.sha256 = $1 AND name = $2
+      ON CONFLICT DO NOTHING)sql",
+             {sha256, caller.name})
+      .status();
+}
+
+absl::Status CheckBlobInScope(Database& database, const Caller& caller, const std::string& sha256) {
+  WAVEGATE_ASSIGN_OR_RETURN(
+      const Rows rows, database.Query("SELECT FROM blobs WHERE sha256 = $1 AND " + BlobInScope("$2", "$3"),
+                                      {sha256, ScopeOf(caller), caller.name}));
+  return rows.empty() ? NoSuchBlob(sha256) : absl::OkStatus();
+}
+
 absl::StatusOr<v1::Blob> GetBlob(Database& database, const std::string& sha256) {
   // A client that is told of a blob is about to name it in a job, so retention must leave it for now.
   constexpr char kGet[] = R"sql(
       WITH touched AS (UPDATE blobs SET use_time = now() WHERE sha256 = $1 AND use_time < now() - interval '1 hour')
       SELECT size_bytes FROM blobs WHERE sha256 = $1)sql";
   WAVEGATE_ASSIGN_OR_RETURN(const Rows rows, database.Query(kGet, {sha256}));
-  if (rows.empty()) return absl::NotFoundError(absl::StrCat("no blob has the SHA-256 '", sha256, "'"));
+  if (rows.empty()) return NoSuchBlob(sha256);
   v1::Blob blob;
   blob.set_sha256(sha256);
   blob.set_size_bytes(rows[0].Integer(0));

@@ -12,7 +12,7 @@
 #include <string_view>
 
 #include "common/base/crypto.h"
-#include "server/store/database.h"
+#include "server/store/scope.h"
 #include "wavegate/v1/service.pb.h"
 
 namespace wavegate::store {
@@ -26,6 +26,8 @@ class BlobWriter {
   ~BlobWriter();
 
   uint64_t size() const { return size_; }
+  // OutOfRange if the disk of a private cluster lacks room for that many more bytes. Append checks too.
+  absl::Status CheckRoom(uint64_t bytes) const;
   absl::Status Append(std::string_view bytes);
   absl::StatusOr<v1::Blob> Finish();
 
@@ -38,7 +40,13 @@ class BlobWriter {
   uint64_t size_ = 0;
   int64_t chunks_written_ = 0;
   std::optional<int64_t> row_;
+  bool has_filled_disk_ = false;
 };
+
+// Lets the caller name the blob in a job.
+absl::Status NoteUpload(Database& database, const Caller& caller, const std::string& sha256);
+// NotFound, as if it were not stored, unless the caller may do that.
+absl::Status CheckBlobInScope(Database& database, const Caller& caller, const std::string& sha256);
 
 // These give NotFound for a blob that is not stored.
 absl::StatusOr<v1::Blob> GetBlob(Database& database, const std::string& sha256);

@@ -16,6 +16,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "common/base/status_macros.h"
+#include "server/store/watchdog.h"
 
 namespace wavegate::store {
 namespace {
@@ -24,7 +26,9 @@ constexpr int kMaxConnections = 12;
 constexpr int kListenPollMicroseconds = 200'000;
 constexpr size_t kBatchBytes = 1 << 20;
 // A server that has frozen or lost its network would otherwise keep its rows locked.
-constexpr char kSessionSettings[] = "SET idle_in_transaction_session_timeout = '60s'; SET jit = off";
+constexpr char kSessionSettings[] =
+    "SET idle_in_transaction_session_timeout = '60s'; SET statement_timeout = '5min'; SET jit = off";
+constexpr std::chrono::seconds kLongestWaitForTurn(30);
 
 // libpq would silently cut such a value short.
 struct NulInText : std::exception {};
@@ -66,9 +70,16 @@ class PqxxSession final : public Session {
   pqxx::transaction_base& transaction_;
 };
 
-// Its replacement came with libpqxx 7.10.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+// libpqxx 6 would reconnect by itself, to a socket that the watchdog does not know.
+void ForbidReconnecting([[maybe_unused]] pqxx::connection& connection) {
+#if PQXX_VERSION_MAJOR < 7
+  connection.inhibit_reactivation(true);
+#endif
+}
+
+// Its replacement came with libpqxx 7.10.
 class Receiver final : public pqxx::notification_receiver {
  public:
   Receiver(pqxx::connection& connection, const std::string& channel,
@@ -171,25 +182,32 @@ std::string Row::Bytes(size_t column) const {
 
 class Database::Pool {
  public:
-  explicit Pool(std::string url) : url_(std::move(url)) {}
+  explicit Pool(const std::string& url) : settings_(WithTimeouts(url)), watchdog_(settings_) {}
 
-  std::unique_ptr<pqxx::connection> Connect() const {
-    auto connection = std::make_unique<pqxx::connection>(url_);
+  Watchdog& watchdog() { return watchdog_; }
+
+  std::unique_ptr<pqxx::connection> Connect() {
+    auto connection = std::make_unique<pqxx::connection>(settings_);
+    ForbidReconnecting(*connection);
+    const Watchdog::Guard guard(watchdog_, connection->sock());
     pqxx::nontransaction(*connection).exec(kSessionSettings);
     return connection;
   }
 
   // A connection on which `action` throws is not used again.
   absl::Status WithConnection(absl::FunctionRef<absl::Status(pqxx::connection&)> action) {
-    WaitForTurn();
+    WAVEGATE_RETURN_IF_ERROR(watchdog_.CheckAlive());
+    WAVEGATE_RETURN_IF_ERROR(WaitForTurn());
     const absl::Cleanup end_turn = [this] {
       const std::scoped_lock lock(mutex_);
       --in_use_;
       turn_ended_.notify_one();
     };
+    WAVEGATE_RETURN_IF_ERROR(watchdog_.CheckAlive());  // It may have fallen silent meanwhile.
     return CatchErrors([&] {
       std::unique_ptr<pqxx::connection> connection = TakeIdle();
       if (connection == nullptr) connection = Connect();
+      const Watchdog::Guard guard(watchdog_, connection->sock());
       absl::Status status = action(*connection);
       const std::scoped_lock lock(mutex_);
       idle_.push_back(std::move(connection));
@@ -198,10 +216,12 @@ class Database::Pool {
   }
 
  private:
-  void WaitForTurn() {
+  absl::Status WaitForTurn() {
     std::unique_lock lock(mutex_);
-    turn_ended_.wait(lock, [this] { return in_use_ < kMaxConnections; });
+    if (!turn_ended_.wait_for(lock, kLongestWaitForTurn, [this] { return in_use_ < kMaxConnections; }))
+      return absl::UnavailableError("every connection to PostgreSQL is busy");
     ++in_use_;
+    return absl::OkStatus();
   }
 
   std::unique_ptr<pqxx::connection> TakeIdle() {
@@ -214,15 +234,19 @@ class Database::Pool {
     return nullptr;
   }
 
-  const std::string url_;
+  const std::string settings_;
+  Watchdog watchdog_;
   std::mutex mutex_;
   std::condition_variable turn_ended_;
   int in_use_ = 0;
   std::vector<std::unique_ptr<pqxx::connection>> idle_;
 };
 
-Database::Database(std::string url) : pool_(std::make_unique<Pool>(std::move(url))) {}
+Database::Database(const std::string& url, std::string folder)
+    : pool_(std::make_unique<Pool>(url)), folder_(std::move(folder)) {}
 Database::~Database() = default;
+
+absl::Status Database::Ping() { return pool_->watchdog().Ping(); }
 
 absl::Status Database::Transact(absl::FunctionRef<absl::Status(Session&)> body) {
   return pool_->WithConnection([&](pqxx::connection& connection) {
@@ -249,6 +273,7 @@ absl::Status Database::Listen(const std::string& channel, absl::FunctionRef<void
                               absl::FunctionRef<bool()> keep_listening) {
   return CatchErrors([&] {
     const std::unique_ptr<pqxx::connection> connection = pool_->Connect();
+    const Watchdog::Guard guard(pool_->watchdog(), connection->sock());
     const Receiver receiver(*connection, channel, notify);
     notify("");
     while (keep_listening()) {

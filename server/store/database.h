@@ -4,7 +4,8 @@
 //     return sql.Query("SELECT count(*) FROM jobs WHERE state = $1", {"QUEUED"})[0].Integer(0);
 //   });
 //
-// A database that cannot be reached gives Unavailable, and is used again as soon as it is back.
+// A database that cannot be reached, or has stopped answering, gives Unavailable, and is used again as soon
+// as it is back. So does a statement that takes more than five minutes.
 #pragma once
 
 #include <cstdint>
@@ -102,8 +103,14 @@ class Batch {
 class Database {
  public:
   // `url` is a libpq URL or connection string. Connections are opened as they are needed.
-  explicit Database(std::string url);
+  // `folder` is where it keeps its files, if that is known.
+  explicit Database(const std::string& url, std::string folder = "");
   ~Database();
+
+  const std::string& folder() const { return folder_; }
+
+  // Whether it answers, within three seconds. It waits for no other call.
+  absl::Status Ping();
 
   // Commits if `body` returns OK, and rolls back otherwise.
   absl::Status Transact(absl::FunctionRef<absl::Status(Session&)> body);
@@ -130,6 +137,7 @@ class Database {
  private:
   class Pool;
   std::unique_ptr<Pool> pool_;
+  const std::string folder_;
 };
 
 }  // namespace wavegate::store

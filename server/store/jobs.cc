@@ -8,6 +8,7 @@
 
 #include "common/base/crypto.h"
 #include "common/base/status_macros.h"
+#include "server/store/job_options.h"
 #include "server/store/json_row.h"
 #include "server/store/notifications.h"
 #include "server/store/page.h"
@@ -29,10 +30,6 @@ constexpr char kSelectJobs[] = R"sql(
     FROM jobs, LATERAL (SELECT coalesce(sum(kernels_done), 0) AS in_hand FROM tasks
                         WHERE job = number AND state = 'LEASED') AS leased )sql";
 
-absl::Status NoSuchJob(const std::string& id) {
-  return absl::NotFoundError(absl::StrCat("no job has the id '", id, "'"));
-}
-
 std::string Digest(const v1::CreateJobRequest& request) {
   std::string bytes;
   {
@@ -50,7 +47,7 @@ std::string Title(const v1::CreateJobRequest& request) {
                                     : absl::StrCat(first, " and ", request.inputs_size() - 1, " more");
 }
 
-absl::Status KeepBlobs(Session& sql, int64_t job, const v1::CreateJobRequest& request) {
+absl::Status KeepBlobs(Session& sql, int64_t job, const v1::CreateJobRequest& request, const Caller& owner) {
   std::map<std::string, std::string> missing;  // Names by SHA-256.
   for (const v1::Input& input : request.inputs()) {
     missing.emplace(input.file().sha256(), input.file().name());
@@ -62,12 +59,13 @@ absl::Status KeepBlobs(Session& sql, int64_t job, const v1::CreateJobRequest& re
     digests.push_back(sha256);
     names.push_back(name);
   }
-  for (const Row& found : sql.Query(R"sql(
+  for (const Row& found : sql.Query(absl::StrCat(R"sql(
       WITH found AS (SELECT id, sha256, name FROM blobs JOIN unnest($2::text[], $3::text[]) AS files (sha256, name)
-                     USING (sha256) FOR KEY SHARE OF blobs),
+                     USING (sha256) WHERE )sql",
+                                                 BlobInScope("$4", "$5"), R"sql( FOR KEY SHARE OF blobs),
            kept AS (INSERT INTO job_blobs SELECT $1, id, name FROM found)
-      SELECT sha256 FROM found)sql",
-                                    {job, Array(digests), Array(names)})) {
+      SELECT sha256 FROM found)sql"),
+                                    {job, Array(digests), Array(names), ScopeOf(owner), owner.name})) {
     missing.erase(found.Text(0));
   }
   if (missing.empty()) return absl::OkStatus();
@@ -84,6 +82,14 @@ void InsertInputs(Session& sql, int64_t job, const v1::CreateJobRequest& request
   for (int i = 0; i < request.inputs_size(); ++i)
     batch.Add({i, Bytes(request.inputs(i).SerializeAsString())});
   batch.Flush();
+}
+
+void MarkAsRerun(Session& sql, int64_t job, const std::string& rerun_of) {
+  sql.Query(R"sql(
+      UPDATE jobs SET (original_job, original_time) = (
+        SELECT coalesce(original_job, number), coalesce(original_time, create_time) FROM jobs WHERE id = $2)
+      WHERE number = $1)sql",
+            {job, rerun_of});
 }
 
 absl::Status CheckRoom(Session& sql, const std::string& owner, int64_t most) {
@@ -107,22 +113,39 @@ absl::StatusOr<v1::Job> FindRepeated(Session& sql, const v1::CreateJobRequest& r
 
 }  // namespace
 
+absl::Status NoSuchJob(const std::string& id) {
+  return absl::NotFoundError(absl::StrCat("no job has the id '", id, "'"));
+}
+
+absl::Status CheckJobInScope(Database& database, const Caller& caller, const std::string& id) {
+  if (caller.has_every_repository) return absl::OkStatus();
+  WAVEGATE_ASSIGN_OR_RETURN(
+      const Rows rows,
+      database.Query("SELECT FROM jobs WHERE id = $1 AND " + JobInScope("$2"), {id, ScopeOf(caller)}));
+  return rows.empty() ? NoSuchJob(id) : absl::OkStatus();
+}
+
 absl::StatusOr<v1::Job> CreateJob(Database& database, const v1::CreateJobRequest& request,
-                                  const std::string& owner, int64_t most_unfinished) {
+                                  const Caller& owner, int64_t most_unfinished, const std::string& rerun_of) {
   const v1::Priority priority =
       request.priority() == v1::PRIORITY_UNSPECIFIED ? v1::NORMAL : request.priority();
   return database.Transact<v1::Job>([&](Session& sql) -> absl::StatusOr<v1::Job> {
+    const auto repository = request.labels().find("repository");
+    WAVEGATE_RETURN_IF_ERROR(
+        CheckRepository(sql, owner, repository == request.labels().end() ? "" : repository->second));
     const Rows created = sql.Query(
         R"sql(
         INSERT INTO jobs (owner, request_id, request_sha256, title, labels, options, files, priority, no_cache)
         VALUES ($1, nullif($2, ''), $3, $4, jsonb_object($5::text[]), decode($6, 'base64'), $7, $8, $9)
         ON CONFLICT (owner, request_id) DO NOTHING RETURNING number)sql",
-        {owner, request.request_id(), Digest(request), Title(request), Labels(request.labels()),
+        {owner.name, request.request_id(), Digest(request), Title(request), Labels(request.labels()),
          Bytes(request.options().SerializeAsString()), request.inputs_size(), priority, request.no_cache()});
-    if (created.empty()) return FindRepeated(sql, request, owner);
+    if (created.empty()) return FindRepeated(sql, request, owner.name);
     const int64_t job = created[0].Integer(0);
-    WAVEGATE_RETURN_IF_ERROR(CheckRoom(sql, owner, most_unfinished));
-    WAVEGATE_RETURN_IF_ERROR(KeepBlobs(sql, job, request));
+    WAVEGATE_RETURN_IF_ERROR(CheckRoom(sql, owner.name, most_unfinished));
+    WAVEGATE_RETURN_IF_ERROR(KeepBlobs(sql, job, request, owner));
+    if (!rerun_of.empty()) MarkAsRerun(sql, job, rerun_of);
+    KeepInputOptions(sql, job, request);
     InsertInputs(sql, job, request);
     QueueFirstTasks(sql, job, request.inputs_size());
     return FromJson<v1::Job>(sql.Query(absl::StrCat(kSelectJobs, "WHERE number = $1"), {job})[0]);
@@ -136,18 +159,20 @@ absl::StatusOr<v1::Job> GetJob(Database& database, const std::string& id) {
   return FromJson<v1::Job>(rows[0]);
 }
 
-absl::StatusOr<v1::ListJobsResponse> ListJobs(Database& database, const v1::ListJobsRequest& request) {
+absl::StatusOr<v1::ListJobsResponse> ListJobs(Database& database, const Caller& caller,
+                                              const v1::ListJobsRequest& request) {
   WAVEGATE_ASSIGN_OR_RETURN(Page page, Page::Start(request, std::numeric_limits<int64_t>::max()));
   const std::string query =
       absl::StrCat(kSelectJobs, R"sql(
       WHERE number < $1 AND ($2 = 'STATE_UNSPECIFIED' OR state = $2) AND ($3 = 'VERDICT_UNSPECIFIED' OR verdict = $3)
         AND (($4 = '' AND NOT )sql",
-                   kIsHelperJob, R"sql() OR owner = $4) AND labels @> jsonb_object($5::text[])
-      ORDER BY number DESC LIMIT $6)sql");
-  WAVEGATE_ASSIGN_OR_RETURN(const Rows rows,
-                            database.Query(query, {page.last_key(), v1::Job::State_Name(request.state()),
-                                                   v1::Verdict_Name(request.verdict()), request.owner(),
-                                                   Labels(request.labels()), page.rows_wanted()}));
+                   kIsHelperJob, R"sql() OR owner = $4) AND labels @> jsonb_object($5::text[]) AND )sql",
+                   JobInScope("$7"), " ORDER BY number DESC LIMIT $6");
+  WAVEGATE_ASSIGN_OR_RETURN(
+      const Rows rows,
+      database.Query(
+          query, {page.last_key(), v1::Job::State_Name(request.state()), v1::Verdict_Name(request.verdict()),
+                  request.owner(), Labels(request.labels()), page.rows_wanted(), ScopeOf(caller)}));
   v1::ListJobsResponse response;
   WAVEGATE_RETURN_IF_ERROR(TakePage(rows, page, *response.mutable_jobs()));
   response.set_next_page_token(page.next_token());
@@ -172,6 +197,27 @@ absl::StatusOr<bool> CancelJob(Database& database, const std::string& id, const 
   });
 }
 
+void DeleteJobs(Session& sql, const std::vector<std::string>& ids) {
+  // The statement still sees the rows that it deletes.
+  sql.Query(R"sql(
+      WITH gone AS (
+        DELETE FROM jobs WHERE id = ANY ($1::text[]) OR (owner = $2 AND split_part(request_id, ' ', 1) = ANY ($1))
+        RETURNING number, lower(coalesce(labels ->> 'repository', '')) AS repository)
+      DELETE FROM kernel_repositories AS seen
+      WHERE (kernel, repository) IN (SELECT kernel, repository FROM kernel_results JOIN gone ON number = job)
+        AND NOT EXISTS (SELECT FROM kernel_results JOIN jobs ON number = job
+                        WHERE kernel = seen.kernel AND number NOT IN (SELECT number FROM gone)
+                          AND lower(coalesce(labels ->> 'repository', '')) = seen.repository))sql",
+            {Array(ids), kListingOwner});
+  for (const std::string& id : ids) Notify(sql, id);
+}
+
+void LoadInputs(Session& sql, int64_t job, v1::CreateJobRequest& request) {
+  for (const Row& row :
+       sql.Query("SELECT encode(input, 'base64') FROM inputs WHERE job = $1 ORDER BY position", {job}))
+    *request.add_inputs() = row.Parse<v1::Input>(0);
+}
+
 absl::StatusOr<v1::CreateJobRequest> RecoverRequest(Database& database, const std::string& id) {
   return database.Transact<v1::CreateJobRequest>([&](Session& sql) -> absl::StatusOr<v1::CreateJobRequest> {
     const Rows rows = sql.Query(R"sql(
@@ -182,11 +228,7 @@ absl::StatusOr<v1::CreateJobRequest> RecoverRequest(Database& database, const st
     if (rows.empty()) return NoSuchJob(id);
     WAVEGATE_ASSIGN_OR_RETURN(v1::CreateJobRequest request, FromJson<v1::CreateJobRequest>(rows[0]));
     *request.mutable_options() = rows[0].Parse<v1::CheckOptions>(1);
-    for (const Row& row :
-         sql.Query("SELECT encode(input, 'base64') FROM inputs WHERE job = $1 ORDER BY position",
-                   {rows[0].Integer(2)})) {
-      *request.add_inputs() = row.Parse<v1::Input>(0);
-    }
+    LoadInputs(sql, rows[0].Integer(2), request);
     return request;
   });
 }

@@ -20,17 +20,27 @@ inline constexpr char kListingOwner[] = "(listings)";
 inline constexpr char kIsHelperJob[] =
     "(owner = '(listings)' OR (starts_with(owner, 'github:') AND labels ? 'purpose'))";
 
-// Queues a task for each input. The request is taken to be well formed.
+absl::Status NoSuchJob(const std::string& id);
+// NoSuchJob also if the job is outside the caller's repositories.
+absl::Status CheckJobInScope(Database& database, const Caller& caller, const std::string& id);
+
+// Queues a task for each input. The request is taken to be well formed. `rerun_of` is a job's id, or empty.
 absl::StatusOr<v1::Job> CreateJob(Database& database, const v1::CreateJobRequest& request,
-                                  const std::string& owner, int64_t most_unfinished);
+                                  const Caller& owner, int64_t most_unfinished,
+                                  const std::string& rerun_of = "");
 
 absl::StatusOr<v1::Job> GetJob(Database& database, const std::string& id);
 
-absl::StatusOr<v1::ListJobsResponse> ListJobs(Database& database, const v1::ListJobsRequest& request);
+absl::StatusOr<v1::ListJobsResponse> ListJobs(Database& database, const Caller& caller,
+                                              const v1::ListJobsRequest& request);
 
 // Returns whether it was this call that ended the job.
 absl::StatusOr<bool> CancelJob(Database& database, const std::string& id, const Caller& caller);
 
+// With their reports and listings. The caller sees to the history.
+void DeleteJobs(Session& sql, const std::vector<std::string>& ids);
+
+void LoadInputs(Session& sql, int64_t job, v1::CreateJobRequest& request);
 // The request that created the job, without its request id. It has no inputs once they have expired.
 absl::StatusOr<v1::CreateJobRequest> RecoverRequest(Database& database, const std::string& id);
 

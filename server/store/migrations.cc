@@ -14,10 +14,11 @@ constexpr std::array kMigrations = {
 
 }  // namespace
 
-absl::Status Migrate(Database& database) {
-  return database.Transact([](Session& sql) {
+absl::Status Migrate(Database& database, absl::FunctionRef<void(Session&, int64_t)> finish) {
+  return database.Transact([&](Session& sql) {
     sql.Execute(R"sql(
         SET LOCAL client_min_messages = warning;
+        SET LOCAL statement_timeout = 0;
         SELECT pg_advisory_xact_lock(hashtext('wavegate migrations'));
         CREATE TABLE IF NOT EXISTS migrations (
           number integer PRIMARY KEY,
@@ -33,6 +34,7 @@ absl::Status Migrate(Database& database) {
       sql.Execute(kMigrations[number - 1]);
       sql.Query("INSERT INTO migrations (number) VALUES ($1)", {number});
     }
+    finish(sql, applied);
     return absl::OkStatus();
   });
 }

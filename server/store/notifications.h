@@ -15,8 +15,9 @@
 
 namespace wavegate::store {
 
-// A topic. Each job's id is one too, which is notified when the job ends.
+// Topics. Each job's id is one too, which is notified when the job ends.
 inline constexpr char kTaskQueued[] = "task queued";
+inline constexpr char kAccessChanged[] = "access changed";
 
 // Takes effect when the transaction commits.
 void Notify(Session& sql, const std::string& topic);

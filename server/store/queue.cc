@@ -69,6 +69,16 @@ class LockedTask {
     return outcome;
   }
 
+  TaskOutcome PassOn(const std::string& fault) {
+    AppendLog(sql_, job_, absl::StrCat(file_.name(), ": worker ", worker_, " gave it back: ", fault));
+    sql_.Query(R"sql(
+        UPDATE tasks SET unfit_workers = array_append(CASE WHEN unfit_end_time > now() THEN unfit_workers END, worker),
+                         unfit_end_time = now() + make_interval(secs => $2)
+        WHERE id = $1)sql",
+               {id_, rules_.lease.count()});
+    return Requeue();
+  }
+
   TaskOutcome Requeue() {
     sql_.Query("UPDATE tasks SET state = 'QUEUED', failures = $2 WHERE id = $1", {id_, failures_});
     Notify(sql_, kTaskQueued);
@@ -142,7 +152,7 @@ absl::StatusOr<std::optional<v1::Task>> Queue::Lease(const std::string& worker) 
       WITH leased AS (
         UPDATE tasks SET state = 'LEASED', fence = fence + 1, worker = $1, kernels_done = 0,
                          lease_end_time = now() + make_interval(secs => $2)
-        WHERE id = (SELECT id FROM tasks)sql",
+        WHERE id = (SELECT id FROM tasks WHERE (unfit_end_time > now() AND $1 = ANY (unfit_workers)) IS NOT TRUE AND)sql",
                                          kHeadOfQueue, R"sql(FOR UPDATE SKIP LOCKED)
         RETURNING id, fence, kernel_begin, kernel_end, job, input
       ), started AS (
@@ -184,7 +194,8 @@ absl::StatusOr<v1::RenewLeaseResponse> Queue::Renew(const v1::RenewLeaseRequest&
       UPDATE tasks AS mine SET lease_end_time = now() + make_interval(secs => $3),
                                kernels_done = least($4::bigint, kernel_end - kernel_begin)
       WHERE id = $1 AND fence = $2::bigint AND state = 'LEASED'
-      RETURNING (SELECT priority > mine.priority OR (priority = mine.priority AND opens_job) FROM tasks)sql",
+      RETURNING (SELECT priority > mine.priority OR (priority = mine.priority AND opens_job) FROM tasks
+                 WHERE (unfit_end_time > now() AND mine.worker = ANY (unfit_workers)) IS NOT TRUE AND)sql",
                                          kHeadOfQueue, "), set_config('synchronous_commit', 'off', true)");
   const v1::Lease& lease = request.lease();
   WAVEGATE_ASSIGN_OR_RETURN(
@@ -207,6 +218,13 @@ absl::StatusOr<TaskOutcome> Queue::Release(const v1::Lease& lease, const std::st
   return database_.Transact<TaskOutcome>([&](Session& sql) -> absl::StatusOr<TaskOutcome> {
     WAVEGATE_ASSIGN_OR_RETURN(LockedTask task, LockedTask::Lock(sql, lease, rules_));
     return failure.empty() ? task.Requeue() : task.Fail("failed: " + failure);
+  });
+}
+
+absl::StatusOr<TaskOutcome> Queue::PassOn(const v1::Lease& lease, const std::string& fault) {
+  return database_.Transact<TaskOutcome>([&](Session& sql) -> absl::StatusOr<TaskOutcome> {
+    WAVEGATE_ASSIGN_OR_RETURN(LockedTask task, LockedTask::Lock(sql, lease, rules_));
+    return task.PassOn(fault);
   });
 }
 

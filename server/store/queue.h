@@ -53,6 +53,8 @@ class Queue {
   absl::StatusOr<TaskOutcome> Finish(const v1::Lease& lease, v1::TaskResult result);
   // Queues the task again. A `failure` that is not empty uses up an attempt.
   absl::StatusOr<TaskOutcome> Release(const v1::Lease& lease, const std::string& failure);
+  // Queues it again for other workers, and uses up no attempt. `fault` is its worker's own.
+  absl::StatusOr<TaskOutcome> PassOn(const v1::Lease& lease, const std::string& fault);
   // Fails the attempt of one task whose lease has run out, if there is one.
   absl::StatusOr<std::optional<TaskOutcome>> ReclaimExpired();
 

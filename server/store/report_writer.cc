@@ -11,16 +11,17 @@
 namespace wavegate::store {
 namespace {
 
-void StoreNames(Session& sql, const v1::Report& report) {
+void StoreNames(Session& sql, int64_t job, const v1::Report& report) {
   // In order, so that two jobs cannot deadlock.
   std::map<std::string, const v1::KernelReport*> kernels;
   for (const v1::FileReport& file : report.files()) {
     for (const v1::KernelReport& kernel : file.kernels()) kernels.emplace(KernelId(kernel), &kernel);
   }
-  Batch batch(
-      sql,
-      "INSERT INTO kernels SELECT * FROM unnest($1::uuid[], $2::text[], $3::text[]) ON CONFLICT DO NOTHING",
-      {});
+  Batch batch(sql, R"sql(
+      WITH named AS (INSERT INTO kernels SELECT * FROM unnest($2::uuid[], $3::text[], $4::text[]) ON CONFLICT DO NOTHING)
+      INSERT INTO kernel_repositories
+      SELECT unnest($2), lower(coalesce(labels ->> 'repository', '')) FROM jobs WHERE number = $1 ON CONFLICT DO NOTHING)sql",
+              {job});
   for (const auto& [id, kernel] : kernels) batch.Add({id, kernel->name(), kernel->arch()});
   batch.Flush();
 }
@@ -91,7 +92,7 @@ std::vector<std::vector<v1::TaskResult>> TakeTaskResults(Session& sql, int64_t j
 
 v1::Job StoreReport(Session& sql, int64_t job, v1::Report report, const std::string& summary,
                     const std::string& error) {
-  StoreNames(sql, report);
+  StoreNames(sql, job, report);
   StoreKernels(sql, job, report);
   sql.Query("INSERT INTO job_versions SELECT $1, coalesce(pack_versions($1), '')", {job});
   StoreFindings(sql, job, report);

@@ -18,11 +18,6 @@ std::string ToLikePattern(const std::string& glob) {
 
 }  // namespace
 
-v1::CheckOptions LoadOptions(Session& sql, int64_t job) {
-  return sql.Query("SELECT encode(options, 'base64') FROM jobs WHERE number = $1", {job})[0]
-      .Parse<v1::CheckOptions>(0);
-}
-
 v1::Report LoadOutline(Session& sql, int64_t job) {
   return sql.Query("SELECT encode(outline, 'base64') FROM jobs WHERE number = $1", {job})[0]
       .Parse<v1::Report>(0);
@@ -110,10 +105,10 @@ absl::StatusOr<v1::ListFindingsResponse> ListFindings(Database& database,
   });
 }
 
-absl::StatusOr<v1::ListKernelHistoryResponse> ListKernelHistory(Database& database,
+absl::StatusOr<v1::ListKernelHistoryResponse> ListKernelHistory(Database& database, const Caller& caller,
                                                                 const v1::ListKernelHistoryRequest& request) {
   // A page's key is the job's number, shifted left, and the kernel's position.
-  constexpr char kList[] = R"sql(
+  const std::string list = absl::StrCat(R"sql(
       SELECT jsonb_build_object(
           'job_id', job_id, 'labels', labels, 'create_time', create_time, 'kernel', name, 'arch', arch,
           'code_sha256', code_sha256, 'verdict', verdict,
@@ -126,13 +121,15 @@ absl::StatusOr<v1::ListKernelHistoryResponse> ListKernelHistory(Database& databa
             WHERE (job, position) < ($1::bigint >> 32, $1::bigint & 4294967295)
               AND ($2 = '' OR name LIKE $2) AND ($3 = '' OR $3 IN (arch, split_part(arch, ':', 1)))
               AND ($4 = '' OR code_sha256 = $4) AND labels @> jsonb_object($5::text[]) AND owner <> $7
+              AND )sql",
+                                        JobInScope("$8"), R"sql(
             ORDER BY job DESC, position DESC LIMIT $6) AS page
-      ORDER BY job DESC, position DESC)sql";
+      ORDER BY job DESC, position DESC)sql");
   WAVEGATE_ASSIGN_OR_RETURN(Page page, Page::Start(request, std::numeric_limits<int64_t>::max()));
   WAVEGATE_ASSIGN_OR_RETURN(
-      const Rows rows, database.Query(kList, {page.last_key(), ToLikePattern(request.kernel()),
-                                              request.arch(), request.code_sha256(), Labels(request.labels()),
-                                              page.rows_wanted(), kListingOwner}));
+      const Rows rows, database.Query(list, {page.last_key(), ToLikePattern(request.kernel()), request.arch(),
+                                             request.code_sha256(), Labels(request.labels()),
+                                             page.rows_wanted(), kListingOwner, ScopeOf(caller)}));
   v1::ListKernelHistoryResponse response;
   WAVEGATE_RETURN_IF_ERROR(TakePage(rows, page, *response.mutable_entries()));
   response.set_next_page_token(page.next_token());

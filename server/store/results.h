@@ -5,12 +5,11 @@
 #include <map>
 #include <string>
 
-#include "server/store/database.h"
+#include "server/store/scope.h"
 #include "wavegate/v1/service.pb.h"
 
 namespace wavegate::store {
 
-v1::CheckOptions LoadOptions(Session& sql, int64_t job);
 // The report without its kernels.
 v1::Report LoadOutline(Session& sql, int64_t job);
 // The kernels at `positions`, which is an array or null for all, with their findings.
@@ -21,7 +20,7 @@ absl::StatusOr<v1::ListKernelsResponse> ListKernels(Database& database,
                                                     const v1::ListKernelsRequest& request);
 absl::StatusOr<v1::ListFindingsResponse> ListFindings(Database& database,
                                                       const v1::ListFindingsRequest& request);
-absl::StatusOr<v1::ListKernelHistoryResponse> ListKernelHistory(Database& database,
+absl::StatusOr<v1::ListKernelHistoryResponse> ListKernelHistory(Database& database, const Caller& caller,
                                                                 const v1::ListKernelHistoryRequest& request);
 
 }  // namespace wavegate::store

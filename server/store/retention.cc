@@ -27,7 +27,7 @@ constexpr std::array kSteps = {
         SELECT id FROM blobs
         WHERE use_time < now() - make_interval(days => CASE WHEN sha256 IS NULL THEN 1 ELSE $1::integer END)
           AND NOT EXISTS (SELECT FROM job_blobs WHERE blob = id)
-        LIMIT 20 FOR UPDATE SKIP LOCKED)
+        LIMIT 5 FOR UPDATE SKIP LOCKED)
       RETURNING 1)sql",
     R"sql(
       DELETE FROM cached_kernels WHERE (owner, key) IN (

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "server/store/database.h"
+#include "server/store/scope.h"
 #include "wavegate/v1/dashboard.pb.h"
 
 namespace wavegate::store {
@@ -12,6 +12,6 @@ namespace wavegate::store {
 absl::Status NoteWorker(Database& database, const std::string& name);
 
 // Has the workers alone.
-absl::StatusOr<v1::QueueState> ListWorkers(Database& database);
+absl::StatusOr<v1::QueueState> ListWorkers(Database& database, const Caller& caller);
 
 }  // namespace wavegate::store

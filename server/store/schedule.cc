@@ -8,7 +8,8 @@ namespace wavegate::store {
 namespace {
 
 constexpr int64_t kFirstTaskKernels = 32;
-constexpr int64_t kMostTaskKernels = 512;
+// A task has more only if its file takes long to open, since each task opens it again.
+constexpr int64_t kUsualTaskKernels = 512;
 constexpr int64_t kLongTaskMilliseconds = 15'000;
 // A task should take this many times as long as opening its file, and as the calls that it costs.
 constexpr int64_t kWorkPerOverhead = 8;
@@ -67,8 +68,9 @@ void QueueKernels(Session& sql, int64_t job, int64_t input, int64_t begin, int64
   const int64_t least = kernels_in(kWorkPerOverhead * (measured.open_milliseconds() + kCallsMilliseconds));
   std::vector<Range> ranges;
   while (begin < end) {
-    const int64_t share = std::min((end - begin) / kTailParts, kernels_in(kLongTaskMilliseconds));
-    const int64_t size = std::clamp<int64_t>(std::max(least, share), 1, kMostTaskKernels);
+    const int64_t share =
+        std::min({(end - begin) / kTailParts, kernels_in(kLongTaskMilliseconds), kUsualTaskKernels});
+    const int64_t size = std::max<int64_t>({least, share, 1});
     ranges.push_back({input, begin, std::min(begin + size, end)});
     begin += size;
   }

@@ -13,9 +13,9 @@
 
 namespace wavegate::store {
 
-// Follows "FROM tasks", and gives the task that is to run next.
+// Ends a WHERE over the table tasks, and gives the task that is to run next.
 inline constexpr char kHeadOfQueue[] =
-    " WHERE state = 'QUEUED' ORDER BY priority DESC, turn, opens_job DESC, id LIMIT 1 ";
+    " state = 'QUEUED' ORDER BY priority DESC, turn, opens_job DESC, id LIMIT 1 ";
 
 void QueueFirstTasks(Session& sql, int64_t job, int64_t inputs);
 

@@ -4,15 +4,10 @@
 #include <optional>
 #include <string>
 
-#include "server/store/database.h"
+#include "server/store/scope.h"
 #include "wavegate/v1/service.pb.h"
 
 namespace wavegate::store {
-
-struct Caller {
-  std::string name;
-  v1::Role role = v1::ROLE_UNSPECIFIED;
-};
 
 // Makes a secret that was read from a file valid, and ends any other token of that name.
 absl::Status RegisterToken(Database& database, const Caller& holder, const std::string& secret);

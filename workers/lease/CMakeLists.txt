@@ -1,2 +1,2 @@
 wavegate_service_only()
-wavegate_library(PUBLIC wavegate_common_client wavegate_workers_runner PRIVATE wavegate_common_report)
+wavegate_library(PUBLIC wavegate_common_client wavegate_workers_runner PRIVATE wavegate_common_report absl::cord)

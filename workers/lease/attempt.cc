@@ -10,6 +10,7 @@
 #include "common/base/status_macros.h"
 #include "common/report/assemble.h"
 #include "workers/lease/cache.h"
+#include "workers/lease/own_fault.h"
 #include "workers/runner/repair.h"
 
 namespace wavegate::lease {
@@ -33,6 +34,9 @@ constexpr auto kLongestTask = 30s;
 constexpr int kLeastWorkPerOpening = 16;
 
 uint32_t Milliseconds(Clock::duration time) { return time / 1ms; }
+
+// With none of a task's files and limits, which could be to blame. Any file will do.
+bool CanStartEngine() { return runner::Run({{"probe", "/proc/self/exe"}}, {}, {0, 0}, {}).ok(); }
 
 class Attempt {
  public:
@@ -100,9 +104,10 @@ class Attempt {
       if (Clock::now() - *opened > std::max(longest, (*opened - start) * kLeastWorkPerOpening))
         wind_down_.request_stop();
     };
-    WAVEGATE_ASSIGN_OR_RETURN(
-        runner::FileResult checked,
-        runner::Run(input, task_.input().options(), {task_.kernel_begin(), task_.kernel_end()}, settings));
+    absl::StatusOr<runner::FileResult> outcome =
+        runner::Run(input, task_.input().options(), {task_.kernel_begin(), task_.kernel_end()}, settings);
+    if (absl::IsInternal(outcome.status()) && !CanStartEngine()) return AsOwnFault(outcome.status());
+    WAVEGATE_ASSIGN_OR_RETURN(runner::FileResult checked, std::move(outcome));
 
     v1::TaskResult result;
     *result.mutable_report() = std::move(checked.report);

@@ -4,6 +4,7 @@
 
 #include "common/base/crypto.h"
 #include "common/base/status_macros.h"
+#include "workers/lease/own_fault.h"
 
 namespace wavegate::lease {
 namespace {
@@ -28,13 +29,14 @@ absl::StatusOr<std::string> HashEngine(const fs::path& engine) {
 }  // namespace
 
 absl::StatusOr<TaskCache> TaskCache::Open(const v1::Task& task, const fs::path& engine) {
-  WAVEGATE_ASSIGN_OR_RETURN(const std::string program, HashEngine(engine));
+  const absl::StatusOr<std::string> program = HashEngine(engine);
+  if (!program.ok()) return AsOwnFault(program.status());
   v1::Input context = task.input();
   context.clear_file();
   // These choose among kernels and findings, and change none.
   context.mutable_options()->clear_kernels();
   context.mutable_options()->clear_suppressions();
-  return TaskCache(task, Sha256::Of(program + context.SerializeAsString()));
+  return TaskCache(task, Sha256::Of(*program + context.SerializeAsString()));
 }
 
 std::string TaskCache::Key(const v1::KernelIdentity& kernel) const {

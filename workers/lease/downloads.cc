@@ -5,6 +5,7 @@
 
 #include "common/base/status_macros.h"
 #include "common/base/unnamed_file.h"
+#include "workers/lease/own_fault.h"
 
 namespace wavegate::lease {
 
@@ -23,15 +24,16 @@ absl::StatusOr<runner::Input> Downloads::Fetch(const v1::Input& input, const std
 
 absl::StatusOr<runner::File> Downloads::Fetch(const v1::File& file, const std::stop_token& stop) {
   if (!files_.contains(file.sha256())) {
-    WAVEGATE_ASSIGN_OR_RETURN(Descriptor download, MakeUnnamedFile());
-    std::ofstream bytes(download.path(), std::ios::binary);
+    absl::StatusOr<Descriptor> download = MakeUnnamedFile();
+    if (!download.ok()) return AsOwnFault(download.status());
+    std::ofstream bytes(download->path(), std::ios::binary);
     v1::DownloadBlobRequest request;
     request.set_sha256(file.sha256());
     WAVEGATE_RETURN_IF_ERROR(
         server_.Receive<v1::Chunk>(request, [&](const v1::Chunk& chunk) { bytes << chunk.data(); }, {stop}));
     if (!bytes.flush())
-      return absl::InternalError("cannot store " + file.name() + " in $TMPDIR; is it full?");
-    files_[file.sha256()] = std::move(download);
+      return AsOwnFault(absl::InternalError("cannot store " + file.name() + " in $TMPDIR; is it full?"));
+    files_[file.sha256()] = *std::move(download);
   }
   return runner::File{file.name(), files_[file.sha256()].path()};
 }

@@ -3,6 +3,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <future>
 
 #include "absl/strings/str_cat.h"
@@ -10,6 +11,7 @@
 #include "common/base/sleep.h"
 #include "common/base/utf8.h"
 #include "workers/lease/attempt.h"
+#include "workers/lease/own_fault.h"
 
 namespace wavegate::lease {
 namespace {
@@ -20,6 +22,8 @@ constexpr auto kLeaseWait = 20s;
 constexpr auto kAnswerTime = 10s;
 // After a failure, so that a sound worker gets the task's next attempt.
 constexpr auto kPause = 1s;
+// The pause doubles up to this while the worker's own faults follow each other.
+constexpr auto kLongestPause = 60s;
 
 class Worker {
  public:
@@ -53,21 +57,25 @@ class Worker {
  private:
   void Work(const v1::Task& task, const std::stop_token& stop) {
     const absl::Status status = AttemptTask(server_, downloads_, task, jobs_, stop);
+    pause_ = IsOwnFault(status) ? std::min(2 * pause_, kLongestPause) : kPause;
     if (status.ok()) return;
     Log("task abandoned", {{"job", task.job_id()}, {"task", task.lease().task_id()}, {"error", status}});
     if (absl::IsAborted(status)) return;
     v1::ReleaseTaskRequest request;
     *request.mutable_lease() = task.lease();
     if (!stop.stop_requested()) request.set_error(WithoutInvalidUtf8(std::string(status.message())));
+    request.set_is_own_fault(IsOwnFault(status));
     // If this is lost, the lease runs out instead.
     server_.Ask<google::protobuf::Empty>(request, {.timeout = kAnswerTime}).IgnoreError();
-    SleepUnlessStopped(kPause, stop);
+    downloads_.Clear();
+    SleepUnlessStopped(pause_, stop);
   }
 
   client::Connection server_;
   Downloads downloads_;
   const std::string name_;
   const int jobs_;
+  std::chrono::seconds pause_ = kPause;
 };
 
 }  // namespace

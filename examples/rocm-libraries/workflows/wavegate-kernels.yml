@@ -12,6 +12,7 @@ on:
       - projects/hipblaslt/library/**/Logic/**
       - "!projects/hipblaslt/tensilelite/*/CustomKernels/**"
       - "!projects/hipblaslt/tensilelite/**/*.md"
+  merge_group:
   push:
     branches: [develop]
     paths: *generator
@@ -29,14 +30,15 @@ jobs:
     outputs:
       list: ${{ steps.find.outputs.list }}
     steps:
-      # For a pull request, github.sha is a trial merge and base.sha may be ahead of the merge base.
+      # For a pull request, github.sha is a trial merge and base.sha may be ahead of the merge base. The second page
+      # of a comparison leaves out its diff, which may be too large.
       - id: find
         env:
           GH_TOKEN: ${{ github.token }}
-          BASE: ${{ github.event.pull_request.base.sha || github.sha }}
+          BASE: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_ref || github.sha }}
           HEAD: ${{ github.event.pull_request.head.sha || github.sha }}
         run: |
-          list=$(gh api "repos/$GITHUB_REPOSITORY/compare/$BASE...$HEAD" \
+          list=$(gh api "repos/$GITHUB_REPOSITORY/compare/${BASE#refs/heads/}...$HEAD?per_page=1&page=2" \
             --jq '[.merge_base_commit.sha, env.HEAD] | unique | tojson')
           echo "list=$list" >>"$GITHUB_OUTPUT"
 

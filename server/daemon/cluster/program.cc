@@ -2,12 +2,15 @@
 
 #include <fcntl.h>
 #include <grp.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <csignal>
 #include <cstdlib>
+#include <fstream>
 #include <map>
 #include <string>
 
@@ -48,6 +51,18 @@ bool PrepareChild(const Surroundings& surroundings, pid_t parent) {
          getppid() == parent;
 }
 
+// It prints such as "postgres (PostgreSQL) 15.4".
+bool HasVersion(const fs::path& folder, const std::string& major) {
+  const Surroundings surroundings = {Descriptor(open("/", O_RDONLY | O_CLOEXEC)),
+                                     Descriptor(memfd_create("version", MFD_CLOEXEC))};
+  const absl::StatusOr<pid_t> child = StartProgram({folder / "postgres", "--version"}, surroundings);
+  if (!child.ok() || waitpid(*child, nullptr, 0) < 0) return false;
+  std::string name, product;
+  int version = 0;
+  std::ifstream(surroundings.log.path()) >> name >> product >> version;
+  return std::to_string(version) == major;
+}
+
 }  // namespace
 
 absl::StatusOr<fs::path> FindPrograms(const std::string& major) {
@@ -65,10 +80,16 @@ absl::StatusOr<fs::path> FindPrograms(const std::string& major) {
 
   const std::string folders = absl::StrCat(WAVEGATE_POSTGRES_FOLDER ":", Environment("PATH"));
   for (const absl::string_view folder : absl::StrSplit(folders, ':', absl::SkipEmpty())) {
-    if (HasPrograms(std::string(folder))) return fs::absolute(std::string(folder));
+    fs::path programs = fs::absolute(std::string(folder));
+    if (HasPrograms(programs) && (major.empty() || HasVersion(programs, major))) return programs;
   }
-  return absl::FailedPreconditionError(absl::StrCat("PostgreSQL", major.empty() ? "" : " ", major,
-                                                    " is not installed: install it, or give --database URL"));
+  if (major.empty())
+    return absl::FailedPreconditionError("PostgreSQL is not installed: install it, or give --database URL");
+  return absl::FailedPreconditionError(absl::StrCat(
+      "the data was written by PostgreSQL ", major,
+      ", which is not installed, and no other version can read it. Install it again (postgresql-", major,
+      " on Debian), or put its programs on the PATH. To move to a newer one, then back up with pg_dump and "
+      "restore into a new --data"));
 }
 
 absl::StatusOr<pid_t> StartProgram(std::vector<std::string> command, const Surroundings& surroundings) {

@@ -88,6 +88,7 @@ const historyCard = (hazards) =>
           Object.entries({
             [hazard.inFirstRun ? 'First seen' : 'Came in']: hazard.firstCommit,
             Fixed: hazard.fixedCommit,
+            Removed: hazard.removedCommit,
           }).map(
             ([words, commit]) =>
               commit &&

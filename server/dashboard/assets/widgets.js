@@ -44,6 +44,7 @@ const LOOKS = {
   UNCHANGED: ['plain', '=', 'Unchanged'],
   NOT_RECHECKED: ['doubt', '?', 'Not checked again'],
   SUPPRESSED: ['plain', '–', 'Suppressed'],
+  REMOVED: ['plain', '–', 'Removed'],
   UNTRIAGED: ['plain', '○', 'Untriaged'],
   CONFIRMED: ['bad', '!', 'Confirmed'],
   ACCEPTED: ['plain', '–', 'Accepted'],
@@ -66,7 +67,8 @@ export const jobBadge = (job) => badge(job.state === 'SUCCEEDED' ? job.verdict :
 export const findingBadge = (finding) => badge(finding.suppressionReason ? 'SUPPRESSED' : finding.severity);
 
 /** @param {v1.Hazard} hazard */
-export function hazardBadge({ state, triage }) {
+export function hazardBadge({ state, triage, removedCommit }) {
+  if (removedCommit) return badge('REMOVED');
   if (state === 'FIXED' || (state === 'OPEN' && triage !== 'CONFIRMED')) return badge(state);
   return badge(state === 'OPEN' || ['ACCEPTED', 'FALSE_POSITIVE'].includes(triage) ? triage : 'SUPPRESSED');
 }

@@ -128,6 +128,13 @@ absl::StatusOr<std::string> Client::Login(const std::stop_token& stop) {
   return login_ = login;
 }
 
+absl::StatusOr<std::string> Client::AppOwner(const std::stop_token& stop) {
+  if (const std::scoped_lock lock(mutex_); app_owner_) return *app_owner_;
+  WAVEGATE_ASSIGN_OR_RETURN(const gh::App app, ForApp(stop).Get<gh::App>("/app"));
+  const std::scoped_lock lock(mutex_);
+  return app_owner_.emplace(app.owner().login());
+}
+
 absl::StatusOr<std::string> Client::TokenFor(const std::string& repository, const std::stop_token& stop) {
   using Clock = std::chrono::system_clock;
   if (const std::scoped_lock lock(mutex_);

@@ -14,6 +14,7 @@
 #include <chrono>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <stop_token>
 #include <string>
 
@@ -45,6 +46,8 @@ class Client {
 
   // The login under which the bot's comments appear.
   absl::StatusOr<std::string> Login(const std::stop_token& stop);
+  // The account that owns the app. Empty if that is an enterprise, which has no repositories of its own.
+  absl::StatusOr<std::string> AppOwner(const std::stop_token& stop);
 
  private:
   friend class Api;
@@ -62,6 +65,7 @@ class Client {
   std::mutex mutex_;
   std::map<std::string, InstallationToken> tokens_;
   std::string login_;
+  std::optional<std::string> app_owner_;
 };
 
 // Calls under one credential. Paths start with a slash, and are encoded already.

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "common/base/crypto.h"
 #include "common/base/unnamed_file.h"
@@ -20,14 +21,17 @@ using StoredFiles = std::map<std::string, bot::StoredFile>;
 // These hold for all of a commit's artifacts together.
 constexpr size_t kMostArtifacts = 100;
 constexpr uint64_t kMostEntries = 20'000;
+constexpr size_t kPieceBytes = 1 << 20;
 
 class Unpacker final : public ArchiveSink {
  public:
   explicit Unpacker(const Context& context) : context_(context) {}
 
-  absl::Status Unpack(std::string_view zip, const std::string& folder) {
-    folder_ = folder.empty() ? "" : folder + "/";
-    return ReadZip(zip,
+  absl::Status Unpack(std::string_view bytes, const std::string& name) {
+    // A zip file that is damaged at its start must not pass for a file of no interest.
+    if (!bytes.starts_with("PK") && HasExtension(name)) return AddUnzipped(bytes, name);
+    folder_ = name.empty() ? "" : name + "/";
+    return ReadZip(bytes,
                    {kMostEntries - snapshot_.files.size(), context_.quotas.file_bytes,
                     context_.quotas.unpacked_bytes - unpacked_bytes_},
                    *this);
@@ -39,6 +43,20 @@ class Unpacker final : public ArchiveSink {
   }
 
  private:
+  static bool HasExtension(const std::string& name) {
+    return absl::StrContains(name, '.') && !name.ends_with(".zip");
+  }
+
+  absl::Status AddUnzipped(std::string_view bytes, const std::string& name) {
+    if (const uint64_t most = context_.quotas.unpacked_bytes; unpacked_bytes_ + bytes.size() > most)
+      return absl::InvalidArgumentError(absl::StrCat("it is past the limit of ", most, " unpacked bytes"));
+    folder_.clear();
+    WAVEGATE_RETURN_IF_ERROR(Open(name));
+    for (size_t at = 0; at < bytes.size(); at += kPieceBytes)
+      WAVEGATE_RETURN_IF_ERROR(Append(bytes.substr(at, kPieceBytes)));
+    return Close();
+  }
+
   absl::Status Open(const std::string& path) override {
     path_ = folder_ + path;
     if (snapshot_.files.contains(path_))
@@ -124,9 +142,12 @@ absl::StatusOr<Snapshot> ReadArtifacts(const Context& context, const Api& api, c
   const std::string name = "wavegate-" + commit;
   std::map<std::string, gh::Artifact> by_folder;
   for (const gh::Artifact& artifact : all.artifacts()) {
-    if (artifact.name() != name && !artifact.name().starts_with(name + "-")) continue;
+    if (!artifact.name().starts_with(name)) continue;
+    std::string rest = artifact.name().substr(name.size());
+    if (rest.starts_with('.')) rest.insert(0, "-kernels");
+    if (!rest.empty() && !rest.starts_with('-')) continue;
     // A run that was started again leaves its earlier artifacts.
-    gh::Artifact& newest = by_folder[artifact.name() == name ? "" : artifact.name().substr(name.size() + 1)];
+    gh::Artifact& newest = by_folder[rest.empty() ? "" : rest.substr(1)];
     if (artifact.id() > newest.id()) newest = artifact;
   }
   if (by_folder.empty()) return absl::NotFoundError("it left no artifact named " + name);
@@ -136,8 +157,9 @@ absl::StatusOr<Snapshot> ReadArtifacts(const Context& context, const Api& api, c
 
   Unpacker unpacker(context);
   for (const auto& entry : by_folder) {
-    absl::Status status = Download(context, api, entry.second,
-                                   [&](std::string_view zip) { return unpacker.Unpack(zip, entry.first); });
+    absl::Status status = Download(context, api, entry.second, [&](std::string_view bytes) {
+      return unpacker.Unpack(bytes, entry.first);
+    });
     if (IsTransient(status)) return status;
     if (!status.ok())
       return absl::FailedPreconditionError(

@@ -16,8 +16,8 @@ absl::StatusOr<std::optional<gh::WorkflowRun>> FindWorkflowRun(const Api& api, c
                                                                const std::string& commit,
                                                                const std::string& event);
 
-// The files of wavegate-COMMIT-ANYTHING go into the folder ANYTHING. NotFound if the run has no artifact for
-// the commit.
+// The files of wavegate-COMMIT-ANYTHING go into the folder ANYTHING. An artifact that was uploaded without
+// zipping has its file's name, and is the file ANYTHING. NotFound if the run has no artifact for the commit.
 absl::StatusOr<Snapshot> ReadArtifacts(const Context& context, const Api& api, const gh::WorkflowRun& run,
                                        const std::string& commit);
 

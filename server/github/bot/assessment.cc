@@ -106,7 +106,8 @@ absl::StatusOr<std::unique_ptr<Assessment>> Assessment::Load(store::Database& da
   ForgetRefused(self->after_.report, self->before_.report);
   // A submission's names start with folders that are unknown here.
   const diff::Roots roots = part.is_submitted() ? diff::Roots() : diff::Roots{".", "."};
-  self->pairs_ = diff::PairKernels(self->before_.report, self->after_.report, roots);
+  self->pairs_ = diff::PairKernels(self->before_.report, self->after_.report, roots,
+                                   {std::cref(self->before_.options), std::cref(self->after_.options)});
   std::vector<v1::KernelChange> changes;
   for (const diff::KernelPair& pair : self->pairs_) {
     changes.push_back(diff::CompareKernels(pair, {self->ListingOf(pair.before), self->ListingOf(pair.after)},
@@ -122,6 +123,7 @@ absl::StatusOr<Assessment::Side> Assessment::LoadSide(const std::string& job,
   if (!job.empty()) {
     WAVEGATE_ASSIGN_OR_RETURN(side.request, store::RecoverRequest(database_, job));
     WAVEGATE_ASSIGN_OR_RETURN(side.report, store::GetReport(database_, job));
+    WAVEGATE_ASSIGN_OR_RETURN(side.options, store::GetJobOptions(database_, job));
   }
   v1::CheckOptions& options = *side.request.mutable_options();
   if (config.fail_on() != v1::SEVERITY_UNSPECIFIED) options.set_fail_on(config.fail_on());

@@ -11,7 +11,7 @@
 
 #include "common/diff/pairing.h"
 #include "server/github/wording/outcome.h"
-#include "server/store/database.h"
+#include "server/store/job_options.h"
 
 namespace wavegate::github {
 
@@ -33,6 +33,7 @@ class Assessment {
   struct Side {
     v1::CreateJobRequest request;
     v1::Report report;
+    store::JobOptions options;
   };
 
   Assessment(store::Database& database, bot::Part part) : database_(database), part_(std::move(part)) {}

@@ -68,14 +68,22 @@ class DatabaseBot final : public Bot {
     return ReceiveDelivery(context_, request);
   }
 
-  absl::StatusOr<std::string> Attach(const v1::AttachJobRequest& asked, const std::string& owner) override {
+  absl::StatusOr<std::string> Attach(const v1::AttachJobRequest& asked,
+                                     const store::Caller& caller) override {
     v1::AttachJobRequest request = asked;
     if (request.name().empty()) request.set_name(kDefaultAttachment);
     WAVEGATE_RETURN_IF_ERROR(CheckAttachment(request));
+    WAVEGATE_RETURN_IF_ERROR(context_.database().Transact(
+        [&](store::Session& sql) { return store::CheckRepository(sql, caller, request.repository()); }));
     const absl::StatusOr<gh::Pull> pull =
         GetPull(context_.For(request.repository()), static_cast<int>(request.pull_request()));
     // It is stored all the same if GitHub is away, and counts only if its commit is the head.
     if (!IsTransient(pull.status())) WAVEGATE_RETURN_IF_ERROR(ForCaller(pull.status()));
+    // Only now may it be known to be private.
+    WAVEGATE_RETURN_IF_ERROR(context_.database().Transact([&](store::Session& sql) {
+      if (pull.ok()) store::NoteRepository(sql, pull->base().repo());
+      return store::CheckRepository(sql, caller, request.repository());
+    }));
     if (pull.ok() && pull->state() != "open")
       return absl::FailedPreconditionError("the pull request is closed");
     if (pull.ok() && pull->head().sha() != request.commit()) {
@@ -87,7 +95,7 @@ class DatabaseBot final : public Bot {
     event.set_repository(pull.ok() ? pull->base().repo().full_name() : request.repository());
     event.set_pull_request(static_cast<int>(request.pull_request()));
     WAVEGATE_RETURN_IF_ERROR(context_.database().Transact([&](store::Session& sql) {
-      store::AddAttachment(sql, PullSubject(event.repository(), event.pull_request()), owner, request);
+      store::AddAttachment(sql, PullSubject(event.repository(), event.pull_request()), caller.name, request);
       store::AddDelivery(sql, "attachment " + RandomHex(), event);
       return absl::OkStatus();
     }));
@@ -136,9 +144,9 @@ class DatabaseBot final : public Bot {
       return absl::InvalidArgumentError("name takes up to 64 letters, digits and characters of ._-");
     if (request.baseline_job_id().empty() || request.baseline_job_id() == request.job_id())
       return absl::InvalidArgumentError("baseline_job_id must be another job, which checked the merge base");
-    if (!context_.Serves(request.repository()))
-      return absl::FailedPreconditionError(request.repository() +
-                                           " is not among this server's --github-repository");
+    // If GitHub is away, the inbox asks again.
+    if (const absl::Status served = context_.CheckServed(request.repository()); !IsTransient(served))
+      WAVEGATE_RETURN_IF_ERROR(ForCaller(served));
     for (const std::string& id : {request.baseline_job_id(), request.job_id()}) {
       WAVEGATE_ASSIGN_OR_RETURN(const v1::Job job, store::GetJob(context_.database(), id));
       // That one may be private.

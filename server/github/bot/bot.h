@@ -10,7 +10,8 @@
 
 namespace wavegate::store {
 class Database;
-}
+struct Caller;
+}  // namespace wavegate::store
 namespace wavegate::v1 {
 class AttachJobRequest;
 class PublishJobRequest;
@@ -33,7 +34,7 @@ class Bot {
 
   // Errors are those that github.proto gives. Returns the pull request's page.
   virtual absl::StatusOr<std::string> Attach(const v1::AttachJobRequest& request,
-                                             const std::string& owner) = 0;
+                                             const store::Caller& caller) = 0;
   // Returns the key that store::FindGist takes.
   virtual absl::StatusOr<std::string> Publish(const v1::PublishJobRequest& request) = 0;
 };

@@ -1,10 +1,13 @@
 #include "server/github/bot/conclusion.h"
 
 #include <algorithm>
+#include <ctime>
+#include <limits>
 
 #include "absl/strings/str_cat.h"
 #include "common/base/crypto.h"
 #include "server/github/bot/assessment.h"
+#include "server/github/bot/checks.h"
 #include "server/github/tables/mail.h"
 #include "server/github/wording/check_run.h"
 #include "server/github/wording/comment.h"
@@ -79,6 +82,21 @@ absl::StatusOr<std::optional<bot::Post::Review>> Suggest(const Context& context,
   return post;
 }
 
+// Has the run done again once the first of the things that it waits for is overdue.
+void SetAlarm(store::Session& sql, const bot::Run& run) {
+  int64_t first = std::numeric_limits<int64_t>::max();
+  for (const std::string& awaited : run.awaited()) {
+    if (run.deadlines().contains(awaited)) first = std::min(first, run.deadlines().at(awaited));
+  }
+  if (first == std::numeric_limits<int64_t>::max()) return;
+  bot::Event event;
+  event.set_kind(bot::Event::WAIT_ENDED);
+  event.set_repository(run.repository().full_name());
+  event.set_commit(run.commit());
+  event.set_run(run.id());
+  store::AddDelivery(sql, "wait " + run.id(), event, std::chrono::seconds(first - std::time(nullptr)));
+}
+
 bool HasEvidence(const Outcome& outcome) {
   return std::ranges::any_of(outcome.parts, [](const PartResult& part) { return !part.listings.empty(); });
 }
@@ -89,6 +107,10 @@ absl::StatusOr<Conclusion> Conclude(const Context& context, const std::string& s
   if (run.purpose() == bot::Run::PUBLICATION) return Publish(context, subject, run);
   WAVEGATE_ASSIGN_OR_RETURN(const Outcome outcome, Weigh(context, run));
   Conclusion conclusion;
+  if (run.purpose() == bot::Run::MERGE_GROUP) {
+    conclusion.check = FinalCheck(outcome, DescribeOutcome(outcome));
+    return conclusion;
+  }
   bot::Post::Comment& comment = conclusion.comment.emplace();
   comment.set_marker(Marker("verdict"));
   comment.set_body(DescribeOutcome(outcome));
@@ -107,13 +129,10 @@ absl::StatusOr<Conclusion> Conclude(const Context& context, const std::string& s
 }
 
 void Conclusion::Queue(store::Session& sql, const std::string& subject, const bot::Run& run) const {
-  store::Letter letter = {.subject = subject, .post = PostFor(run)};
   // A check is its run's own, so it is concluded even if that is superseded meanwhile.
-  if (check) {
-    *letter.post.mutable_check() = *check;
-    store::AddPost(sql, letter);
-  }
-  letter.run = run.id();
+  if (check) ConcludeCheck(sql, run, *check);
+  if (check && check->conclusion().empty()) SetAlarm(sql, run);
+  store::Letter letter = {.subject = subject, .run = run.id(), .post = PostFor(run)};
   std::string gist_url;
   if (gist) {
     *letter.post.mutable_gist() = *gist;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "server/github/parse/config.h"
 
@@ -18,11 +19,20 @@ constexpr int64_t kMostDoublings = 10;
 
 }  // namespace
 
-bool Context::Serves(const std::string& repository) const {
+absl::Status Context::CheckServed(const std::string& repository) const {
   const auto matches = [&](const std::string& glob) {
     return fnmatch(glob.c_str(), repository.c_str(), FNM_CASEFOLD) == 0;
   };
-  return settings.repositories.empty() || std::ranges::any_of(settings.repositories, matches);
+  if (!settings.repositories.empty()) {
+    if (std::ranges::any_of(settings.repositories, matches)) return absl::OkStatus();
+    return absl::PermissionDeniedError(repository + " is not among this server's --github-repository");
+  }
+  if (!settings.account.is_app()) return absl::OkStatus();
+  // Anyone can install a public app.
+  WAVEGATE_ASSIGN_OR_RETURN(const std::string owner, client.AppOwner(stop));
+  if (absl::StartsWithIgnoreCase(repository, owner + "/")) return absl::OkStatus();
+  return absl::PermissionDeniedError(repository +
+                                     " is not of the app's own account; --github-repository can name others");
 }
 
 bool IsTransient(const absl::Status& status) {
@@ -40,6 +50,10 @@ std::optional<store::Retry> PlanRetry(const absl::Status& status, int64_t failur
 
 std::string PullSubject(const std::string& repository, int pull_request) {
   return absl::StrCat(repository, "#", pull_request);
+}
+
+bool HasCheck(const bot::Run& run) {
+  return run.purpose() == bot::Run::PULL_REQUEST || run.purpose() == bot::Run::MERGE_GROUP;
 }
 
 bot::Post PostFor(const bot::Run& run) {

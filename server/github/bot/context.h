@@ -15,7 +15,8 @@ namespace wavegate::github {
 struct Context {
   store::Database& database() const { return lease.database(); }
   Api For(const std::string& repository) const { return client.ForRepository(repository, stop); }
-  bool Serves(const std::string& repository) const;
+  // PermissionDenied if the bot is not to serve it. It may ask GitHub who owns an app.
+  absl::Status CheckServed(const std::string& repository) const;
 
   const Settings& settings;
   const Quotas& quotas;
@@ -35,6 +36,9 @@ bool IsTransient(const absl::Status& status);
 std::optional<store::Retry> PlanRetry(const absl::Status& status, int64_t failures, int64_t most_failures);
 
 std::string PullSubject(const std::string& repository, int pull_request);
+
+// Whether the run ends in a check.
+bool HasCheck(const bot::Run& run);
 
 // A post for the run's pull request, without content.
 bot::Post PostFor(const bot::Run& run);

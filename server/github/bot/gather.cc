@@ -1,6 +1,8 @@
 #include "server/github/bot/gather.h"
 
 #include <algorithm>
+#include <chrono>
+#include <ctime>
 
 #include "absl/strings/str_cat.h"
 #include "server/github/bot/artifacts.h"
@@ -15,6 +17,18 @@ namespace {
 
 using Labels = google::protobuf::Map<std::string, std::string>;
 
+using std::chrono::seconds;
+
+// GitHub lists a run within moments of the event that starts it.
+constexpr seconds kLongestStart = std::chrono::minutes(15);
+// GitHub drops a run that has not been approved by then.
+constexpr seconds kLongestApproval = std::chrono::days(30);
+
+// It is listed as completed until a maintainer approves it.
+bool AwaitsApproval(const gh::WorkflowRun& run) {
+  return run.conclusion() == "action_required" || run.status() == "action_required";
+}
+
 bool Succeeded(const gh::WorkflowRun& run) { return run.conclusion() == "success"; }
 
 class Gatherer {
@@ -22,9 +36,13 @@ class Gatherer {
   Gatherer(const Context& context, bot::Run& run)
       : context_(context), run_(run), api_(context.For(run.repository().full_name())) {}
 
-  absl::Status ForPullRequest() {
+  absl::Status ForCheck() {
     absl::StatusOr<bot::Config> config = FetchConfig(api_, "refs/heads/" + run_.branch());
-    if (absl::IsInvalidArgument(config.status())) return UnderFaultyConfig(config.status());
+    if (absl::IsInvalidArgument(config.status())) {
+      if (!IsMergeGroup()) return UnderFaultyConfig(config.status());
+      // Only the mend can have passed its own check.
+      config = FetchConfig(api_, run_.commit());
+    }
     WAVEGATE_ASSIGN_OR_RETURN(*run_.mutable_config(), std::move(config));
     WAVEGATE_RETURN_IF_ERROR(FindMergeBase());
     GitFiles git(context_, api_.repository(), run_.config());
@@ -37,7 +55,8 @@ class Gatherer {
       run_.set_workflow(run_.config().artifacts().name());
       WAVEGATE_RETURN_IF_ERROR(Tolerate("workflow " + run_.workflow(), AddArtifacts(before, after)));
     }
-    return AddAttachments();
+    // A submission is for a pull request's head, and was needed to enter the queue.
+    return IsMergeGroup() ? absl::OkStatus() : AddAttachments();
   }
 
   // Every kernel is checked, since the history is of what a commit holds. The cache makes that cheap.
@@ -56,21 +75,34 @@ class Gatherer {
     if (run_.parts().empty()) return absl::OkStatus();
     v1::CreateJobRequest& request = *run_.mutable_parts(0)->mutable_after()->mutable_request();
     request.set_priority(v1::LOW);
+    if (run_.problems().empty()) (*request.mutable_labels())["whole_tree"] = is_built ? "artifacts" : "files";
     return LabelForHistory(git, *request.mutable_labels());
   }
 
  private:
+  bool IsMergeGroup() const { return run_.purpose() == bot::Run::MERGE_GROUP; }
+  seconds LongestWait() const { return seconds(context_.settings.wait_seconds); }
+
+  // The time counts from the commit's first run that waited for `what`.
+  void Await(const std::string& what, seconds longest, const std::string& advice) {
+    const int64_t now = std::time(nullptr);
+    if (now < run_.mutable_deadlines()->insert({what, now + longest.count()}).first->second)
+      return run_.add_awaited(what);
+    run_.add_problems(absl::StrCat("the wait for ", what, " has run out; ", advice));
+  }
+
   absl::Status Tolerate(const std::string& what, const absl::Status& status) {
     if (status.ok() || IsTransient(status)) return status;
     run_.add_problems(absl::StrCat(what, ": ", status.message()));
     return absl::OkStatus();
   }
 
+  // Only the first page of a comparison has the changed files, and GitHub refuses it if those take too long.
   absl::Status FindMergeBase() {
     WAVEGATE_ASSIGN_OR_RETURN(
         const gh::Comparison comparison,
         api_.Get<gh::Comparison>(absl::StrCat(api_.repository_path(), "/compare/", UrlEncode(run_.branch()),
-                                              "...", run_.commit(), "?per_page=1")));
+                                              "...", run_.commit(), "?per_page=1&page=2")));
     if (!IsSha(comparison.merge_base_commit().sha()))
       return absl::NotFoundError("GitHub names no merge base");
     run_.set_merge_base(comparison.merge_base_commit().sha());
@@ -131,11 +163,29 @@ class Gatherer {
                                ", and has no successful run for that commit");
   }
 
+  absl::Status AwaitStart() {
+    if (!IsMergeGroup()) {
+      WAVEGATE_ASSIGN_OR_RETURN(const gh::Pull pull, GetPull(api_, run_.pull_request()));
+      if (pull.has_mergeable() && !pull.mergeable())
+        return absl::FailedPreconditionError(
+            "GitHub starts no workflow while there is a merge conflict; resolve it");
+    }
+    Await("the workflow " + run_.workflow() + " to start", std::min(kLongestStart, LongestWait()),
+          IsMergeGroup() ? "it needs the trigger merge_group" : "its paths must cover artifacts.paths");
+    return absl::OkStatus();
+  }
+
   absl::Status AddArtifacts(const Snapshot& tree_before, const Snapshot& tree_after) {
     WAVEGATE_ASSIGN_OR_RETURN(const auto build,
-                              FindWorkflowRun(api_, run_.workflow(), run_.commit(), "pull_request"));
-    if (!build || build->status() != "completed") {
-      run_.add_awaited("the workflow " + run_.workflow());
+                              FindWorkflowRun(api_, run_.workflow(), run_.commit(),
+                                              IsMergeGroup() ? "merge_group" : "pull_request"));
+    if (!build) return AwaitStart();
+    if (AwaitsApproval(*build)) {
+      Await("a maintainer to approve the workflow " + run_.workflow(), kLongestApproval, "push again");
+      return absl::OkStatus();
+    }
+    if (build->status() != "completed") {
+      Await("the workflow " + run_.workflow(), LongestWait(), "the check runs again when it ends");
       return absl::OkStatus();
     }
     // What such a run left may be only some of the kernels.
@@ -166,7 +216,7 @@ class Gatherer {
     for (const bot::Config::Expected& expected : run_.config().submissions()) {
       if (Touches(expected) &&
           std::ranges::count(attachments, expected.name(), &v1::AttachJobRequest::name) == 0)
-        run_.add_awaited("the submission " + expected.name());
+        Await("the submission " + expected.name(), LongestWait(), "the check runs again when it arrives");
     }
     return absl::OkStatus();
   }
@@ -197,7 +247,7 @@ class Gatherer {
 
 absl::Status Gather(const Context& context, bot::Run& run) {
   Gatherer gatherer(context, run);
-  return run.purpose() == bot::Run::PULL_REQUEST ? gatherer.ForPullRequest() : gatherer.ForHistory();
+  return HasCheck(run) ? gatherer.ForCheck() : gatherer.ForHistory();
 }
 
 }  // namespace wavegate::github

@@ -55,7 +55,7 @@ class Stepper {
     const bool is_mute = stage == Run::REPORT && run_.parts().empty();
     run_.clear_parts();
     run_.add_problems(std::string(status.message()));
-    if (is_mute || run_.purpose() != Run::PULL_REQUEST) End();
+    if (is_mute || !HasCheck(run_)) End();
   }
 
   void Commit(store::Session& sql) {
@@ -115,9 +115,9 @@ class Stepper {
         *request.mutable_options()->mutable_suppressions() = run_.config().suppressions();
       }
       request.set_request_id(absl::StrCat(run_.id(), " ", run_.stage(), " ", number));
-      WAVEGATE_ASSIGN_OR_RETURN(
-          const v1::Job made,
-          store::CreateJob(context_.database(), request, OwnerOf(run_), context_.quotas.queued_jobs));
+      WAVEGATE_ASSIGN_OR_RETURN(const v1::Job made, store::CreateJob(context_.database(), request,
+                                                                     store::TrustedCaller(OwnerOf(run_)),
+                                                                     context_.quotas.queued_jobs));
       Log("job accepted", {{"job", made.id()}, {"owner", made.owner()}, {"subject", subject_}});
       job.set_id(made.id());
     }

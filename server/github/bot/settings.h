@@ -13,9 +13,11 @@ struct Settings {
   Account account;
   // Without one, webhooks are refused.
   std::string webhook_secret;
-  // Globs over "owner/name". Empty serves every repository.
+  // Globs over "owner/name". Empty serves the app's own account, or whatever a token can reach.
   std::vector<std::string> repositories;
   int64_t writes_per_minute = 60;
+  // For a workflow to end or a submission to arrive. It is as long as GitHub lets a hosted job run.
+  int64_t wait_seconds = 6 * 3600;
   // Where people reach the service, without a final slash.
   std::string public_url;
 };

@@ -42,7 +42,7 @@ absl::StatusOr<std::string> ReadBody(http::Request& request) {
 // A bot with a token learns from their deliveries which hooks there are to catch up on.
 absl::Status NoteHook(const Context& context, const http::Request& request, const std::string& repository) {
   uint64_t id = 0;
-  if (context.settings.account.is_app() || repository.empty() || !context.Serves(repository) ||
+  if (context.settings.account.is_app() || repository.empty() || !context.CheckServed(repository).ok() ||
       !absl::SimpleAtoi(request.header("X-GitHub-Hook-ID"), &id)) {
     return absl::OkStatus();
   }

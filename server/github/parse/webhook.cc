@@ -14,6 +14,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "common/base/status_macros.h"
 #include "common/formats/shape.h"
 #include "server/github/parse/config.h"
@@ -25,6 +26,7 @@ namespace {
 using bot::Event;
 
 constexpr absl::string_view kCommand = "!verify";
+constexpr std::string_view kQueuePrefix = "refs/heads/gh-readonly-queue/";
 constexpr size_t kMostWords = 100;
 
 // The rest of the first line that starts with the command. A quotation or a block of code gives none.
@@ -69,13 +71,25 @@ void ReadWorkflow(const gh::Webhook& payload, Event& event) {
 void Classify(const std::string& name, const gh::Webhook& payload, Event& event) {
   if (name == "pull_request") {
     if (payload.action() == "edited" && !payload.changes().has_base()) return;
-    event.set_kind(Event::PULL_CHANGED);
+    event.set_kind(payload.action() == "closed" ? Event::PULL_CLOSED : Event::PULL_CHANGED);
     event.set_pull_request(payload.pull_request().number());
     event.set_commit(payload.pull_request().head().sha());
   } else if (name == "issue_comment") {
     ReadComment(payload, event);
   } else if (name == "workflow_run") {
     ReadWorkflow(payload, event);
+  } else if (name == "merge_group") {
+    event.set_kind(Event::QUEUED_FOR_MERGE);
+    event.set_commit(payload.merge_group().head_sha());
+    event.set_queue_branch(std::string(absl::StripPrefix(payload.merge_group().base_ref(), "refs/heads/")));
+  } else if (name == "push" && payload.ref().starts_with(kQueuePrefix)) {
+    // Only an app gets merge_group, and only with a permission for it. The queue's branch is
+    // BASE/pr-NUMBER-SHA.
+    if (payload.deleted()) return;
+    const std::string branch = payload.ref().substr(kQueuePrefix.size());
+    event.set_kind(Event::QUEUED_FOR_MERGE);
+    event.set_commit(payload.after());
+    event.set_queue_branch(branch.substr(0, branch.rfind('/')));
   } else if (name == "push") {
     if (payload.deleted() || payload.ref() != "refs/heads/" + payload.repository().default_branch()) return;
     event.set_kind(Event::PUSHED);
@@ -128,9 +142,10 @@ bool IsSigned(std::string_view body, std::string_view signature, std::string_vie
 
 bool MayMatter(const std::string& event, const std::string& action) {
   static const std::set<std::string> kTriggers = {
-      "pull_request opened",     "pull_request reopened",  "pull_request synchronize",
-      "pull_request edited",     "issue_comment created",  "check_run rerequested",
-      "check_suite rerequested", "workflow_run completed", "push "};
+      "pull_request opened",     "pull_request reopened",       "pull_request synchronize",
+      "pull_request edited",     "issue_comment created",       "check_run rerequested",
+      "check_suite rerequested", "workflow_run completed",      "push ",
+      "pull_request closed",     "merge_group checks_requested"};
   return kTriggers.contains(event + " " + action);
 }
 
@@ -138,8 +153,8 @@ absl::StatusOr<Event> ParseWebhook(const std::string& event, std::string_view bo
   if (body.starts_with("payload="))
     return absl::InvalidArgumentError("set the webhook's content type to application/json");
   // Other events give some of these names to fields of other types.
-  static const std::set<std::string> kEvents = {"pull_request", "issue_comment", "check_run",
-                                                "check_suite",  "workflow_run",  "push"};
+  static const std::set<std::string> kEvents = {"pull_request", "issue_comment", "check_run",  "check_suite",
+                                                "workflow_run", "push",          "merge_group"};
   if (!kEvents.contains(event)) return Event();
   gh::Webhook payload;
   WAVEGATE_RETURN_IF_ERROR(ReadJson(body, payload));
@@ -151,7 +166,8 @@ absl::StatusOr<Event> ReadEvent(const std::string& event, const gh::Webhook& pay
   if (MayMatter(event, payload.action())) Classify(event, payload, read);
   if (read.kind() == Event::IGNORED) return read;
   read.set_repository(payload.repository().full_name());
-  const bool names_pull = read.kind() == Event::PULL_CHANGED || read.kind() == Event::COMMAND;
+  const bool names_pull = read.kind() == Event::PULL_CHANGED || read.kind() == Event::PULL_CLOSED ||
+                          read.kind() == Event::COMMAND;
   if (!IsRepositoryName(read.repository()) || (names_pull && read.pull_request() <= 0) ||
       (read.kind() == Event::COMMAND ? read.user().empty() : !IsSha(read.commit()))) {
     return absl::InvalidArgumentError("the event lacks its repository, pull request, commit or user");

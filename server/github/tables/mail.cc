@@ -18,11 +18,13 @@ Letter ReadLetter(const Row& row) {
 
 }  // namespace
 
-bool AddDelivery(Session& sql, const std::string& id, const bot::Event& event) {
-  return !sql.Query(R"sql(
+bool AddDelivery(Session& sql, const std::string& id, const bot::Event& event, std::chrono::seconds delay) {
+  return !sql.Query(
+                 R"sql(
       INSERT INTO github_deliveries (id, event, due_time)
-      VALUES ($1, decode($2, 'base64'), CASE WHEN $3 THEN now() END) ON CONFLICT DO NOTHING RETURNING 1)sql",
-                    {id, Bytes(event.SerializeAsString()), event.kind() != bot::Event::IGNORED})
+      VALUES ($1, decode($2, 'base64'), CASE WHEN $3 THEN now() + make_interval(secs => $4) END)
+      ON CONFLICT DO NOTHING RETURNING 1)sql",
+                 {id, Bytes(event.SerializeAsString()), event.kind() != bot::Event::IGNORED, delay.count()})
               .empty();
 }
 

@@ -17,7 +17,8 @@ struct Delivery {
 };
 
 // False if a delivery with this id is stored already.
-bool AddDelivery(Session& sql, const std::string& id, const bot::Event& event);
+bool AddDelivery(Session& sql, const std::string& id, const bot::Event& event,
+                 std::chrono::seconds delay = {});
 bool HasDelivery(Session& sql, const std::string& id);
 std::optional<Delivery> NextDelivery(Session& sql);
 void PostponeDelivery(Session& sql, int64_t number, const Retry& retry);

@@ -1,5 +1,7 @@
 #include "server/github/tables/runs.h"
 
+#include "server/store/scope.h"
+
 namespace wavegate::store {
 
 std::optional<bot::Run> CurrentRun(Session& sql, const std::string& subject) {
@@ -9,6 +11,27 @@ std::optional<bot::Run> CurrentRun(Session& sql, const std::string& subject) {
                 {subject});
   if (rows.empty()) return std::nullopt;
   return rows[0].Parse<bot::Run>(0);
+}
+
+bool SetClosed(Session& sql, const std::string& subject, bool is_closed) {
+  return !sql.Query(
+                 "UPDATE github_runs SET is_closed = $2 WHERE subject = $1 AND is_current AND is_closed <> "
+                 "$2 RETURNING 1",
+                 {subject, is_closed})
+              .empty();
+}
+
+std::vector<bot::Run> OpenPullsAt(Session& sql, const std::string& repository, const std::string& commit) {
+  sql.Query("SELECT pg_advisory_xact_lock(hashtext($1))", {commit});
+  std::vector<bot::Run> runs;
+  for (const Row& row : sql.Query(R"sql(
+      SELECT encode(run, 'base64') FROM github_runs
+      WHERE repository = $1 AND commit = $2 AND is_current AND NOT is_closed ORDER BY create_time)sql",
+                                  {repository, commit})) {
+    if (auto run = row.Parse<bot::Run>(0); run.purpose() == bot::Run::PULL_REQUEST)
+      runs.push_back(std::move(run));
+  }
+  return runs;
 }
 
 std::vector<bot::Run> CurrentRunsAt(Session& sql, const std::string& repository, const std::string& commit) {
@@ -26,6 +49,27 @@ void StartRun(Session& sql, const std::string& subject, const bot::Run& run) {
   sql.Query(R"sql(
       INSERT INTO github_runs (id, subject, repository, commit, run) VALUES ($1, $2, $3, $4, decode($5, 'base64')))sql",
             {run.id(), subject, run.repository().full_name(), run.commit(), Bytes(run.SerializeAsString())});
+}
+
+std::vector<std::string> KnownRepositories(Session& sql) {
+  std::vector<std::string> names;
+  for (const Row& row : sql.Query("SELECT DISTINCT repository FROM github_runs WHERE commit <> ''", {}))
+    names.push_back(row.Text(0));
+  return names;
+}
+
+void NoteRepository(Session& sql, const gh::Repository& repository) {
+  NoteVisibility(sql, repository.full_name(), !repository.has_private_() || repository.private_());
+}
+
+void NoteRepositoriesOfStoredRuns(Session& sql) {
+  // The making of a gist has no commit, and knows only the repository's name.
+  for (const Row& row : sql.Query(R"sql(
+      SELECT DISTINCT ON (repository) encode(run, 'base64') FROM github_runs WHERE commit <> ''
+      ORDER BY repository, create_time DESC)sql",
+                                  {})) {
+    NoteRepository(sql, row.Parse<bot::Run>(0).repository());
+  }
 }
 
 std::optional<DueRun> NextRun(Session& sql, const std::vector<std::string>& in_hand) {

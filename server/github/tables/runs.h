@@ -20,8 +20,19 @@ struct DueRun {
 
 // Locks the subject until the transaction ends.
 std::optional<bot::Run> CurrentRun(Session& sql, const std::string& subject);
+// Notes whether the subject's pull request is closed. Returns whether that is news.
+bool SetClosed(Session& sql, const std::string& subject, bool is_closed);
+// The current runs of the open pull requests with this head. Locks the commit until the transaction ends.
+std::vector<bot::Run> OpenPullsAt(Session& sql, const std::string& repository, const std::string& commit);
 std::vector<bot::Run> CurrentRunsAt(Session& sql, const std::string& repository, const std::string& commit);
 void StartRun(Session& sql, const std::string& subject, const bot::Run& run);
+
+// Those that have had a run.
+std::vector<std::string> KnownRepositories(Session& sql);
+// Notes whether it is private, which it is unless GitHub said otherwise. Call it ahead of storing its code.
+void NoteRepository(Session& sql, const gh::Repository& repository);
+// The same from each repository's latest run, for a database from before schema 6.
+void NoteRepositoriesOfStoredRuns(Session& sql);
 
 // One whose awaited jobs have ended, or that was superseded ahead of its end.
 std::optional<DueRun> NextRun(Session& sql, const std::vector<std::string>& in_hand);

@@ -88,6 +88,17 @@ gh::CheckRun FinalCheck(const Outcome& outcome, const std::string& summary) {
   return check;
 }
 
+gh::CheckRun FailedAlongWith(gh::CheckRun check, const bot::Run& other) {
+  const std::string cause = absl::StrCat("#", other.pull_request(), ", which has the same head");
+  check.set_conclusion("failure");
+  check.mutable_output()->set_summary(
+      absl::StrCat("A check belongs to a commit, so this one fails along with that of ", cause,
+                   ". Close that pull request, or give one of them another commit. Each has a comment with "
+                   "its own verdict."));
+  check.mutable_output()->set_title(absl::StrCat(other.check().output().title(), " in ", cause));
+  return check;
+}
+
 gh::Status StatusOf(const gh::CheckRun& check) {
   const std::string& conclusion = check.conclusion();
   gh::Status status;

@@ -77,7 +77,7 @@ std::vector<std::string> Doubts(const Outcome& outcome) {
     }
     for (const Change& change : part.comparison.kernels()) {
       if (change.doubts().empty()) continue;
-      const v1::KernelReport& kernel = change.after().kernel();
+      const v1::KernelReport& kernel = LastSide(change).kernel();
       add(absl::StrCat(Clip(kernel.name(), kLongestName), ": ", absl::StrJoin(change.doubts(), "; "),
                        kernel.gaps().empty() ? "" : ": " + report::GapText(kernel.gaps(0))));
     }

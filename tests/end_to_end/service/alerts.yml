@@ -28,9 +28,10 @@ tests:
       - {series: wavegate_queue_age_seconds, values: 4000+60x30}
       - {series: wavegate_github_post_age_seconds, values: 8000+60x30}
       - {series: wavegate_task_failures_total, values: 0+1x30}
+      - {series: wavegate_worker_faults_total, values: 0+1x30}
       - {series: wavegate_engine_crashes_total, values: 0+1x30}
       - {series: 'wavegate_calls_total{status="INTERNAL"}', values: 0+1x30}
     promql_expr_test:
       - expr: count(ALERTS{alertstate="firing"})
         eval_time: 30m
-        exp_samples: [{labels: "{}", value: 8}]
+        exp_samples: [{labels: "{}", value: 9}]

@@ -39,21 +39,20 @@ dispatchEvent(new PopStateEvent('popstate'));
 """
 
 
-def fill(server, database):
+def fill(fleet, database):
+    """Fills a released database, whose upgrade works out the history. Returns the server."""
+    psql(database, (Path(__file__).parent / "released/0.1.0.sql").read_text())
+    psql(database, Path(__file__).with_suffix(".sql").read_text())
+    start = time.monotonic()
+    server = fleet.serve("--database", database, "--workers", 1)
+    print(f"The upgrade took {time.monotonic() - start:.0f} s")
     shapes = [{"m": 64, "n": 64, "k": k} for k in (32, 96, 300)]
     for source in (RACY, CLEAN):
         options = {"shapes": shapes, "replay": {"launch": LAUNCH.read_text()}}
         server.report(server.create(source, options=options, labels={"example": source.stem}))
-    server.stop()
-    psql(database, Path(__file__).with_suffix(".sql").read_text())
-    start = time.monotonic()
-    server.start()
-    while psql(database, "SELECT count(*) FROM jobs WHERE NOT recorded") != "0":
-        assert "failed" not in server.log(), server.log()
-        time.sleep(1)
-    print(f"The jobs entered the history in {time.monotonic() - start:.0f} s")
     # What autovacuum does within a minute of such writes.
     psql(database, "VACUUM ANALYZE")
+    return server
 
 
 def pages(server):
@@ -116,9 +115,8 @@ def main():
         )
         fleet = Fleet(Path(stack.enter_context(tempfile.TemporaryDirectory())))
         stack.callback(fleet.close)
-        server = fleet.serve("--database", database, "--workers", 1)
-        if not server.get("/v1/jobs")["jobs"]:
-            fill(server, database)
+        is_filled = psql(database, "SELECT to_regclass('jobs')")
+        server = fleet.serve("--database", database, "--workers", 1) if is_filled else fill(fleet, database)
         for table in ("kernels", "kernel_results", "findings", "hazards"):
             print(f"{int(psql(database, f'SELECT count(*) FROM {table}')):,} rows of {table}")
         browser = Browser()

@@ -1,4 +1,4 @@
--- Fills a database with a million results of 100,000 kernels, as jobs that have yet to enter the history.
+-- Adds a million results of 100,000 kernels to released/0.1.0.sql, as jobs that have yet to enter the history.
 -- Reports and findings are copies of job 1's. A Protobuf field that is appended replaces the one before it.
 CREATE FUNCTION pg_temp.field(number integer, value text) RETURNS bytea IMMUTABLE RETURN
   set_byte(set_byte(set_byte('\x000000', 0, number * 8 + 2), 1, 128 + length(value) % 128), 2, length(value) / 128)

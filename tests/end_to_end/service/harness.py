@@ -1,4 +1,5 @@
 """Real servers, workers and PostgreSQL clusters on loopback, for the tests and the benchmark."""
+import contextlib
 import getpass
 import http.client
 import json
@@ -116,10 +117,23 @@ class Postgres:
 
     def kill(self):
         self.process.send_signal(signal.SIGSTOP)
-        for pid in children(self.process.pid):
-            os.kill(pid, signal.SIGKILL)
+        self.signal_children(signal.SIGKILL)
         self.process.kill()
         self.process.wait()
+
+    @contextlib.contextmanager
+    def frozen(self):
+        self.process.send_signal(signal.SIGSTOP)
+        try:
+            self.signal_children(signal.SIGSTOP)
+            yield
+        finally:
+            self.signal_children(signal.SIGCONT)
+            self.process.send_signal(signal.SIGCONT)
+
+    def signal_children(self, number):
+        for pid in children(self.process.pid):
+            os.kill(pid, number)
 
     def close(self):
         self.process.send_signal(signal.SIGQUIT)
@@ -131,13 +145,14 @@ class Daemon:
     def __init__(self, log, *args):
         self.log_path = log
         self.args = args
+        self.program = WAVEGATE
+        self.launcher = ()  # A command that runs the rest in its own process, such as env.
         self.process = None
 
     def start(self, *more):
+        command = map(str, [*self.launcher, self.program, *self.args, *more])
         with open(self.log_path, "ab") as log:
-            self.process = subprocess.Popen(
-                [WAVEGATE, *map(str, self.args + more)], stdout=log, stderr=log, env=ENVIRONMENT
-            )
+            self.process = subprocess.Popen(list(command), stdout=log, stderr=log, env=ENVIRONMENT)
         return self
 
     def log(self):
@@ -212,12 +227,12 @@ class Server(Daemon):
     def post(self, path, body=None, **options):
         return self.request("POST", path, body, status=200, **options).json()
 
-    def upload(self, path):
-        return {"name": str(path), "sha256": self.post("/v1/blobs", path.read_bytes())["sha256"]}
+    def upload(self, path, token=...):
+        return {"name": str(path), "sha256": self.post("/v1/blobs", path.read_bytes(), token=token)["sha256"]}
 
     def create(self, *paths, token=..., **fields):
         """Returns the id of a new job on those files."""
-        inputs = [{"file": self.upload(path)} for path in paths]
+        inputs = [{"file": self.upload(path, token)} for path in paths]
         return self.post("/v1/jobs", {"inputs": inputs, **fields}, token=token)["id"]
 
     def job(self, job, wait=0):
@@ -226,8 +241,9 @@ class Server(Daemon):
     def report(self, job):
         return self.get(f"/v1/jobs/{job}/report?wait_seconds=280")
 
-    def new_token(self, name, role):
-        return self.post("/v1/tokens", {"name": name, "role": role})["secret"]
+    def new_token(self, name, role, *repositories):
+        limit = {"repositories": repositories} if repositories else {}
+        return self.post("/v1/tokens", {"name": name, "role": role, **limit})["secret"]
 
     def metric(self, series):
         lines = self.request("GET", "/metrics", status=200).body.decode().splitlines()
@@ -266,11 +282,13 @@ class Fleet:
     def serve(self, *args):
         return self.new_server(*args).start()
 
-    def work(self, server, *args):
+    def new_worker(self, server, *args):
         log = self.folder / f"worker{len(self.daemons)}.log"
-        return self.add(
-            Daemon(log, "worker", "--server", server.grpc, "--data", server.data, "--jobs", 1, *args)
-        ).start()
+        arguments = "worker", "--server", server.grpc, "--data", server.data, "--jobs", 1, *args
+        return self.add(Daemon(log, *arguments))
+
+    def work(self, server, *args):
+        return self.new_worker(server, *args).start()
 
     def close(self):
         for daemon in reversed(self.daemons):

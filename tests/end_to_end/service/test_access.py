@@ -3,6 +3,7 @@ import http.client
 import re
 import ssl
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness import psql, wait_for
@@ -49,7 +50,7 @@ SUBMITTING = READING | {
 }
 SUBMITTING |= {"AttachJob", "PublishJob"}
 WORKING = {"LeaseTask", "DownloadBlob", "RecallKernels", "RenewLease", "FinishTask", "ReleaseTask"}
-EVERYTHING = SUBMITTING | WORKING | {"CreateToken", "ListTokens", "RevokeToken"}
+EVERYTHING = SUBMITTING | WORKING | {"CreateToken", "ListTokens", "RevokeToken", "DeleteJob", "DeleteCommit"}
 
 
 @pytest.mark.parametrize("anonymous", [False, True])
@@ -111,6 +112,49 @@ def test_a_token_is_made_used_and_revoked_on_any_server(fleet, server, database,
 
     server.cli("token", "revoke", "ci")
     other.request("GET", "/v1/jobs", token=token, status=401)
+
+
+def test_revoking_a_token_ends_its_watches_and_polls(fleet, idle_server, database, api):
+    server, other = idle_server, fleet.serve("--database", database, "--workers", 0)
+    job = server.create(RACY)
+    reader, worker = server.new_token("reader", "READ"), server.new_token("idle", "WORKER")
+    api.call(server, "LeaseTask", worker="busy")
+    with ThreadPoolExecutor() as callers:
+        calls = [
+            callers.submit(api.code, server, "GetReport", reader, job_id=job, wait_seconds=250),
+            callers.submit(api.code, server, "LeaseTask", worker, worker="idle", wait_seconds=250),
+        ]
+        watch = http.client.HTTPConnection(server.http, timeout=250)
+        watch.request("GET", f"/v1/jobs/{job}/watch", headers={"Authorization": f"Bearer {reader}"})
+        lines = watch.getresponse()
+        assert job.encode() in lines.readline()
+        wait_for(lambda: len(server.get("/v1/queue")["workers"]) == 2)
+        for name in "reader", "idle":
+            other.request("DELETE", f"/v1/tokens/{name}", status=200)
+        assert [call.result() for call in calls] == ["UNAUTHENTICATED"] * 2
+        with pytest.raises(http.client.IncompleteRead):
+            lines.read()
+
+
+def test_a_secret_that_is_given_in_place_of_its_file_is_not_echoed(idle_server, database, tmp_path):
+    serve = "serve", "--data", tmp_path / "other", "--database", database
+    for command in [
+        ("job", "list", "--token-file"),
+        ("worker", "--token-file"),
+        *((*serve, f"--{name}-file") for name in ("admin-token", "worker-token", "github-token")),
+        *((*serve, f"--github-{name}-file") for name in ("gist-token", "webhook-secret")),
+        (*serve, "--github-app-id=1", "--github-app-key"),
+    ]:
+        message = idle_server.cli(*command, "ghp_hunter2", status=2).stderr
+        assert "hunter2" not in message and f"{command[-1]} takes the path" in message
+    for command in ("job", "list", "--token"), ("token", "revoke"):
+        assert idle_server.token not in idle_server.cli(*command, idle_server.token, status=2).stderr
+
+
+@pytest.mark.parametrize("flag", ["--http", "--grpc"])
+def test_listening_beyond_loopback_without_tls_is_refused(wavegate, tmp_path, flag):
+    message = wavegate.run("serve", "--data", tmp_path / "data", flag, "0.0.0.0:0", status=2).stderr
+    assert "--behind-tls-proxy" in message and not (tmp_path / "data").exists()
 
 
 def test_a_new_token_file_ends_the_old_token(fleet, database, tmp_path):

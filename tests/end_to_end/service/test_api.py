@@ -194,9 +194,12 @@ def test_openapi_describes_what_the_routes_answer(server, api):
     bodies["SetTriage"] = {"jobId": job, **decision}
     # These need a GitHub, so the bot's tests call them.
     del operations["AttachJob"], operations["PublishJob"]
+    spare_job, spare_commit = server.create(RACY, options=STATIC), "c" * 40
+    server.job(server.create(RACY, options=STATIC, labels={"branch": "spare", "commit": spare_commit}), wait=200)
     for name, (verb, path, operation) in operations.items():
         path = path.format(
-            job_id=job,
+            job_id=spare_job if name == "DeleteJob" else job,
+            commit=f"{spare_commit}?branch=spare",
             baseline_job_id=job,
             sha256=blob["sha256"],
             name={"RevokeToken": "old", "ExportHistory": "hazards.csv"}.get(name, "log.txt"),

@@ -3,7 +3,7 @@ import json
 
 import pytest
 from harness import psql, wait_for
-from kernels import CLEAN, LAUNCH, RACY, STATIC, library
+from kernels import BY_DEFSYM, CLEAN, LAUNCH, LDS_RACE, RACY, STATIC, library
 from sources import CLEAN as SOUND
 from sources import HAZARD as UNSOUND
 
@@ -16,8 +16,9 @@ def test_a_baseline_upload_prints_and_exits_as_diff_does(server, wavegate, befor
         server.cli("submit", after, "--baseline", before, *flags, "--commit", "new", status=status).stdout
         == expected
     )
-    assert [(job["title"], job["labels"]) for job in server.get("/v1/jobs")["jobs"]] == [
-        (str(after), {"commit": "new"}),
+    jobs = server.get("/v1/jobs")["jobs"]
+    assert [(job["title"], job["labels"]) for job in jobs] == [
+        (str(after), {"commit": "new", "baseline_job": jobs[1]["id"]}),
         (str(before), {}),
     ]
 
@@ -40,6 +41,7 @@ def test_an_earlier_job_as_the_baseline(server, wavegate, database):
     before = server.create(RACY, options=STATIC)
     assert server.cli("submit", CLEAN, "--only", "static", "--baseline-job", before).stdout == expected
     after = server.get("/v1/jobs")["jobs"][0]["id"]
+    assert server.job(after)["labels"] == {"baseline_job": before}
     assert server.cli("job", "diff", before, after).stdout == expected
     server.cli("job", "diff", after, before, status=1)
     assert "no job" in server.cli("submit", CLEAN, "--baseline-job", "none", status=2).stderr
@@ -61,3 +63,24 @@ def test_comparison_over_rest(server, wavegate):
     assert comparison == json.loads(
         wavegate.run("diff", RACY, CLEAN, "--only", "static", "--format", "json").stdout
     )
+
+
+REPLAY = "--only=replay", "--launch", LAUNCH
+
+
+@pytest.mark.parametrize("bodies, earlier, later", [
+    (None, (*REPLAY, "--shape=32x32x96"), (*REPLAY, "--shape=32x32x32")),
+    ([LDS_RACE], ("--only=replay", "--grid=1", "--block=128"), ("--only=replay", "--grid=1", "--block=64")),
+    ([BY_DEFSYM], ("--only=static", "--defsym=WAITS=0"), ("--only=static", "--defsym=WAITS=1")),
+    ([SOUND, UNSOUND], ("--only=static",), ("--only=static", "--kernel=k0")),
+], ids=["shape", "launch", "defsym", "selection"])
+def test_a_check_that_would_not_have_found_a_hazard_fixes_nothing(server, tmp_path, bodies, earlier, later):
+    source = library(tmp_path / "k.s", bodies) if bodies else RACY
+    before = server.cli("submit", source, *earlier, "--no-wait").stdout.strip()
+    text = server.cli("submit", source, *later, "--baseline-job", before, status=3).stdout
+    assert "0 fixed" in text and "would not have found" in text
+    after = server.get("/v1/jobs")["jobs"][0]["id"]
+    comparison = server.get(f"/v1/jobs/{after}/comparison/{before}")
+    assert (comparison["verdict"], comparison["summary"]["fixedFindings"]) == ("INCONCLUSIVE", 0)
+    entries = server.get(f"/v1/jobs/{after}/changes/{before}")["entries"]
+    assert entries[-1]["errorsNotRechecked"] > 0 and entries[-1]["fixedErrors"] == 0

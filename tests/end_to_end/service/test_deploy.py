@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 from harness import ENVIRONMENT, FROM_CONDA, ROOT, WAVEGATE, wait_for
+from kernels import RACY
 
 DEPLOY = ROOT / "deploy"
 ANY_PORT = ("--http", "127.0.0.1:0", "--grpc", "127.0.0.1:0")
@@ -61,6 +62,26 @@ def test_metrics_and_alert_rules(server, tool):
     run(promtool, "test", "rules", "alerts.yml", cwd=Path(__file__).parent)
     used = set(re.findall(r"wavegate_\w+", (DEPLOY / "prometheus" / "rules.yml").read_text()))
     assert used <= set(re.findall(r"^wavegate_\w+", metrics, re.M))
+
+
+def test_prometheus_scrapes_a_server_and_evaluates_the_rules(idle_server, tool, tmp_path):
+    idle_server.create(RACY)
+    settings = shutil.copytree(DEPLOY / "prometheus", tmp_path / "settings") / "prometheus.yml"
+    settings.write_text(settings.read_text().replace("server:8470", idle_server.http).replace("15s", "1s"))
+    address = f"127.0.0.1:{free_port()}"
+    flags = f"--config.file={settings}", f"--storage.tsdb.path={tmp_path}/data"
+    prometheus = subprocess.Popen([tool("prometheus"), *flags, f"--web.listen-address={address}"])
+
+    def value_of(query):
+        answer = run(tool("promtool"), "query", "instant", f"http://{address}", query, status=None).stdout
+        return re.findall(r"=> (\S+)", answer)
+
+    try:
+        assert wait_for(lambda: value_of("wavegate:tasks_unfinished:max")) == ["1"]
+        assert wait_for(lambda: value_of('ALERTS{alertname="WavegateNoWorkers"}')) == ["1"]
+    finally:
+        prometheus.kill()
+        prometheus.wait()
 
 
 def test_compose(tool):

@@ -1,4 +1,5 @@
-"""Jobs under a seeded storm of failures. WAVEGATE_FAULT_JOBS=500 gives the long run."""
+"""Jobs under a seeded storm of failures. WAVEGATE_FAULT_JOBS=10000 gives the long run."""
+import contextlib
 import http.client
 import os
 import random
@@ -7,16 +8,43 @@ import signal
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
-from harness import psql, wait_for
+import namespaces
+import pytest
+from harness import Fleet, Postgres, psql, wait_for
 from kernels import CLEAN, LAUNCH, RACY, library
 from sources import CLEAN as SOUND
 from sources import HAZARD as UNSOUND
 
-JOBS = int(os.environ.get("WAVEGATE_FAULT_JOBS", 40))
+JOBS = int(os.environ.get("WAVEGATE_FAULT_JOBS", 70))
 SEED = int(os.environ.get("WAVEGATE_FAULT_SEED", 1))
-JOBS_PER_FAULT = 10
+JOBS_PER_FAULT = max(10, JOBS // 100)
 LEASE_SECONDS = 2
+# Each outlasts a lease. The long run also has outages that outlast the deadline on the database.
+OUTAGE_SECONDS = [3, 3, 13] if JOBS > 100 else [3]
+
+
+@pytest.fixture
+def site(tmp_path):
+    """The test and the servers are on one host, with a link to the workers' and one to PostgreSQL's."""
+    with contextlib.ExitStack() as stack:
+        workers, database = stack.enter_context(namespaces.hosts(2))
+        with database.inside():
+            postgres = Postgres("--fsync=off", f"--listen_addresses={database.far}")
+        stack.callback(postgres.close)
+        with open(postgres.folder / "data" / "pg_hba.conf", "a") as rules:
+            rules.write(f"host all all {database.near}/32 trust\n")
+        psql(postgres.url(), "SELECT pg_reload_conf()")
+        fleet = stack.enter_context(contextlib.closing(Fleet(tmp_path)))
+
+        def serve(*flags):
+            url = f"postgresql://wavegate@{database.far}/postgres"
+            server = fleet.new_server("--database", url, "--workers", 0, "--behind-tls-proxy", *flags)
+            server.grpc = f"{workers.near}:0"
+            return server.start()
+
+        yield SimpleNamespace(workers=workers, database=database, postgres=postgres, fleet=fleet, serve=serve)
 
 
 def insist(servers, method, path, body=None, token=...):
@@ -35,15 +63,18 @@ def insist(servers, method, path, body=None, token=...):
     return wait_for(attempt, 280)
 
 
-def test_every_accepted_job_ends_with_one_result(fleet, postgres, database, wavegate, tmp_path):
+@namespaces.needs_namespaces
+def test_every_accepted_job_ends_with_one_result(site, wavegate, tmp_path):
     rng = random.Random(SEED)
-    servers = [
-        fleet.serve(
-            "--database", database, "--workers", 0, "--lease-seconds", LEASE_SECONDS, "--max-attempts", 100
-        )
-        for _ in range(2)
+    postgres, database = site.postgres, site.postgres.url()
+    servers = [site.serve("--lease-seconds", LEASE_SECONDS, "--max-attempts", 100) for _ in range(2)]
+    *workers, broken = [
+        site.fleet.new_worker(server, "--token-file", server.data / "worker-token") for server in servers * 2
     ]
-    workers = [fleet.work(servers[i % 2]) for i in range(3)]
+    broken.launcher = "env", f"TMPDIR={tmp_path}/missing"
+    with site.workers.inside():
+        for worker in broken, *workers:
+            worker.start()
 
     shape = {"m": 64, "n": 64, "k": 96}
     replay = {"shapes": [shape], "replay": {"launch": LAUNCH.read_text(), "launchName": str(LAUNCH)}}
@@ -59,7 +90,8 @@ def test_every_accepted_job_ends_with_one_result(fleet, postgres, database, wave
     def kill_worker():
         worker = rng.choice(workers)
         worker.kill()
-        worker.start()
+        with site.workers.inside():
+            worker.start()
 
     def kill_server():
         server = rng.choice(servers)
@@ -68,7 +100,15 @@ def test_every_accepted_job_ends_with_one_result(fleet, postgres, database, wave
 
     def kill_postgres():
         postgres.kill()
-        postgres.start()
+        with site.database.inside():
+            postgres.start()
+
+    def outage(cause):
+        def fault():
+            with cause():
+                time.sleep(rng.choice(OUTAGE_SECONDS))
+
+        return fault
 
     def pause_worker():
         """Stops a worker that holds a task until the task has been taken from it."""
@@ -82,7 +122,9 @@ def test_every_accepted_job_ends_with_one_result(fleet, postgres, database, wave
             wait_for(lambda: not holds_task(worker))
             worker.process.send_signal(signal.SIGCONT)
 
-    chosen = [rng.randrange(len(kinds)) for _ in range(JOBS)]
+    outages = map(outage, (postgres.frozen, site.workers.cut_off, site.database.cut_off))
+    every_fault = [kill_worker, kill_server, kill_postgres, pause_worker, *outages]
+    chosen = rng.choices(range(len(kinds)), weights=[3, 3, 10, 2, 1], k=JOBS)
 
     # A request id belongs to a token's name, and each server has an admin token of its own.
     token = servers[0].new_token("ci", "SUBMIT")
@@ -98,8 +140,11 @@ def test_every_accepted_job_ends_with_one_result(fleet, postgres, database, wave
                 clients.submit(create, number) for number in range(first, min(first + JOBS_PER_FAULT, JOBS))
             ]
             time.sleep(rng.uniform(0.01, 0.3))
-            faults = faults or rng.sample([kill_worker, kill_server, kill_postgres, pause_worker], 4)
+            faults = faults or rng.sample(every_fault, len(every_fault))
             faults.pop()()
+            # So that faults meet jobs at work, and not just one long queue.
+            ended = "SELECT count(*) FROM jobs WHERE end_time IS NOT NULL"
+            wait_for(lambda: time.sleep(0.2) or int(psql(database, ended)) >= first, 280)
     jobs = [future.result() for future in created]
 
     for job, kind in zip(jobs, chosen):
@@ -110,9 +155,36 @@ def test_every_accepted_job_ends_with_one_result(fleet, postgres, database, wave
     assert max(Counter(re.findall(r'"job ended" job=(\S+)', log)).values()) == 1
     lost = psql(database, "SELECT count(*) FROM job_log WHERE line LIKE '%stopped renewing%'")
     fenced = sum(worker.log().count("no longer held") for worker in workers)
+    assert psql(database, "SELECT count(*) FROM job_log WHERE line LIKE '%failed:%missing%'") == "0"
+    given_back = log.count("worker is unfit")
+    assert given_back > 0
     print(
-        f"{JOBS} jobs, {JOBS // JOBS_PER_FAULT} faults, {lost} leases expired, {fenced} attempts fenced off"
+        f"{JOBS} jobs, {JOBS // JOBS_PER_FAULT} faults, {lost} leases expired, {fenced} attempts fenced off, "
+        f"{given_back} tasks given back by the broken worker"
     )
+
+
+def assert_outage_is_told(server, outage):
+    """A call that hung would hang this test, since the outage lasts until they have all been answered."""
+    server.get("/v1/jobs")
+    with outage, ThreadPoolExecutor() as callers:
+        call = callers.submit(server.request, "GET", "/v1/jobs", status=503)
+        server.request("GET", "/healthz", token=None, status=200)
+        server.request("GET", "/readyz", token=None, status=503)
+        assert server.metric("wavegate_database_up") == 0
+        assert "Retry-After" in call.result().headers
+        wait_for(lambda: "database is down" in server.log())
+    wait_for(lambda: "database is back" in server.log())
+    server.get("/v1/jobs")
+
+
+def test_a_frozen_database_hangs_nothing(postgres, idle_server):
+    assert_outage_is_told(idle_server, postgres.frozen())
+
+
+@namespaces.needs_namespaces
+def test_a_database_that_is_cut_off_hangs_nothing(site):
+    assert_outage_is_told(site.serve(), site.database.cut_off())
 
 
 def test_health_follows_the_database(postgres, server):

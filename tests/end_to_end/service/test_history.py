@@ -1,10 +1,12 @@
 """When hazards come and go on a branch, and triage."""
 import itertools
+from collections import Counter
 
 import pytest
 from commits import REPOSITORY, sha
+from harness import psql
 from kernels import CLEAN as FIXED
-from kernels import LAUNCH, RACY, STATIC
+from kernels import BY_DEFSYM, LAUNCH, LDS_RACE, LDS_SOUND, RACY, STATIC, block, defsym
 from sources import CLEAN, HAZARD, UNDECODABLE, write
 
 
@@ -14,6 +16,11 @@ def replay(*ks, launch=LAUNCH.read_text()):
         "shapes": [{"m": 32, "n": 32, "k": k} for k in ks],
         "replay": {"launch": launch},
     }
+
+
+def submit_gemm(commits, number, version, options):
+    """With the label root, the example's two files are two versions of one."""
+    return commits.submit(number, version, options=options, root=str(version))
 
 
 def test_the_order_in_which_jobs_end_makes_no_difference(commits):
@@ -56,14 +63,14 @@ def test_only_a_run_that_checked_the_kernel_fixes_it(commits, tmp_path):
 
 
 def test_what_replay_found_takes_a_replay_at_its_shape(commits):
-    commits.submit(1, RACY, options=replay(32, 96))
+    submit_gemm(commits, 1, RACY, replay(32, 96))
     found = commits.hazards()
     assert found and set(found) == {("gemm", 1, None)}
-    commits.submit(2, FIXED, options=STATIC)
-    commits.submit(3, RACY, options=replay(32))
-    commits.submit(4, FIXED, options=replay(32, 97))
+    submit_gemm(commits, 2, FIXED, STATIC)
+    submit_gemm(commits, 3, RACY, replay(32))
+    submit_gemm(commits, 4, FIXED, replay(32, 97))
     assert commits.hazards() == found
-    commits.submit(5, FIXED, options=replay(96))
+    submit_gemm(commits, 5, FIXED, replay(96))
     assert set(commits.hazards()) == {("gemm", 1, 5)}
 
 
@@ -82,6 +89,116 @@ def test_a_namesake_in_another_file_fixes_nothing(commits, tmp_path):
     commits.submit(2, other)
     commits.submit(3, write(one, {"k": CLEAN}))
     assert commits.hazards() == [("k", 1, 3)]
+
+
+def verdicts(commits, branch="main"):
+    kernels = commits.server.get(f"/v1/kernels?branch={branch}")["kernels"]
+    return {kernel["name"]: kernel["latest"]["verdict"] for kernel in kernels}
+
+
+def test_the_jobs_of_a_matrix_do_not_fix_each_others_hazards(commits, tmp_path):
+    one, other = write(tmp_path / "one.s", {"k": HAZARD}), write(tmp_path / "other.s", {"k": CLEAN})
+    commits.submit(1, one)
+    commits.submit(1, other)
+    assert verdicts(commits) == {"k": "HAZARD"}
+    commits.submit(2, other)
+    assert (commits.hazards(), verdicts(commits)) == ([("k", 1, None)], {"k": "HAZARD"})
+
+    commits.push(1, {"k": BY_DEFSYM}, options=defsym(0), branch="built")
+    commits.push(2, {"k": BY_DEFSYM}, options=defsym(1), branch="built")
+    assert commits.hazards("built") == [("k", 1, None)]
+    commits.push(3, {"k": CLEAN}, options=defsym(0), branch="built")
+    assert (commits.hazards("built"), verdicts(commits, "built")) == ([("k", 1, 3)], {"k": "CLEAN"})
+
+
+def test_a_file_is_the_same_in_another_checkout(commits, tmp_path):
+    for number, body in (1, HAZARD), (2, CLEAN):
+        checkout = tmp_path / f"checkout{number}"
+        commits.submit(number, write(checkout / "src" / "k.s", {"k": body}), root=f"{checkout}/")
+    assert commits.hazards() == [("k", 1, 2)]
+
+
+def test_another_launch_fixes_nothing(commits):
+    commits.push(1, {"k": LDS_RACE}, options=block(128))
+    commits.push(2, {"k": LDS_RACE}, options=block(64))
+    commits.push(3, {"k": "s_nop 0" + LDS_RACE}, options=block(64))
+    assert commits.hazards() == [("k", 1, None)]
+    commits.push(4, {"k": LDS_SOUND}, options=block(128))
+    assert commits.hazards() == [("k", 1, 4)]
+
+
+def test_a_launch_file_counts_without_its_comments_and_shapes(commits):
+    text = LAUNCH.read_text()
+    submit_gemm(commits, 1, RACY, replay(96))
+    submit_gemm(commits, 2, FIXED, replay(96, launch=text + "tolerance: {absolute: 1}\n"))
+    assert set(commits.hazards()) == {("gemm", 1, None)}
+    resaved = ("# Mine\n" + text + "shapes:\n- 32x32x32  # Small\n").replace("\n", "\r\n")
+    submit_gemm(commits, 3, FIXED, replay(96, launch=resaved))
+    assert set(commits.hazards()) == {("gemm", 1, 3)}
+
+
+def test_the_rerun_of_a_job_without_a_commit_stays_in_its_place(commits):
+    untimed = {"commit": None, "commit_time": None}
+    clean = commits.push(1, {"k": CLEAN}, **untimed)
+    commits.push(2, {"k": HAZARD}, **untimed)
+    rerun = commits.server.cli("job", "rerun", clean, "--no-wait").stdout.strip()
+    commits.server.report(rerun)
+    commits.server.cli("job", "delete", clean)
+    commits.server.cli("job", "rerun", rerun)
+    assert [hazard["state"] for hazard in commits.server.get("/v1/hazards")["hazards"]] == ["OPEN"]
+    assert verdicts(commits) == {"k": "HAZARD"}
+
+
+def test_a_commits_default_time_is_its_own_repositorys(commits):
+    commits.push(2, {"k": CLEAN}, repository="example/fork", commit_time=None)
+    commits.push(1, {"k": HAZARD}, commit_time=None)
+    commits.push(2, {"k": CLEAN}, commit_time=None)
+    assert commits.hazards() == [("k", 1, 2)]
+
+
+def test_a_whole_tree_dismisses_the_hazards_of_a_kernel_that_is_gone(commits, tmp_path):
+    server = commits.server
+    commits.push(1, {"k": HAZARD, "other": CLEAN})
+    commits.push(2, {"other": CLEAN})
+    commits.push(3, {"other": CLEAN}, options={**STATIC, "kernels": ["o*"]}, whole_tree="true")
+    commits.push(4, {"other": CLEAN}, whole_tree="another part")
+    (tmp_path / "broken.s").write_text("no instruction\n")
+    origin = "--repository", REPOSITORY, "--branch=main", "--whole-tree", "--only=static"
+    server.cli("submit", tmp_path / "kernels.s", tmp_path / "broken.s", *origin, "--commit", sha(5), status=2)
+    assert [hazard["state"] for hazard in server.get("/v1/hazards")["hazards"]] == ["OPEN"]
+
+    server.cli("submit", tmp_path / "kernels.s", *origin, "--commit", sha(6))
+    [hazard] = server.get("/v1/hazards")["hazards"]
+    assert (hazard["state"], hazard["removedCommit"]["sha"]) == ("DISMISSED", sha(6))
+    assert "fixedCommit" not in hazard
+    counts = {"target": "gfx942", "clean": 1, "hazard": 0, "inconclusive": 0}
+    assert server.get("/v1/overview")["kernels"] == [counts]
+
+
+def test_deleting_a_mistyped_commit_opens_what_it_had_fixed(commits):
+    server = commits.server
+    mistyped = commits.push(1, {"k": CLEAN}, commit_order="100")
+    job = commits.push(2, {"k": HAZARD}, commit_order="11")
+    assert commits.hazards() == [("k", 2, 1)]
+    deletion = "commit", "delete", sha(1), "--repository", REPOSITORY, "--branch", "main"
+    assert mistyped in server.cli(*deletion).stdout
+    assert (commits.hazards(), verdicts(commits)) == ([("k", 2, None)], {"k": "HAZARD"})
+    server.request("GET", f"/v1/jobs/{mistyped}", status=404)
+    assert "has no commit" in server.cli(*deletion, status=2).stderr
+    server.cli("job", "delete", job)
+    assert server.get("/v1/branches") == {"branches": [], "targets": []}
+    assert server.get("/v1/kernels")["kernels"] == []
+
+
+def test_backfilling_leaves_the_later_commits_alone(commits, database):
+    """A row's xmin tells which transaction wrote it."""
+    versions = "SELECT xmin FROM hazards ORDER BY first_time; SELECT xmin FROM hazard_states ORDER BY moment"
+    for number in range(12, 1, -1):
+        commits.push(number, {"k": HAZARD if number % 3 else CLEAN})
+    before = Counter(psql(database, versions).split())
+    commits.push(1, {"k": HAZARD})
+    rewritten = before - Counter(psql(database, versions).split())
+    assert before.total() == 15 and rewritten.total() == 2
 
 
 def test_an_open_pull_request_stays_out_of_the_history(commits):

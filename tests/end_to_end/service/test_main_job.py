@@ -33,7 +33,8 @@ def test_a_file_of_many_tasks_gives_the_local_report(fleet, database, wavegate, 
     report = server.cli_json("submit", *files, "--only", "static", status=1)
     assert report == wavegate.check(*files, "--only", "static")
     assert report["summary"]["kernels"] == 701
-    assert server.log().count("task finished") > 3
+    # One for each file, and at least one more for the rest of the large one.
+    assert server.log().count("task finished") >= 3
 
 
 def test_submit_uploads_included_sources_once(server, tmp_path):

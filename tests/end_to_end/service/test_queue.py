@@ -13,13 +13,12 @@ def lease(api, server, wait=0):
     return response.task if response.HasField("task") else None
 
 
-def finish(api, server, task, kernel_count=1, kernels=None):
+def finish(api, server, task, kernel_count=1, kernels=None, **times):
     """Reports clean kernels that took a second each, and returns the status."""
     kernels = min(task.kernel_end, kernel_count) - task.kernel_begin if kernels is None else kernels
     report = {"name": task.input.file.name, "kernels": [{"name": "k", "analyses": ["STATIC"]}] * kernels}
-    data = api.type("TaskResult")(
-        report=report, kernel_count=kernel_count, check_milliseconds=1000 * kernels
-    ).SerializeToString()
+    times = times or {"check_milliseconds": 1000 * kernels}
+    data = api.type("TaskResult")(report=report, kernel_count=kernel_count, **times).SerializeToString()
     return api.code(server, "FinishTask", lease=task.lease, size_bytes=len(data), data=data)
 
 
@@ -59,6 +58,14 @@ def test_a_result_that_does_not_fit_its_task_is_a_failure(idle_server, api, kern
     finish(api, idle_server, lease(api, idle_server), kernel_count=1, kernels=kernels)
     assert idle_server.job(job)["state"] == "RUNNING"
     assert lease(api, idle_server).job_id == job
+
+
+def test_a_file_that_is_slow_to_open_is_not_opened_again_and_again(idle_server, api):
+    idle_server.create(RACY)
+    first = lease(api, idle_server)
+    finish(api, idle_server, first, kernel_count=20_000, open_milliseconds=2500, check_milliseconds=5)
+    rest = lease(api, idle_server)
+    assert (rest.kernel_begin, rest.kernel_end) == (first.kernel_end, 20_000)
 
 
 def test_priorities(idle_server, api):

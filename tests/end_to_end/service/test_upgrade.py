@@ -1,6 +1,7 @@
 """A database that a release wrote opens whole. released/make.py made it."""
 import hashlib
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -45,3 +46,23 @@ def test_jobs_uploads_triage_and_tokens_are_kept(fleet, upgraded):
     ]
     fixed = next(it for it in hazards if it["state"] == "FIXED")
     assert upgraded.get(f"/v1/jobs/{fixed['fixedJobId']}/changes/{fixed['jobId']}")["differing"] == 1
+
+
+def test_hazards_that_were_wrongly_fixed_are_open_again(fleet, database):
+    psql(database, (RELEASED / "0.1.0.sql").read_text())
+    psql(database, "GRANT SELECT ON history_hazards TO pg_monitor")
+    states = "SELECT branch, state FROM history_hazards WHERE branch <> 'main' ORDER BY 1"
+    states = f"SET ROLE pg_monitor; {states}"
+    branches = "block", "defsym", "files", "rerun"
+    assert psql(database, states).split() == [f"{branch}|FIXED" for branch in branches]
+    fleet.serve("--database", database, "--workers", 0)
+    assert psql(database, states).split() == [f"{branch}|OPEN" for branch in branches]
+    assert psql(database, "SELECT DISTINCT verdict FROM history_kernels WHERE branch <> 'main'") == "HAZARD"
+
+
+def test_what_the_bot_took_from_a_private_repository_is_hidden(upgraded):
+    [job] = upgraded.get("/v1/jobs?labels.repository=octo/kernels")["jobs"]
+    for token in None, READER:
+        upgraded.request("GET", f"/v1/jobs/{job['id']}/report", token=token, status=404)
+        for path in "/v1/jobs", "/v1/jobs?owner=(listings)", "/v1/branches":
+            assert not re.search(b"secret|octo", upgraded.request("GET", path, token=token, status=200).body)

@@ -55,7 +55,7 @@ class Endpoints:
         return found(self.repo.pulls, int(self.path.get("pull_number") or self.path["issue_number"]))
 
     def apps_get_authenticated(self):
-        return {"slug": "wavegate"}
+        return {"slug": "wavegate", "owner": {"login": self.hub.app_owner}}
 
     def users_get_authenticated(self):
         return {"login": self.call.login}
@@ -75,11 +75,18 @@ class Endpoints:
     def apps_get_webhook_delivery(self):
         return found({one["id"]: one for one in self.hub.deliveries}, int(self.path["delivery_id"]))
 
-    repos_list_webhook_deliveries = apps_list_webhook_deliveries
+    def repos_list_webhook_deliveries(self):
+        if not (self.hub.user_is_admin and self.hub.has_hook):
+            raise Refusal(404, "Not Found")
+        return self.apps_list_webhook_deliveries()
+
     repos_get_webhook_delivery = apps_get_webhook_delivery
 
     def repos_get(self):
-        return self.repo.json()
+        return {**self.repo.json(), "permissions": {"admin": self.hub.user_is_admin}}
+
+    def repos_get_branch(self):
+        return {"commit": {"sha": found(self.repo.branches, self.path["branch"])}}
 
     def repos_get_collaborator_permission_level(self):
         return {"permission": self.repo.permissions.get(self.path["username"], "read")}
@@ -89,11 +96,14 @@ class Endpoints:
         return found(found(self.repo.commits, self.repo.resolve(self.query["ref"])).files, self.path["path"])
 
     def repos_compare_commits_with_basehead(self):
+        # Only the first page has the changed files.
+        if self.repo.is_diff_too_large and self.query.get("page", "1") == "1":
+            raise Refusal(422, "Sorry, this diff is taking too long to generate.")
         return {"merge_base_commit": {"sha": self.repo.merge_base(*self.path["basehead"].split("..."))}}
 
     def repos_list_pull_requests_associated_with_commit(self):
         merged = [pull for pull in self.repo.pulls.values() if pull.merge_commit == self.path["commit_sha"]]
-        return Page([self.repo.pull_json(pull) for pull in merged])
+        return self.listed(merged)
 
     def git_get_commit(self):
         commit = found(self.repo.commits, self.path["commit_sha"])
@@ -112,6 +122,15 @@ class Endpoints:
         if self.path["file_sha"] in self.hub.oversized_blobs:
             raise Refusal(403, "This API returns blobs up to 100 MB in size.")
         return found(self.repo.blobs, self.path["file_sha"])
+
+    def listed(self, pulls):
+        """A list does not say whether a pull request can be merged."""
+        whole = map(self.repo.pull_json, pulls)
+        return Page([{key: pull[key] for key in pull if key != "mergeable"} for pull in whole])
+
+    def pulls_list(self):
+        require([self.query[key] for key in ("state", "sort", "direction")] == ["all", "updated", "desc"], "")
+        return self.listed(sorted(self.repo.pulls.values(), key=lambda pull: -pull.updated))
 
     def pulls_get(self):
         return self.repo.pull_json(self.pull())

@@ -42,7 +42,9 @@ class Project:
 
     def settle(self):
         tables = "github_deliveries", "github_runs", "github_posts"
-        busy = " OR ".join(f"EXISTS (SELECT FROM {table} WHERE due_time IS NOT NULL)" for table in tables)
+        # The end of a wait for a workflow or a submission is minutes away.
+        soon = "due_time < now() + interval '10 minutes'"
+        busy = " OR ".join(f"EXISTS (SELECT FROM {table} WHERE {soon})" for table in tables)
         busy += " OR EXISTS (SELECT FROM jobs WHERE end_time IS NULL)"
         wait_for(lambda: time.sleep(0.2) or self.hub.violations or self.sql(f"SELECT {busy}") == "f")
         assert not self.hub.violations
@@ -92,9 +94,11 @@ class Project:
         self.deliver("push", ref="refs/heads/main", after=commit, deleted=False)
         return commit
 
-    def open(self, files, author="contributor", parent=None):
-        head = self.repo.commit(parent or self.repo.branches["main"], files)
-        pull = Pull(len(self.repo.pulls) + 1, head, author)
+    def open(self, files, author="contributor", parent=None, **facts):
+        return self.open_at(self.repo.commit(parent or self.repo.branches["main"], files), author, **facts)
+
+    def open_at(self, head, author="contributor", **facts):
+        pull = Pull(len(self.repo.pulls) + 1, head, author, **facts)
         self.repo.pulls[pull.number] = pull
         self.announce(pull, "opened")
         return pull
@@ -102,6 +106,22 @@ class Project:
     def push(self, pull, files):
         pull.head = self.repo.commit(pull.head, files)
         self.announce(pull, "synchronize")
+
+    def close(self, pull):
+        pull.state = "closed"
+        self.announce(pull, "closed")
+
+    def enqueue(self, files, events=("merge_group", "push")):
+        """Has the merge queue ask for the check of a commit on top of main. Returns a likeness of a pull."""
+        base = self.repo.branches["main"]
+        head = self.repo.commit(base, files)
+        group = {"head_sha": head, "head_ref": f"refs/heads/gh-readonly-queue/main/pr-1-{base}"}
+        group |= {"base_sha": base, "base_ref": "refs/heads/main"}
+        if "merge_group" in events:
+            self.deliver("merge_group", action="checks_requested", merge_group=group)
+        if "push" in events:
+            self.deliver("push", ref=group["head_ref"], after=head, deleted=False)
+        return Pull(0, head, "")
 
     def say(self, pull, user, body):
         comment = {"id": next(IDS), "body": body, "user": {"login": user, "type": "User"}}
@@ -116,7 +136,7 @@ class Project:
         self.deliver("check_run", action="rerequested", check_run=self.whole("checks/get", check))
 
     def build(self, commit, artifacts, event="pull_request", conclusion="success", **properties):
-        """Ends a run of kernels.yml. Each artifact is a zip file or a dict of files."""
+        """Ends a run of kernels.yml. Each artifact is its bytes, or a dict of files to zip."""
         run = {
             "id": next(IDS),
             "path": ".github/workflows/kernels.yml",

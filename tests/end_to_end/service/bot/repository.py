@@ -4,6 +4,7 @@ import hashlib
 import io
 import itertools
 import re
+import time
 import zipfile
 from dataclasses import dataclass, field
 
@@ -51,6 +52,8 @@ class Pull:
     base: str = "main"
     state: str = "open"
     merge_commit: str = ""
+    mergeable: bool = True
+    updated: float = field(default_factory=time.time)
     comments: list = field(default_factory=list)
     reviews: list = field(default_factory=list)
 
@@ -58,6 +61,7 @@ class Pull:
 class Repository:
     def __init__(self):
         self.private = False
+        self.is_diff_too_large = False
         self.permissions = {"maintainer": "write", "triager": "read"}
         self.blobs, self.trees, self.commits, self.branches, self.pulls = {}, {}, {}, {}, {}
         self.checks, self.statuses, self.runs, self.artifacts = [], [], [], {}
@@ -132,6 +136,8 @@ class Repository:
             "user": {"login": pull.author},
             "html_url": f"https://github.test/{NAME}/pull/{pull.number}",
             "merged_at": "2026-01-01T00:00:00Z" if pull.merge_commit else None,
+            "mergeable": pull.mergeable,
+            "updated_at": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(pull.updated)),
             "head": {"sha": pull.head, "ref": "topic", "repo": {"full_name": f"{pull.author}/kernels"}},
             "base": {"sha": self.branches[pull.base], "ref": pull.base, "repo": self.json()},
         }

@@ -103,6 +103,7 @@ class StandIn(Host):
         self.violations, self.calls, self.faults, self.deliveries, self.gists = [], [], [], [], []
         self.storage = Storage(self.violations)
         self.installation_tokens, self.oversized_blobs = {}, set()
+        self.app_owner, self.user_is_admin, self.has_hook = "Octo", True, True
         self.token_seconds, self.tree_limit = 3600, 100_000
 
     def close(self):
