@@ -7,6 +7,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "common/diff/recheck.h"
+#include <vector>
 
 namespace wavegate::diff {
 namespace {
@@ -23,29 +24,88 @@ Addresses EarlierAddresses(const AlignedCode& code) {
   return addresses;
 }
 
+// What is matched: a finding, or one pair of an LDS race that has several.
+struct Item {
+  const v1::Finding* finding;
+  const v1::Location* producer;
+  const v1::Location* consumer;
+  const std::string* fingerprint;
+  // The other version's.
+  const Item* partner = nullptr;
+};
+
+// Those of one finding are adjacent.
+std::vector<Item> ItemsOf(const v1::KernelReport& kernel) {
+  std::vector<Item> items;
+  for (const v1::Finding& finding : kernel.findings()) {
+    if (finding.pairs().empty())
+      items.push_back({&finding, &finding.producer(), &finding.consumer(), &finding.fingerprint()});
+    for (const v1::Finding::Pair& pair : finding.pairs())
+      items.push_back({&finding, &pair.producer(), &pair.consumer(), &pair.fingerprint()});
+  }
+  return items;
+}
+
 struct Matcher {
   template <typename EarlierKey, typename LaterKey>
   void MatchBy(const EarlierKey& earlier_key, const LaterKey& later_key) {
-    std::multimap<std::string, int> open;
-    for (int i = 0; i < before.findings_size(); ++i) {
-      if (!taken[i]) open.emplace(earlier_key(before.findings(i)), i);
+    std::multimap<std::string, Item*> open;
+    for (Item& item : before) {
+      if (item.partner == nullptr) open.emplace(earlier_key(item), &item);
     }
-    for (int j = 0; j < after.findings_size(); ++j) {
-      if (earlier_of[j] >= 0) continue;
-      const auto [found, end] = open.equal_range(later_key(after.findings(j)));
+    for (Item& item : after) {
+      if (item.partner != nullptr) continue;
+      const auto [found, end] = open.equal_range(later_key(item));
       if (found == end) continue;
-      earlier_of[j] = found->second;
-      taken[found->second] = true;
+      item.partner = found->second;
+      found->second->partner = &item;
       open.erase(found);
     }
   }
 
-  const v1::KernelReport& before;
-  const v1::KernelReport& after;
-  // By later finding: the index of the earlier one that it is, or -1.
-  std::vector<int> earlier_of = std::vector<int>(after.findings_size(), -1);
-  std::vector<bool> taken = std::vector<bool>(before.findings_size());
+  std::vector<Item> before;
+  std::vector<Item> after;
 };
+
+// The finding, with only some of its pairs. It keeps its fingerprint, by which the report and triage know it.
+v1::Finding PartOf(const std::vector<const Item*>& items) {
+  v1::Finding part = *items[0]->finding;
+  if (std::ssize(items) >= part.pairs_size()) return part;
+  if (*items[0]->fingerprint != part.fingerprint()) {
+    *part.mutable_producer() = *items[0]->producer;
+    *part.mutable_consumer() = *items[0]->consumer;
+    part.set_message("These two LDS accesses race, for the same reason as " + part.pairs(0).producer().text() +
+                     " and " + part.pairs(0).consumer().text() + ".");
+    part.clear_excerpt();
+    part.clear_counter();
+    part.clear_occurrence();
+    part.clear_resource();
+  }
+  part.clear_pairs();
+  for (const Item* item : items) {
+    v1::Finding::Pair& pair = *part.add_pairs();
+    pair.set_fingerprint(*item->fingerprint);
+    *pair.mutable_producer() = *item->producer;
+    *pair.mutable_consumer() = *item->consumer;
+  }
+  return part;
+}
+
+// Adds each finding once for every state that `state_of` gives some item of it.
+template <typename StateOf>
+void AddChanges(const std::vector<Item>& items, const StateOf& state_of, v1::KernelChange& change) {
+  for (auto item = items.begin(); item != items.end();) {
+    std::map<v1::FindingChange::State, std::vector<const Item*>> by_state;
+    for (const v1::Finding* finding = item->finding; item != items.end() && item->finding == finding; ++item) {
+      if (const std::optional<v1::FindingChange::State> state = state_of(*item)) by_state[*state].push_back(&*item);
+    }
+    for (const auto& [state, alike] : by_state) {
+      v1::FindingChange& out = *change.add_findings();
+      out.set_state(state);
+      *out.mutable_finding() = PartOf(alike);
+    }
+  }
+}
 
 // Whether each of the earlier version's findings would be in the later one's report, if it were still there.
 class Recheck {
@@ -82,44 +142,39 @@ void CompareFindings(const KernelPair& pair, const v1::CheckOptions& options, co
                      v1::KernelChange& change) {
   const v1::KernelReport& before = pair.before.KernelOrEmpty();
   const v1::KernelReport& after = pair.after.KernelOrEmpty();
-  Matcher matcher{before, after};
+  Matcher matcher{ItemsOf(before), ItemsOf(after)};
   if (code != nullptr && !before.findings().empty() && !after.findings().empty()) {
     const Addresses addresses = EarlierAddresses(*code);
-    const auto earlier = [&](const v1::Location& at) {
-      return addresses.contains(at.address()) ? addresses.at(at.address()) : "new";
+    const auto earlier = [&](const v1::Location* at) {
+      return addresses.contains(at->address()) ? addresses.at(at->address()) : "new";
     };
     matcher.MatchBy(
-        [](const v1::Finding& f) {
-          return f.kind() + " " + f.producer().address() + " " + f.consumer().address();
+        [](const Item& item) {
+          return item.finding->kind() + " " + item.producer->address() + " " + item.consumer->address();
         },
-        [&](const v1::Finding& f) {
-          return f.kind() + " " + earlier(f.producer()) + " " + earlier(f.consumer());
+        [&](const Item& item) {
+          return item.finding->kind() + " " + earlier(item.producer) + " " + earlier(item.consumer);
         });
   }
-  const auto fingerprint = [](const v1::Finding& finding) { return finding.fingerprint(); };
+  const auto fingerprint = [](const Item& item) { return *item.fingerprint; };
   matcher.MatchBy(fingerprint, fingerprint);
-  const auto texts = [](const v1::Finding& f) {
-    return f.kind() + "\n" + f.producer().text() + "\n" + f.consumer().text();
+  const auto texts = [](const Item& item) {
+    return item.finding->kind() + "\n" + item.producer->text() + "\n" + item.consumer->text();
   };
   matcher.MatchBy(texts, texts);
 
-  const auto add = [&](v1::FindingChange::State state, const v1::Finding& finding) {
-    v1::FindingChange& out = *change.add_findings();
-    out.set_state(state);
-    *out.mutable_finding() = finding;
+  const auto later_state = [](const Item& item) {
+    const bool is_new = item.partner == nullptr || item.finding->severity() > item.partner->finding->severity();
+    return is_new ? v1::FindingChange::NEW : v1::FindingChange::UNCHANGED;
   };
-  for (int j = 0; j < after.findings_size(); ++j) {
-    const int i = matcher.earlier_of[j];
-    const bool is_new = i < 0 || after.findings(j).severity() > before.findings(i).severity();
-    add(is_new ? v1::FindingChange::NEW : v1::FindingChange::UNCHANGED, after.findings(j));
-  }
-  if (std::ranges::count(matcher.taken, false) == 0) return;
+  AddChanges(matcher.after, later_state, change);
+  if (std::ranges::count(matcher.before, nullptr, &Item::partner) == 0) return;
   const Recheck recheck(pair, options);
-  for (int i = 0; i < before.findings_size(); ++i) {
-    if (matcher.taken[i]) continue;
-    const bool is_fixed = recheck.Covers(before.findings(i));
-    add(is_fixed ? v1::FindingChange::FIXED : v1::FindingChange::NOT_RECHECKED, before.findings(i));
-  }
+  const auto earlier_state = [&](const Item& item) -> std::optional<v1::FindingChange::State> {
+    if (item.partner != nullptr) return std::nullopt;
+    return recheck.Covers(*item.finding) ? v1::FindingChange::FIXED : v1::FindingChange::NOT_RECHECKED;
+  };
+  AddChanges(matcher.before, earlier_state, change);
 }
 
 }  // namespace wavegate::diff

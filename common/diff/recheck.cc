@@ -13,6 +13,7 @@
 #include "common/base/crypto.h"
 #include "common/base/fail_on.h"
 #include "common/base/text.h"
+#include "common/kinds/gap_causes.h"
 
 namespace wavegate::diff {
 namespace {
@@ -90,7 +91,13 @@ Run::Run(const v1::KernelReport& report, Conditions conditions)
   }
   for (const v1::Finding& finding : report.findings()) {
     if (finding.severity() != v1::ERROR) warnings_[finding.kind()].insert(finding.fingerprint());
+    for (const v1::Finding::Pair& pair : finding.pairs()) {
+      if (pair.fingerprint() != finding.fingerprint()) later_pairs_.insert(pair.fingerprint());
+    }
   }
+  has_lds_gap_ = !report.accepted_gaps().empty();
+  for (const v1::Gap& gap : report.gaps())
+    (gap.cause() == InfoOf(finding::Cause::kLdsUnchecked).name ? has_lds_gap_ : has_other_gap_) = true;
 }
 
 std::string Run::StaticCheck(const v1::Finding& finding) const {
@@ -114,13 +121,15 @@ bool Run::MayBeHidden(const v1::Finding& finding, bool was_replayed) const {
 }
 
 bool Run::WouldFind(const v1::Finding& finding, const Checks& found_by) const {
-  if (!report_.gaps().empty() || (finding.severity() == v1::INFO && !conditions_.lists_info)) return false;
+  if (later_pairs_.contains(finding.fingerprint())) return false;
+  if (has_other_gap_ || (finding.severity() == v1::INFO && !conditions_.lists_info)) return false;
   if (std::ranges::any_of(found_by, [&](const std::string& check) { return whole_replays_.contains(check); }))
     return true;
   const bool was_replayed =
       std::ranges::any_of(found_by, [](const std::string& check) { return !check.starts_with(kStatic); });
   if (std::ranges::count(report_.analyses(), v1::STATIC) == 0 || MayBeHidden(finding, was_replayed))
     return false;
+  if (DependsOnLaunch(finding.kind()) && (has_lds_gap_ || !report_.has_lds())) return false;
   const std::string check = StaticCheck(finding);
   return found_by.contains(check) || (conditions_.no_back_pressure && found_by.contains(check + kStrict));
 }

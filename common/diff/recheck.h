@@ -50,7 +50,7 @@ class Run {
   const Checks& wrong_outputs() const { return wrong_outputs_; }
   // `check` is among an earlier run's wrong_outputs().
   bool Validates(const std::string& check) const {
-    return report_.gaps().empty() && right_outputs_.contains(check);
+    return !has_other_gap_ && right_outputs_.contains(check);
   }
 
  private:
@@ -59,6 +59,11 @@ class Run {
 
   const v1::KernelReport& report_;
   const Conditions conditions_;
+  // Unchecked LDS, accepted or not, hides only what the static pass would find there.
+  bool has_lds_gap_ = false;
+  bool has_other_gap_ = false;
+  // The fingerprints of the pairs that an LDS race lists behind its own.
+  std::set<std::string> later_pairs_;
   std::map<std::string, Checks> replays_by_fingerprint_;
   Checks whole_replays_, wrong_outputs_, right_outputs_;
   // The fingerprints of the findings below ERROR, by kind.

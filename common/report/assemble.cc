@@ -123,6 +123,7 @@ v1::Report Assemble(std::vector<v1::FileReport> files, const v1::CheckOptions& o
       Tally(kernel, summary);
     }
   }
+  summary.mutable_checked()->set_text(CheckedText(summary));
   const bool complete = summary.kernels() > 0 && summary.inconclusive() == 0 && InputErrors(report).empty();
   report.set_verdict(any_hazard ? v1::HAZARD : complete ? v1::CLEAN : v1::INCONCLUSIVE);
   return report;

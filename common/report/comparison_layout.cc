@@ -4,7 +4,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "common/report/checked.h"
 #include "common/report/layout.h"
 #include "common/report/wording.h"
 
@@ -81,7 +80,7 @@ void WriteSummary(const v1::Comparison& comparison, Page& page) {
   for (const v1::Suppression& entry : comparison.after().stale_suppressions())
     facts.push_back({"stale suppression", SuppressionText(entry)});
   facts.push_back({"engine", comparison.after().engine_version()});
-  facts.push_back({"checked", CheckedText(comparison.after().summary())});
+  if (const v1::Summary& after = comparison.after().summary(); after.has_checked()) facts.push_back({"checked", after.checked().text()});
   page.Facts(facts);
 }
 

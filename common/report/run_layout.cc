@@ -6,7 +6,6 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "common/report/checked.h"
 #include "common/report/layout.h"
 #include "common/report/wording.h"
 
@@ -166,7 +165,7 @@ void WriteSummary(const v1::Report& report, Page& page) {
     page.Facts(std::exchange(facts, {}));
     page.Table(kinds);
   }
-  facts.push_back({"checked", CheckedText(summary)});
+  if (summary.has_checked()) facts.push_back({"checked", summary.checked().text()});
   page.Facts(facts);
 }
 

@@ -112,12 +112,16 @@ report::Excuse LoadExcuses(Session& sql, int64_t job) {
   }
   return [decisions = std::move(decisions)](const v1::KernelReport& kernel, const v1::Finding& finding) {
     Decision latest;
-    const auto found = decisions.find(finding.fingerprint());
-    if (found == decisions.end()) return latest.excuse;
-    for (const std::string& scope : {KernelId(kernel), std::string()}) {
-      const auto decision = found->second.find(scope);
-      if (decision != found->second.end() && decision->second.id > latest.id) latest = decision->second;
-    }
+    const auto consider = [&](const std::string& fingerprint) {
+      const auto found = decisions.find(fingerprint);
+      if (found == decisions.end()) return;
+      for (const std::string& scope : {KernelId(kernel), std::string()}) {
+        const auto decision = found->second.find(scope);
+        if (decision != found->second.end() && decision->second.id > latest.id) latest = decision->second;
+      }
+    };
+    consider(finding.fingerprint());
+    for (const v1::Finding::Pair& pair : finding.pairs()) consider(pair.fingerprint());
     return latest.excuse;
   };
 }

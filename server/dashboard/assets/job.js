@@ -92,6 +92,9 @@ const tiles = (summary) =>
     tile('Outputs validated', summary.validated, `${number(summary.mismatched)} wrong`),
   );
 
+/** @param {v1.Summary} summary */
+const checkedLine = ({ checked }) => checked?.text && h('p', { id: 'checked' }, `Checked: ${checked.text}.`);
+
 /** @type {(job: v1.Job, artifacts: v1.Artifact[]) => HTMLElement} */
 function downloads(job, artifacts) {
   const item = (/** @type {v1.Artifact} */ { name, fileName }) =>
@@ -185,7 +188,7 @@ export async function jobPage({ path: [id], query, caller, signal }) {
         card('', empty('This job was cancelled', 'It has no report. Run it again to get one.')),
       job.summary &&
         grid &&
-        job.summary.kernels > 0 && [tiles(job.summary), ...gridSection(job, grid, query)],
+        job.summary.kernels > 0 && [tiles(job.summary), checkedLine(job.summary), ...gridSection(job, grid, query)],
       only && only.report && [doubtNotice(only), findingsCard(job, only, only.report)],
       job.endTime && downloads(job, artifacts),
     ],

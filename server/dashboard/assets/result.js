@@ -105,7 +105,7 @@ const replaysCard = (replays) =>
   );
 
 /** @param {v1.KernelReport} report */
-const resources = ({ instructions, resources: used, codeSha256, analyses }) =>
+const resources = ({ instructions, resources: used, codeSha256, analyses, lds }) =>
   facts(
     counted(instructions, 'instruction'),
     used && `${used.vgprs} VGPRs`,
@@ -114,6 +114,7 @@ const resources = ({ instructions, resources: used, codeSha256, analyses }) =>
     used?.hasDescriptor && `${number(used.ldsBytes)} bytes of LDS`,
     ['code ', shortHash(codeSha256)],
     analyses.length > 0 && `checked by ${analysesText(analyses)}`,
+    lds?.accesses ? `${number(lds.resolved + lds.replayed)} of ${number(lds.accesses)} LDS accesses checked` : null,
   );
 
 /** @type {import('./main.js').Page} */

@@ -245,6 +245,16 @@ std::vector<std::string> Notes(const Outcome& outcome) {
   return notes;
 }
 
+std::vector<std::string> Checked(const Outcome& outcome) {
+  std::vector<std::string> lines;
+  for (const PartResult& part : outcome.parts) {
+    const v1::Summary& summary = part.comparison.after().summary();
+    if (summary.kernels() == 0 || summary.checked().text().empty()) continue;
+    lines.push_back((outcome.parts.size() > 1 ? part.part.title() + ": " : "") + summary.checked().text());
+  }
+  return lines;
+}
+
 std::string Links(const Outcome& outcome) {
   std::string links;
   for (const PartResult& part : outcome.parts) {
@@ -276,6 +286,7 @@ std::string DescribeOutcome(const Outcome& outcome) {
   add(FindingTable(news, /*is_new=*/false));
   add(FirstRace(news));
   add(VerifiedFix(outcome));
+  add(Bullets("Checked", Checked(outcome)));
   add(Bullets("Note", Notes(outcome)));
   for (size_t i = 0; i < std::min(kernels.size(), kKernelsDetailed); ++i)
     add(Details(*kernels[i].change, i + 1));
