@@ -196,7 +196,7 @@ absl::StatusOr<int> Fix(const FixFlags& flags) {
     PrintError("nothing to repair");
   }
   if (report->summary().replays() == 0)
-    PrintError("no replay ran, so races in LDS and global memory were not looked for");
+    PrintError("no replay ran, so races in global memory were not looked for");
   PrintLeftovers(report->files(0), least, !repair.placements().empty());
   if (!std::cout.flush()) return absl::InvalidArgumentError("cannot write to standard output");
   return report::ExitStatus(*report);

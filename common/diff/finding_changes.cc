@@ -4,10 +4,10 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "common/diff/recheck.h"
-#include <vector>
 
 namespace wavegate::diff {
 namespace {
@@ -74,8 +74,8 @@ v1::Finding PartOf(const std::vector<const Item*>& items) {
   if (*items[0]->fingerprint != part.fingerprint()) {
     *part.mutable_producer() = *items[0]->producer;
     *part.mutable_consumer() = *items[0]->consumer;
-    part.set_message("These two LDS accesses race, for the same reason as " + part.pairs(0).producer().text() +
-                     " and " + part.pairs(0).consumer().text() + ".");
+    part.set_message("These two LDS accesses race, for the same reason as " +
+                     part.pairs(0).producer().text() + " and " + part.pairs(0).consumer().text() + ".");
     part.clear_excerpt();
     part.clear_counter();
     part.clear_occurrence();
@@ -96,8 +96,10 @@ template <typename StateOf>
 void AddChanges(const std::vector<Item>& items, const StateOf& state_of, v1::KernelChange& change) {
   for (auto item = items.begin(); item != items.end();) {
     std::map<v1::FindingChange::State, std::vector<const Item*>> by_state;
-    for (const v1::Finding* finding = item->finding; item != items.end() && item->finding == finding; ++item) {
-      if (const std::optional<v1::FindingChange::State> state = state_of(*item)) by_state[*state].push_back(&*item);
+    for (const v1::Finding* finding = item->finding; item != items.end() && item->finding == finding;
+         ++item) {
+      if (const std::optional<v1::FindingChange::State> state = state_of(*item))
+        by_state[*state].push_back(&*item);
     }
     for (const auto& [state, alike] : by_state) {
       v1::FindingChange& out = *change.add_findings();
@@ -164,7 +166,8 @@ void CompareFindings(const KernelPair& pair, const v1::CheckOptions& options, co
   matcher.MatchBy(texts, texts);
 
   const auto later_state = [](const Item& item) {
-    const bool is_new = item.partner == nullptr || item.finding->severity() > item.partner->finding->severity();
+    const bool is_new =
+        item.partner == nullptr || item.finding->severity() > item.partner->finding->severity();
     return is_new ? v1::FindingChange::NEW : v1::FindingChange::UNCHANGED;
   };
   AddChanges(matcher.after, later_state, change);

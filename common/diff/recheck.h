@@ -49,9 +49,7 @@ class Run {
 
   const Checks& wrong_outputs() const { return wrong_outputs_; }
   // `check` is among an earlier run's wrong_outputs().
-  bool Validates(const std::string& check) const {
-    return !has_other_gap_ && right_outputs_.contains(check);
-  }
+  bool Validates(const std::string& check) const { return !has_other_gap_ && right_outputs_.contains(check); }
 
  private:
   std::string StaticCheck(const v1::Finding& finding) const;

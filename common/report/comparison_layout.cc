@@ -80,7 +80,8 @@ void WriteSummary(const v1::Comparison& comparison, Page& page) {
   for (const v1::Suppression& entry : comparison.after().stale_suppressions())
     facts.push_back({"stale suppression", SuppressionText(entry)});
   facts.push_back({"engine", comparison.after().engine_version()});
-  if (const v1::Summary& after = comparison.after().summary(); after.has_checked()) facts.push_back({"checked", after.checked().text()});
+  if (const v1::Summary& after = comparison.after().summary(); after.has_checked())
+    facts.push_back({"checked", after.checked().text()});
   page.Facts(facts);
 }
 

@@ -1,5 +1,6 @@
 """On generated programs, every register race that replay finds must also be found statically."""
 import random
+import re
 
 import pytest
 
@@ -137,6 +138,16 @@ def register_races(report):
     }
 
 
+def masked_lines(lines):
+    """The numbers of the lines that run with part of EXEC off."""
+    masked, depth = set(), 0
+    for number, text in enumerate(lines):
+        depth += text.startswith("s_and_b32 exec_lo") - text.startswith("s_mov_b32 exec_lo")
+        if depth > 0:
+            masked.add(number)
+    return masked
+
+
 @pytest.mark.parametrize("arch", ["gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1201"])
 def test_the_static_pass_finds_every_register_race_that_replay_does(wavegate, tmp_path, arch):
     source = tmp_path / "generated.s"
@@ -146,9 +157,16 @@ def test_the_static_pass_finds_every_register_race_that_replay_does(wavegate, tm
     races = register_races(replayed)
     assert len(races) > KERNELS
 
-    # Each analysis reports a load's first use only. The static pass knows less of EXEC, so in a few races it
-    # stops at an earlier use of the same load, or blames a younger load for the same use.
+    # Each analysis reports only the first instruction to touch a load's register. The static pass may stop
+    # at an earlier one than replay does, for one of two reasons.
     static = register_races(wavegate.check(source, "--only=static"))
-    producers, consumers = map(set, zip(*static))
-    assert [race for race in races if race[0] not in producers and race[1] not in consumers] == []
+    lines = ["", *source.read_text().splitlines()]
+    masked = masked_lines(lines)
+
+    def stops_earlier(load, other):
+        # It does not know which lanes a constant mask leaves on, or it follows the younger load from there.
+        return load in masked or other in masked or re.match(r"(global|flat)_load|ds_(read|bp)", lines[other])
+
+    for load, use in races - static:
+        assert any(stops_earlier(*pair) for pair in static if pair[0] == load), (load, use)
     assert len(races & static) > 0.97 * len(races)

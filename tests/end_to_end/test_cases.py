@@ -13,9 +13,9 @@ def header(case):
 
 
 def line_pairs(report):
-    return [{finding.get(end, {}).get("line") for end in ("producer", "consumer")}
-            for file in report["files"] for kernel in file["kernels"]
-            for finding in kernel.get("findings", [])]
+    return [{pair.get(end, {}).get("line") for end in ("producer", "consumer")}
+            for kernel in kernels_of(report) for finding in kernel["findings"]
+            for pair in finding["pairs"] or [finding]]
 
 
 @pytest.mark.parametrize("case, analysis", [
@@ -24,9 +24,10 @@ def line_pairs(report):
 def test_verdict(wavegate, case, analysis):
     expected = header(case)
     launch = ["--grid", expected["grid"], "--block", expected["block"]] if analysis == "replay" else []
-    status = {"clean": 0, "hazard": 1}[expected[analysis]]
-    report = wavegate.check(case, "--only", analysis, "--fail-on", "warning", *launch, status=status)
-    if expected[analysis] == "hazard":
+    fail_on = "error" if expected[analysis] == "error" else "warning"
+    status = {"clean": 0, "hazard": 1, "error": 1}[expected[analysis]]
+    report = wavegate.check(case, "--only", analysis, "--fail-on", fail_on, *launch, status=status)
+    if status == 1:
         lines = enumerate(case.read_text().splitlines(), 1)
         marked = {number for number, text in lines if re.search(r"// (PRODUCER|CONSUMER)$", text)}
         assert marked in line_pairs(report)

@@ -1,7 +1,6 @@
 #include "analyzers/static/lds/assumptions.h"
 
 #include <algorithm>
-#include <bit>
 
 namespace wavegate::lds {
 namespace {
@@ -13,6 +12,24 @@ constexpr int kDeepest = 16;
 // An unknown that selects among more buffers than this is left unknown.
 constexpr uint64_t kFewValues = 4;
 constexpr int kDeepestCaseSplit = 6;
+constexpr uint32_t kLargestStepBits = 12;
+
+// A counter that has reached its limit, and had not one step earlier, tells how many steps the limit holds.
+// That ties the half by which an unrolled loop ends to the parity that its epilogue tests.
+bool AssumeTrips(Algebra& algebra, const Term& failed, Assumptions& assumptions) {
+  const Value counter = failed.operands[0];
+  const Value limit = failed.operands[1];
+  const Range counts = Reader(algebra, assumptions).RangeOf(counter);
+  for (uint32_t shift = 0; shift < kLargestStepBits && counts.stride >> shift > 1; ++shift) {
+    const uint32_t step = 1U << shift;
+    if ((counts.Bits().may & (step - 1)) != 0) break;
+    const Value was_below = algebra.Apply(failed.step, counter + (0 - step), limit);
+    if (Reader(algebra, assumptions).RangeOf(was_below) != Range::Of(1)) continue;
+    return Assume(algebra, algebra.Apply({kShiftRight}, limit + (step - 1), Value::Of(shift)),
+                  Image({kShiftRight}, counts, Range::Of(shift)), assumptions);
+  }
+  return true;
+}
 
 // What a comparison's outcome says of its operands.
 bool AssumeComparison(Algebra& algebra, const Term& term, bool holds, Assumptions& assumptions) {
@@ -27,14 +44,10 @@ bool AssumeComparison(Algebra& algebra, const Term& term, bool holds, Assumption
   Reader reader(algebra, assumptions);
   const int64_t most = reader.RangeOf(upper).Most(is_signed) - (holds ? 1 : 0);
   const int64_t least = reader.RangeOf(lower).Least(is_signed) + (holds ? 1 : 0);
-  // A counter that has only just reached its limit equals it, so the limit has the counter's low bits.
-  const Range counter = reader.RangeOf(a);
-  const bool is_equal = !holds && counter.stride > 1 && std::has_single_bit(counter.stride) &&
-                        reader.RangeOf(algebra.Apply(term.step, a + UINT32_MAX, b)) == Range::Of(1);
   return most >= bottom && least <= top &&
          Assume(algebra, lower, Range::Between(bottom, most), assumptions) &&
          Assume(algebra, upper, Range::Between(least, top), assumptions) &&
-         (!is_equal || Assume(algebra, b, counter, assumptions));
+         (holds || AssumeTrips(algebra, term, assumptions));
 }
 
 bool AssumeOperands(Algebra& algebra, const Term& term, Range range, Assumptions& assumptions) {

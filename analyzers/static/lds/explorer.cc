@@ -180,8 +180,12 @@ class Explorer {
     const auto alike = [&](const Waiting& one) -> size_t {
       return std::ranges::count(waiting, one.key, &Waiting::key);
     };
-    const auto last = std::ranges::max_element(
-        waiting, {}, [&](const Waiting& one) { return std::pair(alike(one), one.state->draw); });
+    // The first of its kind took the shortest way, and so has the smallest sizes.
+    const auto rank = [&](const Waiting& one) {
+      const bool is_first = &one == &*std::ranges::find(waiting, one.key, &Waiting::key);
+      return std::tuple(alike(one), !is_first, one.state->draw);
+    };
+    const auto last = std::ranges::max_element(waiting, {}, rank);
     if (alike(*last) > kSampledAlike || waiting.size() > kSampledAtPlace) waiting.erase(last);
   }
 

@@ -11,6 +11,7 @@ using enum isa::Primitive;
 // A range of up to this many values may be a set of buffers, so it grows without being widened.
 constexpr uint64_t kFewValues = 4;
 constexpr size_t kMostSymbolsInAssumptions = 12;
+constexpr int kDeepestBlend = 6;
 
 // An invariant that still changes after this many trips has a form that the joins do not recognise as their
 // own.
@@ -215,7 +216,30 @@ class Joiner {
     return JoinMasks(a, b);
   }
 
+  // The same in the lanes of `mask`, with nothing left of what only other lanes hold.
+  Value Restricted(Pair mask, Value value, int depth = 0) {
+    value = algebra_.Under(mask, value);
+    const std::optional<Algebra::Blended> blend = algebra_.AsBlend(value);
+    if (!blend || depth == kDeepestBlend) return value;
+    return algebra_.Blend(
+        blend->mask, blend->inside,
+        Restricted(algebra_.Bitwise(kAndNot, mask, blend->mask), blend->outside, depth + 1));
+  }
+
+  // Lanes that an enclosing "if" has switched off hold something unrelated, so they are joined apart.
   Value JoinVectors(Value a, Value b, const Execs& execs) {
+    std::optional<Algebra::Blended> oldest = algebra_.AsBlend(a);
+    if (!oldest || !algebra_.AsBlend(b) || widening_ != Widening::kNone) return JoinByExec(a, b, execs);
+    for (int depth = 0; depth < kDeepestBlend && algebra_.AsBlend(oldest->outside); ++depth)
+      oldest = algebra_.AsBlend(oldest->outside);
+    const Pair rest = algebra_.Bitwise(kAndNot, algebra_.AllLanes(), oldest->mask);
+    if (algebra_.Under(rest, a) != algebra_.Under(rest, b)) return JoinByExec(a, b, execs);
+    return algebra_.Blend(oldest->mask,
+                          JoinByExec(Restricted(oldest->mask, a), Restricted(oldest->mask, b), execs),
+                          algebra_.Under(rest, a));
+  }
+
+  Value JoinByExec(Value a, Value b, const Execs& execs) {
     if (!algebra_.AsBlend(a) && !algebra_.AsBlend(b)) return JoinPlain(a, b);
     // Where one side has no lane, the other's value serves for both.
     const auto part = [&](Pair our_lanes, Pair their_lanes) {

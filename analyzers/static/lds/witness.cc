@@ -286,8 +286,8 @@ bool Witness::Require(const Terms& terms, Value value, uint32_t wanted) {
   return is_met && !solver.is_too_deep();
 }
 
-uint32_t Witness::ValueOf(const Terms& terms, Value uniform) const {
-  return Solver(terms, settings_).Evaluate(uniform);
+uint32_t Witness::ValueOf(const Terms& terms, Value value, int lane) const {
+  return Solver(terms, settings_).Evaluate(value, lane);
 }
 
 }  // namespace wavegate::lds

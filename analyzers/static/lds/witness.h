@@ -16,7 +16,7 @@ class Witness {
  public:
   // Adds that a uniform value must be `wanted`. After false, the witness is no longer one.
   bool Require(const Terms& terms, Value value, uint32_t wanted);
-  uint32_t ValueOf(const Terms& terms, Value uniform) const;
+  uint32_t ValueOf(const Terms& terms, Value value, int lane = 0) const;
   // The terms that it has evaluated since this was last called.
   uint64_t TakeWork() { return std::exchange(work_, 0); }
 
