@@ -15,8 +15,10 @@ def test_clean_report_has_every_summary_field_and_the_hashes(wavegate, tmp_path)
     source = write(tmp_path / "a b.S", {"k": CLEAN})
     report = wavegate.check(source, status=0)
     assert report["verdict"] == "CLEAN"
+    text = "waits and LDS. Not checked: global memory and the output; nothing was replayed"
     assert report["summary"] == dict(kernels=1, replays=0, validated=0, mismatched=0, skipped=0,
-                                     inconclusive=0, errors=0, warnings=0, suppressed=0)
+                                     inconclusive=0, errors=0, warnings=0, suppressed=0,
+                                     checked=dict(waits=1, lds=1, globalMemory=0, output=0, text=text))
     assert report["files"][0]["sha256"] == hashlib.sha256(source.read_bytes()).hexdigest()
     process = wavegate.run("check", source, status=0)
     assert process.stderr == ""

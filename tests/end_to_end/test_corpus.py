@@ -8,7 +8,6 @@ CLEAN = {
     "an epilogue picked by parity": "rocblas/*_Type_ZZ_Contraction_l_Ailk_BjlkC_Cijk_Dijk_gfx90a.co",
     "wave32": "hipblaslt/TensileLibrary_BB_SB_HA_Bias_SAV_UA_Type_BS_HPA_*_gfx1100.co",
     "expert scheduling": "hipblaslt/*_F8F8_BF8_HA_Bias_SABV_SAV_UA_Type_F8B_HPA_*_Alik_Bljk_*_gfx1201.co",
-    "compiler output": "hipblaslt/Kernels.so-000-gfx90a.hsaco",
 }
 
 
@@ -17,6 +16,11 @@ def test_shipped_kernels_draw_no_error_and_no_gap(wavegate, corpus, pattern):
     files = sorted(corpus.glob(pattern))
     assert files
     assert wavegate.check(*files, "--only", "static", status=0)["summary"]["kernels"] >= len(files)
+
+
+def test_compiled_helpers_are_clean_once_their_size_is_given(wavegate, corpus):
+    helpers = corpus / "hipblaslt/Kernels.so-000-gfx90a.hsaco"
+    assert wavegate.check(helpers, "--only", "static", "--block=256", status=0)["summary"]["kernels"] > 100
 
 
 def test_a_shipped_hazard_is_found(wavegate, corpus):

@@ -112,8 +112,8 @@ def hazard_examples():
 
 
 def test_every_kind_of_hazard_has_an_example():
-    source = (ROOT / "analyzers" / "finding" / "finding.cc").read_text()
-    kinds = re.findall(r'case Kind::\w+:\s+return "(.*)"', source)
+    source = (ROOT / "common" / "kinds" / "finding_kinds.h").read_text()
+    kinds = re.findall(r'\{Kind::\w+, "([\w-]+)"', source)
     assert sorted(example.id for example in hazard_examples()) == sorted(kinds)
 
 

@@ -116,7 +116,8 @@ def run_file(code: Path, most_kernels: int, launch: list[str], args: argparse.Na
             counts["mutants"] += 1
             where = f"{code.name} {name} without {batch[name][0]:#x}"
             if not races(replayed):
-                counts["raced statically alone"] += bool(races(static[name]))
+                if races(static[name]):
+                    print(f"on a path that replay did not take: {where}")
                 continue
             counts["raced in replay"] += 1
             counts["reported"] += bool(races(replayed) & races(static[name]))
@@ -142,9 +143,10 @@ def main() -> int:
             code = compile_kernels(target, Path(folder))
             faults += run_file(code, sys.maxsize, ["--grid=1", "--block=256"], args, counts)
         for target in SHIPPED_TARGETS if args.hipblaslt else []:
-            libraries = [path for path in sorted(args.hipblaslt.glob(f"TensileLibrary_*_{target}.co"))
-                         if 100_000 < path.stat().st_size < 1_000_000]
-            code = unpack(random.Random(args.seed).choice(libraries), Path(folder))
+            # Each round writes the file again, so the largest would be slow.
+            libraries = sorted((path for path in args.hipblaslt.glob(f"TensileLibrary_*_{target}.co")
+                                if path.stat().st_size < 1_000_000), key=lambda path: (path.stat().st_size, path))
+            code = unpack(random.Random(args.seed).choice(libraries[-5:]), Path(folder))
             faults += run_file(code, args.shipped, [], args, counts)
     if counts["reported"] < 0.98 * counts["raced in replay"]:
         faults.append("fewer than 98% of the races that replay found were reported")

@@ -99,7 +99,7 @@ TEST(Lds, ALoadIntoLdsNeedsVmcntEvenInItsOwnWave) {
   EXPECT_EQ(Findings(load + read, {"gfx942"}),
             "error lds-race global_load_lds_dword > ds_read_b32: s_waitcnt vmcnt(0)");
   EXPECT_EQ(Findings(read + load, {"gfx942"}),
-            "warning lds-race ds_read_b32 > global_load_lds_dword: s_waitcnt lgkmcnt(0)");
+            "error lds-race ds_read_b32 > global_load_lds_dword: s_waitcnt lgkmcnt(0)");
 }
 
 TEST(Lds, EqualValuesAreOnlyAWarning) {

@@ -34,11 +34,12 @@ TEST(Assemble, CountsEverythingOnce) {
                                       "replays { outcome: VALIDATED } replays { outcome: VALIDATED }"
                                       "replays { outcome: MISMATCHED } replays { outcome: SKIPPED }"
                                       "replays { outcome: NO_REFERENCE }"});
-  EXPECT_EQ(
-      report.summary().SerializeAsString(),
-      FromText<v1::Summary>("kernels: 4 replays: 4 validated: 2 mismatched: 1 skipped: 1 inconclusive: 1 "
-                            "errors: 1 warnings: 1")
-          .SerializeAsString());
+  EXPECT_EQ(report.summary().SerializeAsString(), FromText<v1::Summary>(R"(
+      kernels: 4 replays: 4 validated: 2 mismatched: 1 skipped: 1 inconclusive: 1 errors: 1 warnings: 1
+      checked { waits: 3 global_memory: 1 output: 1
+                text: "waits in 3 of 4 kernels, global memory in 1 of 4 kernels and the output in 1 of 4 kernels. "
+                      "Not checked: LDS" })")
+                                                      .SerializeAsString());
 }
 
 TEST(Assemble, WrongOutputIsAHazardThatNothingSuppresses) {

@@ -70,6 +70,7 @@ a.s:52: error: v8 is read too early [read-before-wait]
 HAZARD: 1 kernel, 1 error, 0 warnings
    replays:  2 ran, 2 validated, 0 mismatched, 1 skipped
    engine:   engine 1
+   checked:  waits, global memory and the output. Not checked: LDS
 )");
 }
 

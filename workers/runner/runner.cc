@@ -200,7 +200,10 @@ class Scheduler {
         Abandon(status);
         return;
       }
-      if (!status.ok()) AddGap(finding::Cause::kNotChecked, std::string(status.message()), report);
+      // A report that names an analysis has the static pass's result.
+      const auto cause =
+          report.analyses().empty() ? finding::Cause::kNotChecked : finding::Cause::kReplayStopped;
+      if (!status.ok()) AddGap(cause, std::string(status.message()), report);
 
       const std::lock_guard lock(mutex_);
       file.kernels.emplace(claim->index, std::move(report));

@@ -24,6 +24,8 @@ struct Access {
   finding::LdsAccess place;
   isa::Queue queue;
   bool is_exact = false;  // Each lane's address is known.
+  // An atomic whose address data chooses, within bounds that the code sets. Any of those bytes can be hit.
+  bool is_to_bins = false;
   Footprint bytes;
   // Where the address is a uniform unknown plus something known: that term, and the bytes from there.
   TermId base = 0;
@@ -32,7 +34,7 @@ struct Access {
 
   auto Key() const {
     return std::tuple(place.at, bytes.shape, bytes.base, base, from_base.shape, from_base.base, detail,
-                      is_exact);
+                      is_exact, is_to_bins);
   }
 };
 

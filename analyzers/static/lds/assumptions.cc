@@ -14,19 +14,36 @@ constexpr uint64_t kFewValues = 4;
 constexpr int kDeepestCaseSplit = 6;
 constexpr uint32_t kLargestStepBits = 12;
 
+void Record(TermId term, Range range, Assumptions& assumptions) {
+  const auto place = std::ranges::lower_bound(assumptions, term, {}, &Assumption::term);
+  if (place != assumptions.end() && place->term == term) {
+    place->range = range;
+  } else {
+    assumptions.insert(place, {term, range});
+  }
+}
+
 // A counter that has reached its limit, and had not one step earlier, tells how many steps the limit holds.
 // That ties the half by which an unrolled loop ends to the parity that its epilogue tests.
 bool AssumeTrips(Algebra& algebra, const Term& failed, Assumptions& assumptions) {
   const Value counter = failed.operands[0];
   const Value limit = failed.operands[1];
   const Range counts = Reader(algebra, assumptions).RangeOf(counter);
-  for (uint32_t shift = 0; shift < kLargestStepBits && counts.stride >> shift > 1; ++shift) {
+  for (uint32_t shift = 0; shift < kLargestStepBits && (counts.IsSingle() || counts.stride >> shift > 1);
+       ++shift) {
     const uint32_t step = 1U << shift;
     if ((counts.Bits().may & (step - 1)) != 0) break;
-    const Value was_below = algebra.Apply(failed.step, counter + (0 - step), limit);
-    if (Reader(algebra, assumptions).RangeOf(was_below) != Range::Of(1)) continue;
-    return Assume(algebra, algebra.Apply({kShiftRight}, limit + (step - 1), Value::Of(shift)),
-                  Image({kShiftRight}, counts, Range::Of(shift)), assumptions);
+    Reader reader(algebra, assumptions);
+    const Range was_below = counts.IsSingle()
+                                ? Image(failed.step, counts + (0 - step), reader.RangeOf(limit))
+                                : reader.RangeOf(algebra.Apply(failed.step, counter + (0 - step), limit));
+    if (was_below != Range::Of(1)) continue;
+    const Value trips = algebra.Apply({kShiftRight}, limit + (step - 1), Value::Of(shift));
+    const Range values = Image({kShiftRight}, counts, Range::Of(shift));
+    if (!values.IsSingle() || trips.IsConcrete()) return Assume(algebra, trips, values, assumptions);
+    // It follows already, but would not outlast a join with another trip.
+    Record(trips.term, values + (0 - trips.constant), assumptions);
+    break;
   }
   return true;
 }
@@ -75,12 +92,7 @@ bool Assume(Algebra& algebra, Value value, Range range, Assumptions& assumptions
       range.stride > before.stride ? range.Within(before) : before.Within(range);
   if (!narrowed) return false;
   if (narrowed->size() >= before.size()) return true;
-  const auto place = std::ranges::lower_bound(assumptions, value.term, {}, &Assumption::term);
-  if (place != assumptions.end() && place->term == value.term) {
-    place->range = *narrowed;
-  } else {
-    assumptions.insert(place, {value.term, *narrowed});
-  }
+  Record(value.term, *narrowed, assumptions);
   return AssumeOperands(algebra, algebra[value.term], *narrowed, assumptions);
 }
 

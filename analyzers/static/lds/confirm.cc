@@ -100,7 +100,12 @@ bool Confirmer::CanBothBeActive(const Conflict& conflict) {
   absl::InlinedVector<Value, 2> conditions;
   for (const Access* access : {&conflict.earlier, &conflict.later}) {
     const Detail& detail = tables_.accesses.DetailOf(*access);
-    const int lane = *LaneAt(detail, conflict.byte);
+    const int lane = access->is_to_bins ? std::countr_zero(detail.lanes) : *LaneAt(detail, conflict.byte);
+    if (access->is_to_bins) {
+      const Value bin = Value::Of(conflict.byte / detail.bytes * detail.bytes);
+      conditions.push_back(
+          algebra.Apply({isa::Primitive::kEqual}, algebra.InLane(detail.address, lane), bin));
+    }
     const Access& other = access == &conflict.earlier ? conflict.later : conflict.earlier;
     if (NeedsLargerBound(detail, lane, tables_.accesses.DetailOf(other))) return false;
     const Value half = lane < 32 ? detail.mask.low : detail.mask.high;
@@ -112,7 +117,9 @@ bool Confirmer::CanBothBeActive(const Conflict& conflict) {
   const auto depends_on_data = [&](Value condition) {
     return (algebra[condition.term].origins & Term::kLaneData) != 0;
   };
-  if (std::ranges::count_if(conditions, depends_on_data) == 2) return false;
+  if (!conflict.earlier.is_to_bins && !conflict.later.is_to_bins &&
+      std::ranges::count_if(conditions, depends_on_data) == 2)
+    return false;
   Witness witness = conflict.state.witness;
   return std::ranges::all_of(conditions,
                              [&](Value condition) { return witness.Require(algebra, condition, 1); });
@@ -156,8 +163,7 @@ bool Confirmer::ReadsOwnEqualWrite(const Wave& reader, const Access& write) {
 
 void Confirmer::Sees(const Conflict& conflict) {
   const auto& [state, earlier_wave, entry, earlier, later_wave, later, byte] = conflict;
-  const bool share_base = earlier.base != 0 && earlier.base == later.base;
-  if (!share_base && !(earlier.is_exact && later.is_exact)) return;
+  if (!conflict.CanBeConfirmed()) return;
   LdsRace race{.earlier = earlier.place, .later = later.place, .relation = LdsRace::kNoBarrier, .byte = byte};
   const isa::CounterRules& rules = RulesFor(slice_.program().target);
   uint8_t age = 0;

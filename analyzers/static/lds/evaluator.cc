@@ -27,6 +27,17 @@ uint32_t BitsOfHalves(isa::Halves halves) {
   return ((halves & isa::kLowHalf) != 0 ? 0xffff : 0) | ((halves & isa::kHighHalf) != 0 ? 0xffff0000 : 0);
 }
 
+Value SdwaSource(Algebra& algebra, const Instruction& instruction, int source, Value whole) {
+  const int64_t part =
+      instruction.Get(source == 0 ? isa::Modifier::kSrc0Sel : isa::Modifier::kSrc1Sel, kWholeDword);
+  if (part == kWholeDword) return whole;
+  const uint32_t bits = part < 4 ? 8 : 16;
+  const Value shifted = algebra.Apply({kShiftRight}, whole, Value::Of(bits * (part % 4)));
+  return instruction.operands[instruction.destinations + source].sext
+             ? algebra.Apply({kSignExtend}, shifted, Value::Of(bits))
+             : algebra.Apply({kAnd}, shifted, Value::Of((1U << bits) - 1));
+}
+
 }  // namespace
 
 Value Registers::Get(isa::Register reg) const {
@@ -175,7 +186,12 @@ void Evaluator::RunFormula(const Instruction& instruction, const isa::IntegerIns
     if (index == isa::Formula::kAbsent) return {};
     if (values[index]) return *values[index];
     const Node& node = formula.nodes[index];
-    if (index < formula.parameters) return *(values[index] = parameter(index));
+    if (index < formula.parameters) {
+      const bool is_part =
+          instruction.encoding == isa::Encoding::kSdwa && index < 2 && node.kind != Node::kFlag;
+      const Pair whole = parameter(index);
+      return *(values[index] = is_part ? Pair{SdwaSource(algebra_, instruction, index, whole.low)} : whole);
+    }
     if (node.kind == Node::kConstant) return Pair::Of(node.constant);
     const auto [a, b, c] = node.operands;
     return *(values[index] = algebra_.Apply(node.step, self(self, a), self(self, b), self(self, c)));

@@ -180,10 +180,12 @@ class Explorer {
     const auto alike = [&](const Waiting& one) -> size_t {
       return std::ranges::count(waiting, one.key, &Waiting::key);
     };
-    // The first of its kind took the shortest way, and so has the smallest sizes.
+    // The shortest way to here has the smallest sizes, which often have code of their own.
     const auto rank = [&](const Waiting& one) {
-      const bool is_first = &one == &*std::ranges::find(waiting, one.key, &Waiting::key);
-      return std::tuple(alike(one), !is_first, one.state->draw);
+      const auto is_shorter = [&](const Waiting& other) {
+        return other.key == one.key && other.state->witness.size() < one.state->witness.size();
+      };
+      return std::tuple(alike(one), std::ranges::any_of(waiting, is_shorter), one.state->draw);
     };
     const auto last = std::ranges::max_element(waiting, {}, rank);
     if (alike(*last) > kSampledAlike || waiting.size() > kSampledAtPlace) waiting.erase(last);
@@ -242,8 +244,8 @@ class Explorer {
   }
 
   // Assembly tests a count against 0 as unsigned, and then its counter as signed. No count reaches 2^31.
-  void AssumeCountIsPositive(State& state, Value exit_test) {
-    const Term& test = algebra_[exit_test.term];
+  void AssumeCountIsPositive(State& state, Value condition) {
+    const Term& test = algebra_[condition.term];
     if (test.kind != Term::kStep || test.step.primitive != isa::Primitive::kLess || !test.step.is_signed)
       return;
     const Value count = test.operands[1];
@@ -367,8 +369,7 @@ class Explorer {
       const isa::Instruction& branch = slice_.program()[slice_[group[0]->at].index];
       if (conditions.size() > kMostIndependentWaves && !context_.samples)
         context_.shortfall = {Shortfall::kWavesDiverge, slice_[group[0]->at].index};
-      if (context_.is_thorough && layout_.nodes[node].loop != kNoNode)
-        AssumeCountIsPositive(*state, conditions[0]);
+      if (context_.is_thorough) AssumeCountIsPositive(*state, conditions[0]);
       const bool together = context_.samples || conditions.size() > kMostIndependentWaves;
       Fork(std::move(state), std::span(conditions).first(together ? conditions.size() : 1),
            branch.operation->condition.tested == isa::BranchCondition::kExec);

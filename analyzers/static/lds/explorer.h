@@ -21,6 +21,13 @@ struct Conflict {
   const Wave& later_wave;
   const Access& later;
   uint32_t byte;
+
+  bool SharesBase() const { return earlier.base != 0 && earlier.base == later.base; }
+  // Otherwise the addresses only may overlap.
+  bool CanBeConfirmed() const {
+    return SharesBase() || (earlier.is_exact && (later.is_exact || later.is_to_bins)) ||
+           (earlier.is_to_bins && later.is_exact);
+  }
 };
 
 class Observer {

@@ -86,6 +86,10 @@ class Joiner {
       if (comparison) restated.emplace_back(*comparison, range);
       changed_ |= !comparison && !holds;
     }
+    // What only they have assumed may follow from what we have.
+    for (const auto [id, range] : widening_ == Widening::kNone ? theirs_.assumptions : Assumptions()) {
+      if (range.stride > 1) restated.emplace_back(Value{id}, range.Hull(our_reader_.RangeOf({id})));
+    }
     for (const auto& [comparison, range] : restated) Assume(algebra_, comparison, range, joined);
     return joined;
   }
@@ -172,12 +176,20 @@ class Joiner {
     return algebra_.Sum(symbol, a.Concrete());
   }
 
+  // The mask without the symbol of an earlier join, or else joins would pile their symbols up.
+  Value BoundOf(Value mask) {
+    if (!algebra_.IsMask(mask) || algebra_[mask.term].kind != Term::kChoice) return mask;
+    const Algebra::Split split = algebra_.SplitOf(mask);
+    const bool is_symbol = algebra_[split.atom.term].kind == Term::kSymbol;
+    return is_symbol ? algebra_.Bitwise(kOr, split.inside, split.outside) : mask;
+  }
+
   // The result lies between the lanes that both surely have and a mask that holds both.
   Value JoinMasks(Value a, Value b) {
     if (a == b && !IsOwn(a)) return a;
     const auto [found, is_new] = masks_.try_emplace(std::pair(a, b));
     if (!is_new) return found->second;
-    Value most = algebra_.Bitwise(kOr, a, b);
+    Value most = algebra_.Bitwise(kOr, BoundOf(a), BoundOf(b));
     const Value least = Value::Of(algebra_.BitsOf(a).must & algebra_.BitsOf(b).must);
     uint8_t origins = algebra_[b.term].origins | algebra_[a.term].origins;
     if (const std::optional<Algebra::Split> own = OwnMask(a)) {
@@ -227,16 +239,19 @@ class Joiner {
   }
 
   // Lanes that an enclosing "if" has switched off hold something unrelated, so they are joined apart.
-  Value JoinVectors(Value a, Value b, const Execs& execs) {
+  Value JoinVectors(Value a, Value b, const Execs& execs, int layer = 0) {
     std::optional<Algebra::Blended> oldest = algebra_.AsBlend(a);
-    if (!oldest || !algebra_.AsBlend(b) || widening_ != Widening::kNone) return JoinByExec(a, b, execs);
+    if (!oldest || !algebra_.AsBlend(b) || layer == kDeepestBlend) return JoinByExec(a, b, execs);
     for (int depth = 0; depth < kDeepestBlend && algebra_.AsBlend(oldest->outside); ++depth)
       oldest = algebra_.AsBlend(oldest->outside);
     const Pair rest = algebra_.Bitwise(kAndNot, algebra_.AllLanes(), oldest->mask);
-    if (algebra_.Under(rest, a) != algebra_.Under(rest, b)) return JoinByExec(a, b, execs);
-    return algebra_.Blend(oldest->mask,
-                          JoinByExec(Restricted(oldest->mask, a), Restricted(oldest->mask, b), execs),
-                          algebra_.Under(rest, a));
+    const Value unrelated = algebra_.Under(rest, a);
+    if (unrelated != algebra_.Under(rest, b) || IsOwn(unrelated) || IsOwn(oldest->mask.low) ||
+        IsOwn(oldest->mask.high))
+      return JoinByExec(a, b, execs);
+    return algebra_.Blend(
+        oldest->mask, JoinVectors(Restricted(oldest->mask, a), Restricted(oldest->mask, b), execs, layer + 1),
+        unrelated);
   }
 
   Value JoinByExec(Value a, Value b, const Execs& execs) {

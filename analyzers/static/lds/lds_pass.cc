@@ -32,8 +32,7 @@ class Suspects final : public Observer {
                                                          : nullptr;
     Suspect& suspect = pairs[PairOf(conflict)];
     if (unknown != nullptr) suspect.unknown = unknown->place.at;
-    suspect.is_ever_exact |=
-        unknown == nullptr || (conflict.earlier.base != 0 && conflict.earlier.base == conflict.later.base);
+    suspect.can_be_confirmed |= conflict.CanBeConfirmed();
   }
   void SeesAddresses(const State& /*state*/, const Wave& wave, finding::LdsAccess place,
                      const Detail& piece) override {
@@ -47,7 +46,7 @@ class Suspects final : public Observer {
 
   struct Suspect {
     std::optional<InstructionIndex> unknown;  // One of the two, if its address was not always known.
-    bool is_ever_exact = false;               // Or both had the same unknown base.
+    bool can_be_confirmed = false;
   };
   absl::flat_hash_map<InstructionPair, Suspect> pairs;
   std::vector<bool> within_declared;
@@ -122,7 +121,7 @@ class Pass {
   // Of those that a sample could confirm.
   bool HasOpenPair(const Suspects& suspects) const {
     return std::ranges::any_of(suspects.pairs, [&](const auto& entry) {
-      return entry.second.is_ever_exact && !confirmed_.settled.contains(entry.first);
+      return entry.second.can_be_confirmed && !confirmed_.settled.contains(entry.first);
     });
   }
 

@@ -43,6 +43,16 @@ bool SetsAllOnes(const Instruction& instruction) {
          instruction.operands.size() == 2;
 }
 
+// As if its sources were whole. The evaluator picks their parts.
+std::optional<isa::IntegerInstruction> DescribeSdwa(Instruction instruction) {
+  using enum isa::Modifier;
+  if (instruction.Get(kDstSel, kWholeDword) != kWholeDword || instruction.Has(kClamp)) return std::nullopt;
+  instruction.encoding = {};
+  instruction.modifiers = {};
+  for (isa::Operand& operand : instruction.operands) operand.sext = false;
+  return DescribeInteger(instruction);
+}
+
 bool Overlap(const RegisterSet& a, const RegisterSet& b) {
   uint64_t common = 0;
   for (int word = 0; word < isa::kRegisters / 64; ++word) common |= a.word(word) & b.word(word);
@@ -344,7 +354,8 @@ Slice::Slice(const Layout& layout, const std::vector<bool>& may_access,
 const isa::IntegerInstruction* Slice::IntegerOf(const Instruction& instruction) {
   const auto [found, is_new] = integer_of_.try_emplace(&instruction);
   if (!is_new) return found->second;
-  std::optional<isa::IntegerInstruction> integer = DescribeInteger(instruction);
+  std::optional<isa::IntegerInstruction> integer =
+      instruction.encoding == isa::Encoding::kSdwa ? DescribeSdwa(instruction) : DescribeInteger(instruction);
   return found->second = integer ? &integers_.emplace_back(*std::move(integer)) : nullptr;
 }
 

@@ -24,6 +24,9 @@ inline constexpr Position kNowhere = UINT32_MAX;
 using Slot = uint16_t;
 inline constexpr Slot kNoSlot = UINT16_MAX;
 
+// In SDWA's selectors, 0 to 3 are bytes, and 4 and 5 are halves.
+inline constexpr int64_t kWholeDword = 6;
+
 struct Liveness {
   isa::RegisterSet live;
   // Those that decide an address or the lanes of an access, and not only a branch.

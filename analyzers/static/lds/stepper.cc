@@ -24,6 +24,7 @@ Stepper::Stepper(Slice& slice, const Workgroup& workgroup, Strategy strategy, Ta
     : slice_(slice),
       rules_(RulesFor(slice.program().target)),
       strategy_(strategy),
+      declared_lds_(workgroup.descriptor.lds_bytes),
       tables_(tables),
       algebra_(tables.algebra),
       observer_(observer),
@@ -154,6 +155,9 @@ std::optional<Access> Stepper::Describe(const State& state, Wave& wave, const St
     Reader reader(algebra_, state.assumptions);
     const Footprint known = footprints.Of(piece.address, detail.lanes, piece.bytes);
     access.bytes = footprints.Spread(known, OffsetsOf(algebra_, piece, reader));
+    access.is_to_bins = access.place.action == LdsAccess::kAtomic &&
+                        (algebra_[piece.address.term].origins & Term::kLaneData) != 0 &&
+                        reader.RangeOf(piece.address).Most() + piece.bytes <= declared_lds_;
     if (algebra_[piece.address.term].is_uniform) {
       access.base = piece.address.term;
       access.from_base = known;

@@ -42,6 +42,7 @@ class Stepper {
   Slice& slice_;
   const isa::CounterRules& rules_;
   const Strategy strategy_;
+  const uint32_t declared_lds_;
   Tables& tables_;
   Algebra& algebra_;
   Observer& observer_;

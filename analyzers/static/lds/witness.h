@@ -17,6 +17,8 @@ class Witness {
   // Adds that a uniform value must be `wanted`. After false, the witness is no longer one.
   bool Require(const Terms& terms, Value value, uint32_t wanted);
   uint32_t ValueOf(const Terms& terms, Value value, int lane = 0) const;
+  // The number of requirements.
+  size_t size() const { return requirements_.size(); }
   // The terms that it has evaluated since this was last called.
   uint64_t TakeWork() { return std::exchange(work_, 0); }
 
