@@ -35,20 +35,18 @@ void Enter(Session& sql, const char* condition, const std::vector<Parameter>& pa
 
 }  // namespace
 
-void AddLatestResults(Session& sql, int64_t job) {
+void AddLatestResults(Session& sql, int64_t job, const Parameter& kernels) {
   Enter(sql, "job = $1", {job});
   sql.Query(R"sql(
       UPDATE branch_kernels AS known SET first_place = own.place FROM commits AS own
       WHERE own.id = (SELECT commit_id FROM jobs WHERE number = $1)
         AND EXISTS (SELECT FROM commits WHERE branch = own.branch AND place > own.place)
-        AND known.branch = own.branch AND first_place > own.place
-        AND kernel IN (SELECT kernel FROM kernel_results WHERE job = $1))sql",
-            {job});
+        AND known.branch = own.branch AND first_place > own.place AND kernel = ANY ($2::uuid[]))sql",
+            {job, kernels});
 }
 
 void RecomputeLatestResults(Session& sql, int64_t branch, const Parameter& kernels) {
-  sql.Query("DELETE FROM branch_kernels WHERE branch = $1 AND kernel IN (SELECT unnest($2::uuid[]))",
-            {branch, kernels});
+  sql.Query("DELETE FROM branch_kernels WHERE branch = $1 AND kernel = ANY ($2::uuid[])", {branch, kernels});
   Enter(sql, "branch = $1 AND kernel IN (SELECT unnest($2::uuid[]))", {branch, kernels});
   UpdateVerdicts(sql, Array({std::to_string(branch)}), kernels);
 }
@@ -62,16 +60,21 @@ void MoveLatestResults(Session& sql, int64_t commit, const Parameter& from) {
             {commit, from});
 }
 
+// PostgreSQL's statistics know nothing of rows that this transaction wrote, and may take a large table for a
+// tiny one. So there is no join, and only the index by kernel suits the subquery.
 void UpdateVerdicts(Session& sql, const Parameter& branches, const Parameter& kernels) {
-  sql.Query(R"sql(
-      UPDATE branch_kernels AS known SET verdict = wanted FROM (
-        SELECT branch, kernel, (
-            SELECT CASE WHEN bool_or(state = 'OPEN') THEN 'HAZARD'
-                        WHEN bool_or(removed_commit IS NOT NULL) THEN NULL ELSE run_verdict END
-            FROM hazards WHERE (branch, kernel) = (latest.branch, latest.kernel) AND end_moment > place[1:2]) AS wanted
-        FROM branch_kernels AS latest WHERE branch = ANY ($1::bigint[]) AND kernel IN (SELECT unnest($2::uuid[])) OFFSET 0) AS new
-      WHERE (known.branch, known.kernel) = (new.branch, new.kernel) AND verdict IS DISTINCT FROM wanted)sql",
+  constexpr char kWanted[] = R"sql((
+      SELECT CASE WHEN bool_or(state = 'OPEN') THEN 'HAZARD'
+                  WHEN bool_or(removed_commit IS NOT NULL) THEN NULL ELSE run_verdict END
+      FROM (SELECT * FROM hazards WHERE kernel = known.kernel OFFSET 0) AS own
+      WHERE branch = known.branch AND end_moment > place[1:2]))sql";
+  sql.Execute("SET LOCAL enable_seqscan = off");
+  sql.Query(absl::StrCat("UPDATE branch_kernels AS known SET verdict = ", kWanted,
+                         " WHERE branch = ANY ($1::bigint[]) AND kernel = ANY ($2::uuid[])"
+                         " AND verdict IS DISTINCT FROM ",
+                         kWanted),
             {branches, kernels});
+  sql.Execute("RESET enable_seqscan");
 }
 
 }  // namespace wavegate::store

@@ -6,8 +6,8 @@
 
 namespace wavegate::store {
 
-// For a job whose commit has its place.
-void AddLatestResults(Session& sql, int64_t job);
+// For a job whose commit has its place. `kernels` are all of its own.
+void AddLatestResults(Session& sql, int64_t job, const Parameter& kernels);
 
 // From all the jobs of the branch.
 void RecomputeLatestResults(Session& sql, int64_t branch, const Parameter& kernels);

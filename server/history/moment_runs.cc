@@ -35,7 +35,7 @@ void AddRuns(Session& sql, const JobRef& source, const std::string& root, const 
         SELECT string_agg(encode(finding, 'base64'), ',' ORDER BY position) FILTER (WHERE severity = 'ERROR') AS errors,
                string_agg(kind || ' ' || fingerprint, ',') FILTER (WHERE severity <> 'ERROR') AS others
         FROM findings WHERE job = $1 AND kernel_position = results.position) AS own
-      WHERE job = $1 AND kernel IN (SELECT unnest($2::uuid[])) ORDER BY position)sql",
+      WHERE job = $1 AND kernel = ANY ($2::uuid[]) ORDER BY position)sql",
                               {source.job, kernels});
   if (rows.empty()) return;
   const v1::Report outline = LoadOutline(sql, source.job);

@@ -67,14 +67,17 @@ void FollowMoves(Session& sql, const BranchRef& branch, const std::vector<Move>&
 }
 
 // Reworks the kernels in which `job` has a hazard, and those that have one within the span: all of them, or
-// only those that the job has.
-void ReworkSpan(Session& sql, const BranchRef& branch, const Span& span, int64_t job, bool is_every_kernel) {
-  const std::string query = absl::StrCat(
-      KernelsWithHazards("$1::bigint"), R"sql(
-      UNION SELECT kernel FROM hazards WHERE branch = $2 AND end_moment >= $3::bigint[] AND first_moment <= $4::bigint[])sql",
-      is_every_kernel ? "" : " AND kernel IN (SELECT kernel FROM kernel_results WHERE job = $1)");
-  ReworkHazards(sql, branch, span.first, span.last,
-                FirstColumn(sql.Query(query, {job, branch.id, span.first.ToArray(), span.last.ToArray()})));
+// only those of `among`.
+void ReworkSpan(Session& sql, const BranchRef& branch, const Span& span, int64_t job,
+                const Parameter* among) {
+  std::string query = KernelsWithHazards("$1::bigint") + R"sql(
+      UNION SELECT kernel FROM hazards WHERE branch = $2 AND end_moment >= $3::bigint[] AND first_moment <= $4::bigint[])sql";
+  std::vector<Parameter> parameters = {job, branch.id, span.first.ToArray(), span.last.ToArray()};
+  if (among != nullptr) {
+    query += " AND kernel = ANY ($5::uuid[])";
+    parameters.push_back(*among);
+  }
+  ReworkHazards(sql, branch, span.first, span.last, FirstColumn(sql.Query(query, parameters)));
 }
 
 BranchRef FindOrAddBranch(Session& sql, const Origin& origin) {
@@ -99,7 +102,7 @@ void DeleteFromCommit(Session& sql, int64_t commit, const Ids& jobs) {
   const std::vector<Move> moves = PlaceCommit(sql, branch, commit);
   FollowMoves(sql, branch, moves);
   RecomputeLatestResults(sql, branch.id, kernels);
-  ReworkSpan(sql, branch, Span(moves), /*job=*/0, /*is_every_kernel=*/true);
+  ReworkSpan(sql, branch, Span(moves), /*job=*/0, /*among=*/nullptr);
   sql.Query("DELETE FROM branches WHERE id = $1 AND NOT EXISTS (SELECT FROM commits WHERE branch = $1)",
             {branch.id});
 }
@@ -119,9 +122,11 @@ void RecordJob(Session& sql, int64_t job) {
   sql.Query("UPDATE branches SET update_time = now() WHERE id = $1", {branch.id});
   const std::vector<Move> moves = PlaceCommit(sql, branch, JoinCommit(sql, branch, job, origin));
   FollowMoves(sql, branch, moves);
-  AddLatestResults(sql, job);
+  const Parameter kernels =
+      sql.Query("SELECT ARRAY(SELECT kernel FROM kernel_results WHERE job = $1)", {job})[0].Text(0);
+  AddLatestResults(sql, job, kernels);
   const Span span(moves);
-  ReworkSpan(sql, branch, span, job, !origin.whole_tree.empty() || !span.moved.empty());
+  ReworkSpan(sql, branch, span, job, origin.whole_tree.empty() && span.moved.empty() ? &kernels : nullptr);
 }
 
 absl::Status DeleteJob(Database& database, const std::string& id) {

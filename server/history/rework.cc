@@ -88,7 +88,7 @@ class Rework {
     }
     for (const Row& row : sql_.Query(R"sql(
         SELECT kernel, fingerprint, first_commit, first_job, first_moment[1], first_moment[2] FROM hazards
-        WHERE branch = $1 AND kernel IN (SELECT unnest($2::uuid[])) AND first_moment < $3::bigint[] AND end_moment >= $3)sql",
+        WHERE branch = $1 AND kernel = ANY ($2::uuid[]) AND first_moment < $3::bigint[] AND end_moment >= $3)sql",
                                      {branch_.id, kernels_, first_.ToArray()})) {
       tracks_[row.Text(0)].starts[row.Text(1)] = {row.Integer(2), row.Integer(3), Moment::FromRow(row, 4)};
     }
@@ -130,31 +130,34 @@ class Rework {
     states.Flush();
   }
 
-  // A hazard that is open where its track stops gets its new start, and keeps the end that was stored.
   void ReplaceHazards() {
-    std::vector<std::string> kernels, stops;
+    std::map<Moment, std::vector<std::string>> kernels_by_stop;
     for (const auto& [kernel, track] : tracks_) {
-      kernels.push_back(kernel);
-      stops.push_back(track.stop.ToArray());
+      kernels_by_stop[track.stop].push_back(kernel);
       if (track.stop != kAfterAll) continue;
       for (const ledger::OpenHazard& hazard : track.state.hazards())
         records_.push_back(
             {kernel, hazard.fingerprint(), track.starts.at(hazard.fingerprint()), LastSeen(hazard)});
     }
+    for (const auto& [stop, kernels] : kernels_by_stop) TakeStoredHazards(kernels, stop);
+    InsertRecords();
+  }
+
+  // A hazard that is open where its track stops gets its new start, and keeps the end that was stored.
+  void TakeStoredHazards(const std::vector<std::string>& kernels, Moment stop) {
     for (const Row& row : sql_.Query(R"sql(
-        DELETE FROM hazards USING unnest($2::uuid[], $3::text[]) AS tracks (followed, stop)
-        WHERE branch = $1 AND kernel = followed AND first_moment <= stop::bigint[] AND end_moment >= $4::bigint[]
+        DELETE FROM hazards
+        WHERE branch = $1 AND kernel = ANY ($2::uuid[]) AND first_moment <= $3::bigint[] AND end_moment >= $4::bigint[]
         RETURNING kernel, fingerprint, first_commit, kind, message, last_job, suppressed, fixed_commit, fixed_job,
                   removed_commit, end_moment[1], end_moment[2])sql",
-                                     {branch_.id, Array(kernels), Array(stops), first_.ToArray()})) {
+                                     {branch_.id, Array(kernels), stop.ToArray(), first_.ToArray()})) {
       commits_.insert(row.Text(2));
       const Track& track = tracks_.at(row.Text(0));
       End end = {row.Text(3),    row.Text(4),    row.Integer(5), row.Boolean(6),
                  row.Integer(7), row.Integer(8), row.Integer(9), Moment::FromRow(row, 10)};
-      if (end.moment > track.stop)
+      if (end.moment > stop)
         records_.push_back({row.Text(0), row.Text(1), track.starts.at(row.Text(1)), std::move(end)});
     }
-    InsertRecords();
   }
 
   // A fix is never dated before its hazard, though the times of commits need not follow their order.
@@ -211,10 +214,10 @@ void RegroupHazards(Session& sql, const Parameter& branches, const Parameter& ke
   sql.Query(R"sql(
       WITH removed AS (
         DELETE FROM hazard_groups
-        WHERE branch = ANY ($1::bigint[]) AND kernel IN (SELECT unnest($2::uuid[])) AND first_commit = ANY ($3::bigint[]))
+        WHERE branch = ANY ($1::bigint[]) AND kernel = ANY ($2::uuid[]) AND first_commit = ANY ($3::bigint[]))
       INSERT INTO hazard_groups
       SELECT min(id), count(*), branch, kernel, target, kind, state, first_commit, first_time, fixed_commit, fixed_time
-      FROM hazards WHERE branch = ANY ($1) AND kernel IN (SELECT unnest($2)) AND first_commit = ANY ($3)
+      FROM hazards WHERE branch = ANY ($1) AND kernel = ANY ($2) AND first_commit = ANY ($3)
       GROUP BY 3, 4, 5, 6, 7, 8, 9, 10, 11, triage, removed_commit)sql",
             {branches, kernels, commits});
   UpdateVerdicts(sql, branches, kernels);
