@@ -24,6 +24,7 @@ set(CPACK_PACKAGE_CONTACT "The wavegate authors")
 set(CPACK_PACKAGE_DESCRIPTION "wavegate checks AMD GPU kernels for missing waits and races, with no GPU.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS postgresql)  # For `serve` without --database.
+# For `serve` without --database. PostgreSQL looks up its user, which under systemd is a dynamic one.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "postgresql, libnss-systemd")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 include(CPack)

@@ -3,7 +3,7 @@
 
     tests/end_to_end/service/benchmark.py ~/.cache/wavegate-corpus [PART...]
 
-The parts are latency, intake, fairness, scaling and database; the default is all.
+PARTS names the parts, and the default is all.
 docs/operations.md has the figures.
 """
 import os
@@ -17,8 +17,14 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from pathlib import Path
 
-from harness import ROOT, WAVEGATE, Fleet, Postgres, children, wait_for
+sys.path.append(str(Path(__file__).resolve().parents[1]))
 
+from commits import Commits  # noqa: E402
+from harness import ROOT, WAVEGATE, Fleet, Postgres, children, wait_for  # noqa: E402
+from kernels import library  # noqa: E402
+from sources import CLEAN, HAZARD  # noqa: E402
+
+PARTS = ["latency", "intake", "fairness", "scaling", "database", "large_source", "backfill"]
 EXAMPLE = ROOT / "examples" / "late-wait"
 SMALL = (EXAMPLE / "after.s", "--launch", EXAMPLE / "launch.yaml", "--shape", "64x64x96")
 LIBRARY = "TensileLibrary_HH_HH_HA_Bias_SAV_Type_HH_HPA_Contraction_l_Ailk_Bljk_Cijk_Dijk_gfx90a.co"
@@ -141,13 +147,44 @@ class Benchmark:
         for title in ("a sweep with its upload", "the same sweep again"):
             cost(title, lambda: server.cli("submit", *self.sweep, status=None))
 
+    def large_source(self):
+        server = self.serve(2)
+        source = library(server.data / "large.s", [CLEAN if i % 10 else HAZARD for i in range(20_000)])
+
+        def cost(action):
+            """This script's share is that of the command, which it waits for."""
+
+            def used():
+                daemons = server.process.pid, self.postgres.process.pid
+                return sum(os.times()[:4]) + sum(map(processor_seconds, daemons))
+
+            before = used()
+            return f"{timed(action):.1f} s, and {used() - before:.1f} s of processor time"
+
+        print("a source of 20,000 kernels")
+        print(" check:", cost(lambda: subprocess.run([WAVEGATE, "check", source], stdout=subprocess.DEVNULL)))
+        print(" submit:", cost(lambda: server.cli("submit", source, status=1)))
+
+    def backfill(self):
+        for count in (100, 200, 400):
+            server = self.serve(1)
+            commits = Commits(server, server.data)
+            before = processor_seconds(self.postgres.process.pid)
+            for number in reversed(range(count)):
+                # Of 20 kernels, ten always have a hazard, and ten have one in every other ten commits.
+                kernels = {f"k{i}": HAZARD if i < 10 or (number + i) // 10 % 2 else CLEAN for i in range(20)}
+                commits.push(number, kernels, commit=f"{number:040x}")
+            cost = 1000 * (processor_seconds(self.postgres.process.pid) - before) / count
+            print(f"{count} commits, newest first: {cost:.0f} ms of PostgreSQL's processor time each")
+            server.stop()
+
 
 def main():
     if len(sys.argv) < 2:
         sys.exit(__doc__)
     postgres = Postgres()
     try:
-        for part in sys.argv[2:] or ["latency", "intake", "fairness", "scaling", "database"]:
+        for part in sys.argv[2:] or PARTS:
             with tempfile.TemporaryDirectory() as folder:
                 fleet = Fleet(Path(folder))
                 try:

@@ -15,7 +15,7 @@ import time
 from pathlib import Path
 
 from browser import Browser
-from harness import ROOT, Fleet, Postgres, psql
+from harness import ROOT, Fleet, Postgres, psql, wait_for
 
 RACY, CLEAN, LAUNCH = (ROOT / "examples/late-wait" / name for name in ("before.s", "after.s", "launch.yaml"))
 ROUNDS = 9
@@ -44,7 +44,10 @@ def fill(fleet, database):
     psql(database, (Path(__file__).parent / "released/0.1.0.sql").read_text())
     psql(database, Path(__file__).with_suffix(".sql").read_text())
     start = time.monotonic()
-    server = fleet.serve("--database", database, "--workers", 1)
+    server = fleet.new_server("--database", database, "--workers", 1)
+    server.launch()
+    wait_for(lambda: "event=listening" in server.log() or server.process.poll() is not None, 1800)
+    server.await_ready()
     print(f"The upgrade took {time.monotonic() - start:.0f} s")
     shapes = [{"m": 64, "n": 64, "k": k} for k in (32, 96, 300)]
     for source in (RACY, CLEAN):

@@ -195,7 +195,7 @@ def test_openapi_describes_what_the_routes_answer(server, api):
     # These need a GitHub, so the bot's tests call them.
     del operations["AttachJob"], operations["PublishJob"]
     spare_job, spare_commit = server.create(RACY, options=STATIC), "c" * 40
-    server.job(server.create(RACY, options=STATIC, labels={"branch": "spare", "commit": spare_commit}), wait=200)
+    server.report(server.create(RACY, options=STATIC, labels={"branch": "spare", "commit": spare_commit}))
     for name, (verb, path, operation) in operations.items():
         path = path.format(
             job_id=spare_job if name == "DeleteJob" else job,
