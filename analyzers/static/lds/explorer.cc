@@ -1,11 +1,11 @@
 #include "analyzers/static/lds/explorer.h"
 
 #include <algorithm>
-#include <map>
 #include <memory>
 #include <random>
 #include <utility>
 
+#include "analyzers/static/lds/agenda.h"
 #include "analyzers/static/lds/loops.h"
 #include "analyzers/static/lds/stepper.h"
 
@@ -14,39 +14,12 @@ namespace {
 
 using cfg::Edge;
 using cfg::NodeId;
-using StatePointer = std::unique_ptr<State>;
 
-// Bounds the memory of one exploration.
-constexpr TermId kMostTerms = 250'000;
-// States with different keys that wait at one place, before they are joined all the same.
-constexpr size_t kMostKeysAtPlace = 24;
 // Waves that may each go their own way to a barrier, before the combinations are too many.
 constexpr size_t kMostIndependentWaves = 4;
 // When sampling.
-constexpr size_t kSampledAtPlace = 16;
-constexpr size_t kSampledAlike = 2;
 constexpr uint32_t kSampledTripsOfOpenLoop = 3;
 constexpr uint32_t kSampledTripsOfFixedLoop = 160;
-
-// What an exploration shares with those of single waves within it.
-struct Context {
-  Slice& slice;
-  Tables& tables;
-  Observer& observer;
-  Stepper stepper;
-  const bool samples;
-  const bool is_thorough;
-  const uint64_t most_work;
-  std::mt19937 random;
-  std::optional<Shortfall> shortfall;
-  bool is_out_of_steps = false;
-};
-
-size_t SizeOf(const State& state) {
-  size_t size = 0;
-  for (const Wave& wave : state.waves) size += wave.values.size() + wave.accesses.size() / 4;
-  return size;
-}
 
 class Explorer {
  public:
@@ -61,52 +34,18 @@ class Explorer {
         meeting_(meeting) {}
 
   void Run(State first) {
-    forked_.push_back(std::make_unique<State>(std::move(first)));
-    while (!context_.is_out_of_steps && !(forked_.empty() && waiting_.empty())) {
-      if (forked_.empty()) {
-        const auto first_site = waiting_.extract(waiting_.begin());
-        for (Waiting& waiting : first_site.mapped()) forked_.push_back(std::move(waiting.state));
-      }
-      StatePointer state = std::move(forked_.back());
-      forked_.pop_back();
-      Advance(std::move(state));
-    }
+    agenda_.AddForked(std::make_unique<State>(std::move(first)));
+    while (!context_.is_out_of_steps && !agenda_.empty()) Advance(agenda_.TakeNext());
   }
 
  private:
-  // The first step that is still to run, then each wave's place.
-  using Site = std::pair<uint64_t, Places>;
-  struct Waiting {
-    StatePointer state;
-    std::optional<uint64_t> key;
-  };
-
-  // ---- Scheduling.
-
-  // A wave that has come round a loop goes on once the loop's body is done with.
-  uint64_t TurnOf(const Wave& wave) const {
-    if (wave.status == Wave::kRunning) return 2 * uint64_t{wave.at};
-    if (wave.status != Wave::kAtLoopHead) return UINT64_MAX;
-    return 2 * uint64_t{slice_.EndOf(layout_.nodes[slice_[wave.at].node].loop_last)} + 1;
-  }
-
-  // Waves that meet at barriers in different copies of a loop must all have made its test before any is
-  // widened.
-  const Wave* NextWave(const State& state) const {
-    const auto rank = [&](const Wave& wave) {
-      const bool waits_for_all =
-          wave.status == Wave::kAtLoopHead && layout_.nodes[slice_[wave.at].node].loop_has_barrier;
-      return std::pair(wave.status > Wave::kAtLoopHead ? 2 : waits_for_all ? 1 : 0, TurnOf(wave));
-    };
-    const Wave& next = *std::ranges::min_element(state.waves, {}, rank);
-    return next.status > Wave::kAtLoopHead ? nullptr : &next;
-  }
+  const Wave* NextWave(const State& state) const { return agenda_.NextWave(state); }
 
   // Runs a state until it forks, ends, or must wait for others that may meet it.
   void Advance(StatePointer state) {
     for (const Wave* next = NextWave(*state); next != nullptr;) {
       stepper_.CountWork(state->waves.size());
-      if (stepper_.work() > context_.most_work || algebra_.size() > kMostTerms) {
+      if (context_.IsSpent()) {
         context_.is_out_of_steps = true;
         context_.shortfall = {Shortfall::kOutOfSteps, slice_[next->at].index};
         return;
@@ -115,10 +54,7 @@ class Explorer {
       if (others_ != nullptr && HasLeftRegion(*state)) return;
       if (NextWave(*state) == nullptr) PassBarrier(*state);
       next = NextWave(*state);
-      if (next == nullptr ||
-          (forked_.empty() && (waiting_.empty() || TurnOf(*next) < waiting_.begin()->first.first)))
-        continue;
-      return Queue({TurnOf(*next), PlacesOf(*state)}, std::move(state));
+      if (next != nullptr && !agenda_.IsFirst(*next)) return agenda_.Queue(std::move(state));
     }
   }
 
@@ -134,66 +70,6 @@ class Explorer {
       if (wave.status == Wave::kAtBarrier) wave.status = Wave::kRunning;
     }
     state.recent_choices = 0;
-  }
-
-  // Until waves that are apart come together, one may have decided a branch that another has yet to reach.
-  uint64_t Key(const State& state) const {
-    const auto is_apart = [&](const Wave& wave) {
-      return wave.status != Wave::kEnded && wave.at != NextWave(state)->at;
-    };
-    const uint64_t key = context_.is_thorough
-                             ? KeyWithAccessesOf(algebra_, slice_, context_.tables.accesses, state)
-                             : KeyOf(algebra_, slice_, state);
-    return key ^ (std::ranges::any_of(state.waves, is_apart) ? state.recent_choices : 0);
-  }
-
-  // Joining everything loses addresses, but barriers may still part the accesses.
-  bool IsHurried() const {
-    return stepper_.work() > context_.most_work / 2 || algebra_.size() > kMostTerms / 2;
-  }
-
-  void Queue(Site site, StatePointer&& state) {
-    std::vector<Waiting>& waiting = waiting_[std::move(site)];
-    const auto can_meet = [&](const Wave& wave) {
-      return wave.status == Wave::kEnded || slice_[wave.at].liveness != nullptr;
-    };
-    if (context_.samples) return KeepSample(waiting, std::move(state));
-    if (waiting.empty() || !std::ranges::all_of(state->waves, can_meet))
-      return waiting.push_back({std::move(state)});
-    const uint64_t key = Key(*state);
-    auto same = std::ranges::find_if(waiting, [&](Waiting& other) {
-      if (!other.key) other.key = Key(*other.state);
-      return other.key == key;
-    });
-    if (same == waiting.end() && waiting.size() < kMostKeysAtPlace && !IsHurried())
-      return waiting.push_back({std::move(state), key});
-    Meet(*(same == waiting.end() ? waiting.back() : *same).state, *state);
-  }
-
-  // Of too many samples, those go first whose open accesses another has too.
-  void KeepSample(std::vector<Waiting>& waiting, StatePointer&& state) const {
-    waiting.push_back({std::move(state)});
-    if (waiting.size() <= kSampledAlike) return;
-    for (Waiting& one : waiting) {
-      if (!one.key) one.key = KeyWithAccessesOf(algebra_, slice_, context_.tables.accesses, *one.state);
-    }
-    const auto alike = [&](const Waiting& one) -> size_t {
-      return std::ranges::count(waiting, one.key, &Waiting::key);
-    };
-    // The shortest way to here has the smallest sizes, which often have code of their own.
-    const auto rank = [&](const Waiting& one) {
-      const auto is_shorter = [&](const Waiting& other) {
-        return other.key == one.key && other.state->witness.size() < one.state->witness.size();
-      };
-      return std::tuple(alike(one), std::ranges::any_of(waiting, is_shorter), one.state->draw);
-    };
-    const auto last = std::ranges::max_element(waiting, {}, rank);
-    if (alike(*last) > kSampledAlike || waiting.size() > kSampledAtPlace) waiting.erase(last);
-  }
-
-  void Meet(State& into, const State& from) {
-    stepper_.CountWork(SizeOf(into) / 4);
-    Join(algebra_, slice_, into, from);
   }
 
   // ---- Loops.
@@ -220,8 +96,8 @@ class Explorer {
       if (++loop.trips > (loop.history->is_open_ended ? kSampledTripsOfOpenLoop : kSampledTripsOfFixedLoop))
         return false;
     } else {
-      stepper_.CountWork(SizeOf(state) / 2);
-      loop.history->is_hurried = IsHurried();
+      stepper_.CountWork(state.Size() / 2);
+      loop.history->is_hurried = context_.IsHurried();
       if (!NeedsAnotherTrip(algebra_, slice_, context_.tables.accesses, *loop.history, state)) return false;
     }
     for (Wave& wave : state.waves) {
@@ -288,7 +164,7 @@ class Explorer {
     GoTo(state, wave, edge == nullptr ? kNoNode : edge->to);
   }
 
-  // Returns whether `state` goes on. If not, its successors have been left in forked_.
+  // Returns whether `state` goes on. If not, its successors have been put on the agenda.
   bool RunGroup(StatePointer& state, Position at) {
     Group group;
     for (Wave& wave : state->waves) {
@@ -401,7 +277,7 @@ class Explorer {
       for (const Wave* wave : group) Follow(*copy, copy->waves[wave - state->waves.data()], &edge);
       if (others_ != nullptr && HasLeftRegion(*copy)) continue;
       if (NextWave(*copy) == nullptr) PassBarrier(*copy);
-      if (const Wave* next = NextWave(*copy)) Queue({TurnOf(*next), PlacesOf(*copy)}, std::move(copy));
+      if (NextWave(*copy) != nullptr) agenda_.Queue(std::move(copy));
     }
     return false;
   }
@@ -429,7 +305,7 @@ class Explorer {
       if (!is_possible) continue;
       if (simplifies) stepper_.SimplifyRegisters(*child);
       child->draw = context_.random();
-      forked_.push_back(std::move(child));
+      agenda_.AddForked(std::move(child));
     }
   }
 
@@ -461,7 +337,7 @@ class Explorer {
     } else if (wave.at != slice_.StartOf(meeting_)) {
       return false;
     } else if (arrived_) {
-      Meet(*arrived_, state);
+      agenda_.Meet(*arrived_, state);
     } else {
       arrived_ = std::move(state);
     }
@@ -475,9 +351,7 @@ class Explorer {
   Stepper& stepper_;
   const State* const others_;
   const NodeId meeting_;
-  // These run next, and meet no other state on the way.
-  std::vector<StatePointer> forked_;
-  std::map<Site, std::vector<Waiting>> waiting_;
+  Agenda agenda_{context_};
   std::optional<State> arrived_;
   OpenAccesses of_ended_;
 };

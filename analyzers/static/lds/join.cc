@@ -240,6 +240,10 @@ class Joiner {
 
   // Lanes that an enclosing "if" has switched off hold something unrelated, so they are joined apart.
   Value JoinVectors(Value a, Value b, const Execs& execs, int layer = 0) {
+    if (widening_ == Widening::kNone && (algebra_.IsUnset(a) || algebra_.IsUnset(b))) {
+      changed_ = true;
+      return algebra_.IsUnset(a) ? b : a;
+    }
     std::optional<Algebra::Blended> oldest = algebra_.AsBlend(a);
     if (!oldest || !algebra_.AsBlend(b) || layer == kDeepestBlend) return JoinByExec(a, b, execs);
     for (int depth = 0; depth < kDeepestBlend && algebra_.AsBlend(oldest->outside); ++depth)

@@ -144,6 +144,7 @@ Pair Algebra::Ballot(Value boolean) {
 Value Algebra::Blend(Pair mask, Value inside, Value outside) {
   if (inside == outside || mask == AllLanes()) return inside;
   if (mask == Pair::Of(0)) return outside;
+  if (IsUnset(outside)) return inside;
   if (mask.IsConstant() && inside.term == outside.term) {
     Lanes mixed = ConcreteLanes(outside);
     for (int lane = 0; lane < lanes(); ++lane) {

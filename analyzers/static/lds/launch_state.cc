@@ -125,7 +125,7 @@ std::vector<Value> LaunchState::FirstRegisters(const Slice& slice, uint32_t wave
     // Only a path that cannot run uses a scalar that nothing has set, so it need not send waves different
     // ways.
     values.push_back(found != given.end() ? found->second
-                     : isa::IsVector(reg) ? algebra_.NewSymbol(false)
+                     : isa::IsVector(reg) ? algebra_.Add({.is_uniform = false, .is_unset = true})
                                           : Named(reg, reg == isa::kScc ? Range::Between(0, 1) : Range()));
   }
   return values;

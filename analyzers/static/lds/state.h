@@ -38,6 +38,13 @@ struct State {
     uint32_t trips = 0;
   };
 
+  // In registers, as a measure of what a join costs.
+  size_t Size() const {
+    size_t size = 0;
+    for (const Wave& wave : waves) size += wave.values.size() + wave.accesses.size() / 4;
+    return size;
+  }
+
   std::vector<Wave> waves;
   Assumptions assumptions;
   absl::InlinedVector<Loop, 4> loops;

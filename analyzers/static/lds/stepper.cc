@@ -58,6 +58,7 @@ void Stepper::SimplifyRegisters(State& state) {
 
 std::optional<Value> Stepper::Run(State& state, const Group& group, const State* others) {
   evaluator_.NextRound();
+  reader_.emplace(algebra_, state.assumptions);
   for (Position at = group[0]->at; slice_[at].kind == Step::kInstruction; ++at) {
     const Step& step = slice_[at];
     const isa::Instruction& instruction = slice_.program()[step.index];
@@ -104,7 +105,7 @@ std::optional<Value> Stepper::Resolve(State& state, const Group& group, std::vec
   if (std::ranges::all_of(pieces, [&](const Pieces& own) { return std::ranges::all_of(own, is_concrete); }))
     return std::nullopt;
 
-  Reader reader(algebra_, state.assumptions);
+  Reader& reader = *reader_;
   bool is_stale = false;
   for (Pieces& own : pieces) {
     for (Piece& piece : own) {
@@ -152,7 +153,7 @@ std::optional<Access> Stepper::Describe(const State& state, Wave& wave, const St
     detail.lanes = footprints.LanesInside(piece.address, detail.lanes, piece.bytes);
     access.bytes = footprints.Of(piece.address, detail.lanes, piece.bytes);
   } else {
-    Reader reader(algebra_, state.assumptions);
+    Reader& reader = *reader_;
     const Footprint known = footprints.Of(piece.address, detail.lanes, piece.bytes);
     access.bytes = footprints.Spread(known, OffsetsOf(algebra_, piece, reader));
     access.is_to_bins = access.place.action == LdsAccess::kAtomic &&

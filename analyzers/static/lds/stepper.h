@@ -48,6 +48,8 @@ class Stepper {
   Observer& observer_;
   LaunchState launch_;
   Evaluator evaluator_;
+  // For the state that is being run, whose assumptions do not change meanwhile.
+  std::optional<Reader> reader_;
   std::vector<Pieces> pieces_;
   uint64_t work_ = 0;
 };

@@ -80,6 +80,9 @@ struct Term {
   bool is_uniform = true;      // The same in every lane.
   bool crosses_lanes = false;  // For kFunction: a lane's result depends on other lanes' operands.
   bool is_mask = false;
+  // What a vector register holds before anything writes it. No path that can run uses that, so a blend or a
+  // join may put anything in its place.
+  bool is_unset = false;
   uint8_t origins = 0;
   uint16_t choices = 0;  // The kChoice terms in it, counted as a tree.
   uint64_t tag = 0;
@@ -121,6 +124,7 @@ class Terms {
   // a + factor * b
   PatternId Combine(PatternId a, PatternId b, uint32_t factor);
 
+  bool IsUnset(Value value) const { return terms_[value.term].is_unset; }
   bool IsUniform(Value value) const { return value.pattern == 0 && terms_[value.term].is_uniform; }
   Range RangeOfConcrete(Value value) const { return patterns_[value.pattern].range + value.constant; }
   Range RangeOf(Value value) const;
