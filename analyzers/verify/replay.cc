@@ -252,6 +252,15 @@ void FileReplayer::AddRow(const Request& request, const Subject& subject, Kernel
 std::vector<LaunchedWorkgroup> FileReplayer::Workgroups(const object::CodeObject& code_object,
                                                         const object::Kernel& kernel) {
   std::vector<LaunchedWorkgroup> workgroups;
+  if (!launch_file_ && options_.replay().block() == 0) {
+    // Tensile's compiled kernels allow more work-items than their solutions launch.
+    for (const tensile::Solution& solution : library_.SolutionsOf(kernel)) {
+      const LaunchedWorkgroup workgroup{{solution.block, 1, 1}, 0};
+      if (solution.block != 0 && solution.block < kernel.max_workgroup_size &&
+          std::ranges::count(workgroups, workgroup) == 0)
+        workgroups.push_back(workgroup);
+    }
+  }
   if (!launch_file_) return workgroups;
   ForEachPlan({&code_object, &kernel}, [&](const Request& request) {
     if (!request.plan.ok()) return;

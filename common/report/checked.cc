@@ -1,6 +1,7 @@
 #include "common/report/checked.h"
 
 #include <algorithm>
+#include <array>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -54,11 +55,13 @@ std::string CheckedText(const v1::Summary& summary) {
   const v1::Checked& checked = summary.checked();
   std::vector<std::string> done;
   std::vector<std::string> left;
+  const bool is_uneven = std::ranges::any_of(
+      std::array{checked.waits(), checked.lds(), checked.global_memory(), checked.output()},
+      [&](uint32_t kernels) { return kernels != 0 && kernels != summary.kernels(); });
   const auto sort = [&](const char* subject, uint32_t kernels) {
-    const std::string share = kernels == 0 || kernels == summary.kernels()
-                                  ? ""
-                                  : absl::StrCat(" in ", kernels, " of ", summary.kernels(), " kernels");
-    (kernels == 0 ? left : done).push_back(subject + share);
+    if (kernels == 0) return left.push_back(subject);
+    done.push_back(is_uneven ? absl::StrCat(subject, " in ", kernels, " of ", summary.kernels(), " kernels")
+                             : subject);
   };
   // Without the static pass, only the waits that a replay executed were checked.
   const bool only_replayed = checked.waits() == 0 && checked.global_memory() > 0;

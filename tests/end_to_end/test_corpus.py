@@ -18,9 +18,20 @@ def test_shipped_kernels_draw_no_error_and_no_gap(wavegate, corpus, pattern):
     assert wavegate.check(*files, "--only", "static", status=0)["summary"]["kernels"] >= len(files)
 
 
-def test_compiled_helpers_are_clean_once_their_size_is_given(wavegate, corpus):
-    helpers = corpus / "hipblaslt/Kernels.so-000-gfx90a.hsaco"
-    assert wavegate.check(helpers, "--only", "static", "--block=256", status=0)["summary"]["kernels"] > 100
+def test_of_the_compiled_helpers_only_reductions_of_unknown_size_are_inconclusive(wavegate, corpus):
+    report = wavegate.check(corpus / "hipblaslt/Kernels.so-000-gfx90a.hsaco", "--only", "static", status=3)
+    assert {(kernel["name"].split("_")[-1], gap["cause"], kernel["lds"]["workgroups"][0]["source"])
+            for kernel in report["files"][0]["kernels"] for gap in kernel["gaps"]} == {
+                ("Reduction", "lds-unchecked", "UNKNOWN")}
+
+
+def test_a_compiled_gemm_is_checked_at_the_size_that_its_solution_launches(wavegate, corpus):
+    (library,) = corpus.glob("rocblas/*_Type_BB_HPA_*_Alik_Bjlk_Cijk_Dijk_fallback_gfx90a-xnack+.hsaco")
+    small = [library, "--kernel=*_BH_MT16x16x16_SE_*"]
+    report = wavegate.check(*small, "--shape=16x16x16", status=0)
+    assert {tuple(kernel["lds"]["workgroups"][0]["block"]) for kernel in report["files"][0]["kernels"]} == {
+        (64, 1, 1)}
+    assert wavegate.check(*small, "--only=static", status=3)["summary"]["errors"] == 0
 
 
 def test_a_shipped_hazard_is_found(wavegate, corpus):

@@ -56,6 +56,13 @@ def test_a_guessed_size_gives_no_error_and_block_settles_it(wavegate, build, bod
     wavegate.check(build(body, size), "--block", block, status=0)
 
 
+def test_a_race_between_writes_alone_puts_the_maximum_in_doubt(wavegate, build):
+    code = build("__local volatile int t[600]; t[X] = X; t[X + 255] = n; BARRIER out[X] = t[2 * X];", AT_MOST(256))
+    assert causes(wavegate.check(code, status=3)) == ["lds-unchecked"]
+    wavegate.check(code, "--block=255", status=0)
+    wavegate.check(code, "--block=256", status=1)
+
+
 def test_code_that_numbers_its_work_items_from_every_axis_needs_no_shape(wavegate, build):
     flat = REVERSE.replace("X", "(X + Y * (int)__builtin_amdgcn_workgroup_size_x())")
     wavegate.check(build(flat, AT_MOST(256)), status=0)

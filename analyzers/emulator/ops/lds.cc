@@ -45,7 +45,7 @@ struct Piece {
 
 absl::InlinedVector<Piece, 2> PiecesOf(const Decoding& decoding) {
   const isa::Instruction& in = decoding.in;
-  const int first_data = in.memory_operands.data;
+  const auto first_data = in.memory_operands.data;
   const auto offsets = LdsOffsets(in);
   absl::InlinedVector<Piece, 2> pieces;
   for (int index = 0; index < std::ssize(offsets); ++index) {

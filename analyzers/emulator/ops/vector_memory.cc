@@ -118,7 +118,7 @@ struct BufferAddressing {
 
 OpPointer BufferOp(const Decoding& decoding, const Transfer& transfer) {
   const isa::Instruction& in = decoding.in;
-  const int address = in.memory_operands.address;
+  const auto address = in.memory_operands.address;
   BufferAddressing addressing{.resource = decoding.ScalarRegisterAt(in.memory_operands.base, 4),
                               .scalar_offset = decoding.ScalarAt(in.memory_operands.offset),
                               .immediate = static_cast<uint32_t>(in.Get(Modifier::kOffset)),
@@ -146,7 +146,7 @@ void AccessFlat(Wave& wave, const Request& request, const Addresses& addresses) 
 
 OpPointer AddressedOp(const Decoding& decoding, const Transfer& transfer) {
   const isa::Instruction& in = decoding.in;
-  const int address = in.memory_operands.address;
+  const auto address = in.memory_operands.address;
   const Scalar base = in.memory_operands.base < 0 ? Scalar{} : decoding.ScalarAt(in.memory_operands.base);
   const OptionalVector low{decoding.IsVector(address) ? decoding.VectorAt(address) : -1};
   const int64_t immediate = in.Get(Modifier::kOffset);

@@ -292,9 +292,13 @@ class Explorer {
       for (const Value condition : conditions) mixture.push_back(state->witness.ValueOf(algebra_, condition));
       if (std::ranges::count(outcomes, mixture) == 0) outcomes.push_back(std::move(mixture));
     }
-    for (const std::vector<uint32_t>& outcome : outcomes) {
-      stepper_.CountWork(state->waves.size() * (context_.samples ? 50 : 5));
-      StatePointer child = &outcome == &outcomes.back() ? std::move(state) : std::make_unique<State>(*state);
+    stepper_.CountWork(outcomes.size() * state->waves.size() * (context_.samples ? 50 : 5));
+    std::vector<StatePointer> children;
+    while (children.size() + 1 < outcomes.size()) children.push_back(std::make_unique<State>(*state));
+    children.push_back(std::move(state));
+    for (size_t number = 0; number < outcomes.size(); ++number) {
+      const std::vector<uint32_t>& outcome = outcomes[number];
+      StatePointer& child = children[number];
       bool is_possible = true;
       for (size_t i = 0; i < conditions.size() && is_possible; ++i) {
         is_possible = Assume(algebra_, conditions[i], Range::Of(outcome[i]), child->assumptions) &&

@@ -1,6 +1,7 @@
 #include "analyzers/static/lds/layout.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace wavegate::lds {
@@ -134,11 +135,11 @@ class Meetings {
     std::vector<bool> seen(exit_);
     std::vector<std::pair<NodeId, size_t>> stack;
     for (const bool only_exits : {true, false}) {
-      for (auto root = layout_.order.rbegin(); root != layout_.order.rend(); ++root) {
-        if (seen[*root] || (only_exits && !IsExit(*root))) continue;
-        if (!only_exits) ends_loop_.push_back(*root);
-        seen[*root] = true;
-        for (stack.emplace_back(*root, 0); !stack.empty();) {
+      for (const NodeId root : layout_.order | std::views::reverse) {
+        if (seen[root] || (only_exits && !IsExit(root))) continue;
+        if (!only_exits) ends_loop_.push_back(root);
+        seen[root] = true;
+        for (stack.emplace_back(root, 0); !stack.empty();) {
           const auto [id, next] = stack.back();
           if (next == layout_.predecessors[id].size()) {
             number_[id] = static_cast<uint32_t>(order.size());

@@ -95,12 +95,13 @@ class Pass {
     const uint32_t fitting = suspects.first_to_overrun.value_or(0);
     if (workgroup_.is_maximum && fitting > 0 &&
         (fitting + kFewWorkItems <= workgroup_.items() || !suspects.pairs.empty()))
-      return {Result::kOverrunsLds};
+      return {Result::kTooLarge};
     if (workgroup_.is_size_known) Confirm(suspects, shortfall.has_value());
 
     if (workgroup_.is_size_known && !shortfall && !suspects.polls && HasOpenPair(suspects)) Refute(suspects);
 
     Result result{.findings = confirmed_.findings.Take()};
+    if (workgroup_.is_maximum && OnlyWritesRace(result.findings)) return {Result::kTooLarge};
     // A flag or a lock may order them, which only a replay can tell.
     if (suspects.polls) {
       std::erase_if(result.findings,
@@ -116,6 +117,20 @@ class Pass {
     std::vector<bool> marked(size);
     for (const InstructionIndex index : indices) marked[index] = true;
     return marked;
+  }
+
+  // Too many work-items write each other's bytes, whatever the barriers. A missing barrier exposes a read.
+  bool OnlyWritesRace(const std::vector<finding::Finding>& findings) const {
+    const auto reads = [&](InstructionIndex index) {
+      return finding::LdsActionOf(program_[index]) == finding::LdsAccess::kRead;
+    };
+    bool has_race = false;
+    for (const finding::Finding& found : findings) {
+      if (found.kind != finding::Kind::kLdsRace || found.severity != finding::Severity::kError) continue;
+      if (reads(*found.producer) || reads(found.consumer)) return false;
+      has_race = true;
+    }
+    return has_race;
   }
 
   // Of those that a sample could confirm.

@@ -37,7 +37,7 @@ struct Unchecked {
 struct Result {
   // Why a maximum size, taken as one row, may not be how the kernel is launched. There is then no other
   // result.
-  enum Objection : uint8_t { kNone, kUsesOtherAxes, kOverrunsLds };
+  enum Objection : uint8_t { kNone, kUsesOtherAxes, kTooLarge };
   Objection objection = kNone;
   std::vector<finding::Finding> findings;
   // At most one for each access, in order.

@@ -25,7 +25,7 @@ std::optional<Result> CheckAtMaximum(Workgroup workgroup, absl::FunctionRef<Resu
   workgroup.is_shape_known = false;
   Result as_row = check(workgroup);
   if (as_row.objection == Result::kNone) return as_row;
-  if (as_row.objection == Result::kOverrunsLds) return std::nullopt;
+  if (as_row.objection == Result::kTooLarge) return std::nullopt;
 
   // Code that numbers its work-items from x, y and z gives one result for every shape. A tile does not.
   workgroup.is_shape_known = true;

@@ -117,7 +117,7 @@ def test_a_change_to_an_included_file_checks_its_includers(project):
         }
     )
     pull = project.open({"common/load.inc": HAZARD})
-    assert project.verdict(pull) == ("failure", "1 new hazard") and "Not checked" not in project.text(pull)
+    assert project.verdict(pull) == ("failure", "1 new hazard") and "\nNot checked" not in project.text(pull)
     assert [(one["path"], one["start_line"]) for one in project.check(pull)["annotations"]] == [
         ("common/load.inc", 2)
     ]
