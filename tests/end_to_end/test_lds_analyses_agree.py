@@ -1,6 +1,6 @@
 """On generated programs, the static pass is never clean where replay finds an LDS race.
 
-The workgroup's number stands for a kernel's arguments: the static pass does not know it, and replay tries many.
+The workgroup's number stands for the arguments: the static pass does not know it, and replay tries many.
 """
 import random
 
@@ -44,10 +44,13 @@ class Generator:
                     f"{{ {self.block(depth + 1, is_uniform and not by_lane)} }}")
         if kind == "if":
             by_lane = self.rng.random() < 0.5 or not is_uniform
-            tests = ["X < 64", "X < 8 * G", "X & 1"] if by_lane else ["G & 1", "G > 5", f"{self.uniform(depth)} == 7"]
-            arms = [f"{{ const uint i{depth} = {arm}; {self.block(depth + 1, not by_lane)} }}" for arm in (0, 1)]
+            tests = (["X < 64", "X < 8 * G", "X & 1"] if by_lane
+                     else ["G & 1", "G > 5", f"{self.uniform(depth)} == 7"])
+            arms = [f"{{ const uint i{depth} = {arm}; {self.block(depth + 1, not by_lane)} }}"
+                    for arm in (0, 1)]
             return f"if ({self.rng.choice(tests)}) {arms[0]} else {arms[1]}"
-        return {"write": f"{self.place(depth, True)} = sum += X;", "read": f"sum += {self.place(depth, False)};",
+        return {"write": f"{self.place(depth, True)} = sum += X;",
+                "read": f"sum += {self.place(depth, False)};",
                 "stage": "stage ^= 1;" if is_uniform else "", "barrier": "BARRIER"}[kind]
 
     def block(self, depth, is_uniform):

@@ -14,6 +14,7 @@ PRELUDE = """
 """
 REQUIRED = "reqd_work_group_size(256, 1, 1)"
 AT_MOST = "amdgpu_flat_work_group_size(1, {})".format
+SUPPRESSIONS = "version: 1\nsuppressions:\n"
 REVERSE = "__local volatile int t[256]; t[X] = X; STEP out[X] = t[255 - X];"
 TRANSPOSE = "__local volatile int t[16][16]; t[Y][X] = X + Y * n; STEP out[16 * Y + X] = t[X][Y];"
 SCATTER = "__local volatile int t[256]; t[(out[X] + X) & 255] = X; BARRIER out[X] = t[X];"
@@ -57,7 +58,8 @@ def test_a_guessed_size_gives_no_error_and_block_settles_it(wavegate, build, bod
 
 
 def test_a_race_between_writes_alone_puts_the_maximum_in_doubt(wavegate, build):
-    code = build("__local volatile int t[600]; t[X] = X; t[X + 255] = n; BARRIER out[X] = t[2 * X];", AT_MOST(256))
+    code = build("__local volatile int t[600]; t[X] = X; t[X + 255] = n; BARRIER out[X] = t[2 * X];",
+                 AT_MOST(256))
     assert causes(wavegate.check(code, status=3)) == ["lds-unchecked"]
     wavegate.check(code, "--block=255", status=0)
     wavegate.check(code, "--block=256", status=1)
@@ -97,13 +99,14 @@ def test_unchecked_accesses_are_counted_and_a_replay_or_a_suppression_settles_th
     code = build(SCATTER)
     text = wavegate.run("check", code, status=3).stdout
     assert "1 of 2 LDS accesses were not checked" in text
-    assert re.search(r"checked: +waits\. Not checked: LDS, global memory and the output", text.splitlines()[-1])
+    last_line = text.splitlines()[-1]
+    assert re.search(r"checked: +waits\. Not checked: LDS, global memory and the output", last_line)
 
     (kernel,) = kernels_of(wavegate.check(code, "--grid=1", "--block=256", status=0))
     assert (kernel["lds"]["resolved"], kernel["lds"]["replayed"]) == (1, 1)
 
     def suppressed(entry, status):
-        (tmp_path / "s.yaml").write_text(f"version: 1\nsuppressions:\n- {{kernel: k, reason: ranks{entry}}}\n")
+        (tmp_path / "s.yaml").write_text(f"{SUPPRESSIONS}- {{kernel: k, reason: ranks{entry}}}\n")
         return wavegate.check(code, "--suppressions", tmp_path / "s.yaml", status=status)
 
     suppressed("", status=3)
@@ -157,13 +160,14 @@ class TestCauses:
     def test_any_pair_s_fingerprint_suppresses_it(self, wavegate, build, tmp_path):
         code = self.racing(build, [0, 1, 2], "k")
         last = findings(wavegate.check(code, status=1))[0]["pairs"][-1]["fingerprint"]
-        (tmp_path / "s.yaml").write_text(f"version: 1\nsuppressions:\n- {{fingerprint: '{last}', reason: known}}")
+        (tmp_path / "s.yaml").write_text(f"{SUPPRESSIONS}- {{fingerprint: '{last}', reason: known}}")
         wavegate.check(code, "--suppressions", tmp_path / "s.yaml", status=0)
 
     def test_diff_calls_a_pair_new_beside_older_ones(self, wavegate, build):
         fewer, more = self.racing(build, [0, 1], "fewer"), self.racing(build, [0, 1, 2], "more")
         assert self.pairs_by_state(wavegate.json("diff", fewer, more, status=1)) == {"NEW": 1, "UNCHANGED": 2}
-        assert self.pairs_by_state(wavegate.json("diff", more, fewer, status=0)) == {"FIXED": 1, "UNCHANGED": 2}
+        undone = wavegate.json("diff", more, fewer, status=0)
+        assert self.pairs_by_state(undone) == {"FIXED": 1, "UNCHANGED": 2}
 
     def test_a_race_is_not_fixed_by_code_that_cannot_be_checked(self, wavegate, build):
         comparison = wavegate.json("diff", self.racing(build, [0], "before"), build(SCATTER), status=3)

@@ -31,7 +31,7 @@ class Ranges : public testing::Test {
     return {range, first + stride * places[random_() % places.size()]};
   }
 
-  std::mt19937 random_{1};
+  std::mt19937 random_{1};  // NOLINT(bugprone-random-generator-seed): a failure must repeat.
 };
 
 bool Has(KnownBits bits, uint32_t value) { return (value & ~bits.may) == 0 && (bits.must & ~value) == 0; }

@@ -36,8 +36,8 @@ def compile_kernels(target: str, folder: Path) -> Path:
     processor, _, variant = target.partition("-")
     code = folder / f"{target}.co"
     subprocess.run(["clang-22", "-x", "cl", "-cl-std=CL2.0", "-target", "amdgcn-amd-amdhsa",
-                    f"-mcpu={processor}", *(["-mwavefrontsize64"] if variant else []), "-nogpulib", "-O2", "-w",
-                    HERE / "lds_kernels.cl", "-o", code], check=True)
+                    f"-mcpu={processor}", *(["-mwavefrontsize64"] if variant else []), "-nogpulib", "-O2",
+                    "-w", HERE / "lds_kernels.cl", "-o", code], check=True)
     return code
 
 
@@ -84,14 +84,15 @@ def mutated(elf: bytes, mutants: list[Mutant]) -> bytearray:
 
 
 def check(wavegate: str, code: Path, kernels: list[str], *options: str) -> dict[str, Any]:
-    report = json.loads(output_of(wavegate, "check", code, *(f"--kernel={name}" for name in kernels), *options,
-                                  "--format=json"))
+    report = json.loads(output_of(wavegate, "check", code, *(f"--kernel={name}" for name in kernels),
+                                  *options, "--format=json"))
     return {kernel["name"]: kernel for kernel in report["files"][0]["kernels"]}
 
 
 def races(kernel: Any) -> set[frozenset[str]]:
     return {frozenset((pair["producer"]["address"], pair["consumer"]["address"]))
-            for finding in kernel["findings"] if (finding["kind"], finding["severity"]) == ("lds-race", "ERROR")
+            for finding in kernel["findings"]
+            if (finding["kind"], finding["severity"]) == ("lds-race", "ERROR")
             for pair in finding["pairs"] or [finding]}
 
 
@@ -145,7 +146,8 @@ def main() -> int:
         for target in SHIPPED_TARGETS if args.hipblaslt else []:
             # Each round writes the file again, so the largest would be slow.
             libraries = sorted((path for path in args.hipblaslt.glob(f"TensileLibrary_*_{target}.co")
-                                if path.stat().st_size < 1_000_000), key=lambda path: (path.stat().st_size, path))
+                                if path.stat().st_size < 1_000_000),
+                               key=lambda path: (path.stat().st_size, path))
             code = unpack(random.Random(args.seed).choice(libraries[-5:]), Path(folder))
             faults += run_file(code, args.shipped, [], args, counts)
     if counts["reported"] < 0.98 * counts["raced in replay"]:

@@ -188,7 +188,11 @@ export async function jobPage({ path: [id], query, caller, signal }) {
         card('', empty('This job was cancelled', 'It has no report. Run it again to get one.')),
       job.summary &&
         grid &&
-        job.summary.kernels > 0 && [tiles(job.summary), checkedLine(job.summary), ...gridSection(job, grid, query)],
+        job.summary.kernels > 0 && [
+          tiles(job.summary),
+          checkedLine(job.summary),
+          ...gridSection(job, grid, query),
+        ],
       only && only.report && [doubtNotice(only), findingsCard(job, only, only.report)],
       job.endTime && downloads(job, artifacts),
     ],

@@ -114,7 +114,9 @@ const resources = ({ instructions, resources: used, codeSha256, analyses, lds })
     used?.hasDescriptor && `${number(used.ldsBytes)} bytes of LDS`,
     ['code ', shortHash(codeSha256)],
     analyses.length > 0 && `checked by ${analysesText(analyses)}`,
-    lds?.accesses ? `${number(lds.resolved + lds.replayed)} of ${number(lds.accesses)} LDS accesses checked` : null,
+    lds?.accesses
+      ? `${number(lds.resolved + lds.replayed)} of ${number(lds.accesses)} LDS accesses checked`
+      : null,
   );
 
 /** @type {import('./main.js').Page} */
