@@ -31,6 +31,8 @@ void WriteClaim(const Finding& finding, const Locator& locator, v1::Finding& out
   out.set_message(Message(finding, locator.program));
   out.set_explains_fix(finding.explains_fix);
   out.set_resource(ResourceName(finding));
+  out.set_rule(std::string(finding.rule));
+  out.set_condition(finding.condition);
   const std::string remedy =
       RemedyText(locator.program.target, finding.required_wait, finding.required_instruction);
   out.set_required_wait(remedy);

@@ -119,6 +119,7 @@ void AddJobMethods(MethodTable& table) {
   table.Add(CompareJobs);
   table.Add(store::ListKernels);
   table.Add(store::ListFindings);
+  table.Add(store::ListCauses);
   table.Add(store::ListKernelHistory);
 }
 

@@ -105,6 +105,23 @@ absl::StatusOr<v1::ListFindingsResponse> ListFindings(Database& database,
   });
 }
 
+absl::StatusOr<v1::ListCausesResponse> ListCauses(Database& database, const v1::ListCausesRequest& request) {
+  using Response = v1::ListCausesResponse;
+  WAVEGATE_ASSIGN_OR_RETURN(Page page, Page::Start(request, -1));
+  return database.Transact<Response>([&](Session& sql) -> absl::StatusOr<Response> {
+    WAVEGATE_ASSIGN_OR_RETURN(const int64_t job, FindReportedJob(sql, request.job_id()));
+    const v1::Report outline = LoadOutline(sql, job);
+    Response response;
+    for (int index = 0; index < outline.causes_size(); ++index) {
+      if (index <= page.last_key()) continue;
+      if (!page.Take(index, static_cast<int64_t>(outline.causes(index).ByteSizeLong()))) break;
+      *response.add_causes() = outline.causes(index);
+    }
+    response.set_next_page_token(page.next_token());
+    return response;
+  });
+}
+
 absl::StatusOr<v1::ListKernelHistoryResponse> ListKernelHistory(Database& database, const Caller& caller,
                                                                 const v1::ListKernelHistoryRequest& request) {
   // A page's key is the job's number, shifted left, and the kernel's position.

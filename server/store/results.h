@@ -20,6 +20,7 @@ absl::StatusOr<v1::ListKernelsResponse> ListKernels(Database& database,
                                                     const v1::ListKernelsRequest& request);
 absl::StatusOr<v1::ListFindingsResponse> ListFindings(Database& database,
                                                       const v1::ListFindingsRequest& request);
+absl::StatusOr<v1::ListCausesResponse> ListCauses(Database& database, const v1::ListCausesRequest& request);
 absl::StatusOr<v1::ListKernelHistoryResponse> ListKernelHistory(Database& database, const Caller& caller,
                                                                 const v1::ListKernelHistoryRequest& request);
 

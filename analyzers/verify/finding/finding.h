@@ -61,6 +61,8 @@ struct Finding {
   // Tells apart the rules that give one kind of warning.
   std::string_view rule;
   std::optional<Occurrence> occurrence;
+  // What the path needs of the kernel's arguments, such as "K = 0". Empty if nothing is known.
+  std::string condition;
 };
 
 // Findings with one key are one finding. Reports list them in this order.
