@@ -263,10 +263,10 @@ void Evidence::WriteConfirmation(const Merged& merged, v1::Finding& out) const {
 
 void Evidence::WriteShapes(std::span<const size_t> rows, v1::Finding& out) const {
   // Several solutions may run one shape.
-  std::set<std::array<uint32_t, 4>> seen;
+  std::set<std::string> seen;
   for (const size_t row : rows) {
     const v1::Shape& shape = rows_[row].shape();
-    if (rows_[row].has_shape() && seen.insert({shape.m(), shape.n(), shape.k(), shape.batch()}).second) {
+    if (rows_[row].has_shape() && seen.insert(shape.SerializeAsString()).second) {
       *out.add_shapes() = shape;
     }
   }

@@ -7,7 +7,7 @@
 
 #include "absl/strings/str_format.h"
 #include "analyzers/input/object/options.h"
-#include "analyzers/launch/file/launch_file.h"
+#include "analyzers/launch/file/launch_set.h"
 #include "analyzers/launch/tensile/planner.h"
 #include "analyzers/verify/plan_runner.h"
 #include "analyzers/verify/tensile_library.h"
@@ -49,19 +49,23 @@ absl::StatusOr<launch::Settings> ToSettings(const v1::ReplayOptions& options) {
 // One row of a kernel's table, before it runs.
 struct Request {
   absl::StatusOr<Plan> plan;
-  std::optional<Shape> shape;
+  std::optional<v1::Shape> shape;
   std::optional<uint32_t> solution;
 };
 using Visit = std::function<void(Request)>;
 
+v1::Shape ToProto(const Shape& gemm) {
+  v1::Shape shape;
+  shape.set_m(gemm.m);
+  shape.set_n(gemm.n);
+  shape.set_k(gemm.k);
+  shape.set_batch(gemm.batch);
+  return shape;
+}
+
 void Label(const Request& request, v1::Replay& row) {
   if (request.solution) row.set_solution(*request.solution);
-  if (!request.shape) return;
-  v1::Shape& shape = *row.mutable_shape();
-  shape.set_m(request.shape->m);
-  shape.set_n(request.shape->n);
-  shape.set_k(request.shape->k);
-  shape.set_batch(request.shape->batch);
+  if (request.shape) *row.mutable_shape() = *request.shape;
 }
 
 class FileReplayer : public Replayer {
@@ -69,7 +73,8 @@ class FileReplayer : public Replayer {
   FileReplayer(v1::CheckOptions options, const launch::Settings& settings, TensileLibrary library)
       : options_(std::move(options)), settings_(settings), library_(std::move(library)), runner_(options_) {
     for (const v1::Shape& shape : options_.shapes()) {
-      shapes_.push_back({shape.m(), shape.n(), shape.k(), std::max(shape.batch(), 1U)});
+      if (shape.sizes().empty())
+        shapes_.push_back({shape.m(), shape.n(), shape.k(), std::max(shape.batch(), 1U)});
     }
   }
 
@@ -81,7 +86,7 @@ class FileReplayer : public Replayer {
   }
 
   bool RunsAlone(const object::Kernel& kernel) const override {
-    return !launch_file_ || !launch_file_->NeedsOthersFor(kernel);
+    return !launch_files_.NeedsOthersFor(kernel);
   }
 
   std::vector<uint32_t> Solutions(const object::Kernel& kernel) const override {
@@ -98,82 +103,68 @@ class FileReplayer : public Replayer {
                        const std::function<void()>& before_first_run) override;
 
  private:
-  absl::Status ReadLaunchFile(std::span<const object::InputFile> siblings);
   absl::Status TryPlans(std::span<const object::CodeObject> code_objects);
   void ForEachPlan(KernelRef code, const Visit& visit);
   void ForEachTensilePlan(KernelRef code, const Visit& visit);
   void AddRow(const Request& request, const Subject& subject, KernelReplays& replays);
   void ExplainNoReplay(const std::string& reason, KernelReplays& replays) const;
 
-  bool HasGemmOptions() const { return !shapes_.empty() || settings_ != launch::Settings(); }
+  bool UsesLaunchFile(KernelRef code) const {
+    return launch_files_.IsOneFile() || launch_files_.Launches(code);
+  }
+  bool HasGemmOptions() const { return !options_.shapes().empty() || settings_ != launch::Settings(); }
 
   v1::CheckOptions options_;
   launch::Settings settings_;
-  std::vector<Shape> shapes_;
+  std::vector<Shape> shapes_;  // Those of a GEMM.
   TensileLibrary library_;
-  std::optional<launch::LaunchFile> launch_file_;
+  launch::LaunchSet launch_files_;
   PlanRunner runner_;
 };
 
 absl::Status FileReplayer::Prepare(std::span<const object::CodeObject> code_objects,
                                    std::span<const object::InputFile> siblings) {
   const v1::ReplayOptions& replay = options_.replay();
+  const bool has_launch_file = !replay.launch().empty() || !replay.launch_folder().empty();
   // The static pass takes the workgroup from a launch file.
-  if (options_.only() == v1::STATIC && replay.launch().empty()) return absl::OkStatus();
+  if (options_.only() == v1::STATIC && !has_launch_file) return absl::OkStatus();
   if (replay.grid() != 0 && replay.block() == 0) {
     return absl::InvalidArgumentError("--grid needs --block");
   }
-  if (replay.grid() != 0 && (HasGemmOptions() || !replay.launch().empty())) {
+  if (replay.grid() != 0 && (HasGemmOptions() || has_launch_file)) {
     return absl::InvalidArgumentError(
         "--grid launches with zeroed arguments, so it takes no shape, launch file or GEMM option");
   }
-  if (absl::Status status = ReadLaunchFile(siblings); !status.ok()) return status;
+  absl::StatusOr<launch::LaunchSet> files = launch::LaunchSet::Parse(options_, siblings, settings_);
+  if (!files.ok()) return files.status();
+  launch_files_ = *std::move(files);
   const uint32_t most = options_.limits().shapes() != 0 ? options_.limits().shapes() : limits::kShapes;
-  const absl::Status status = object::Limit{most, "--max-shapes"}.Check(shapes_.size(), "shapes");
+  const absl::Status status = object::Limit{most, "--max-shapes"}.Check(options_.shapes().size(), "shapes");
   return status.ok() ? TryPlans(code_objects) : status;
-}
-
-absl::Status FileReplayer::ReadLaunchFile(std::span<const object::InputFile> siblings) {
-  const v1::ReplayOptions& replay = options_.replay();
-  if (replay.launch().empty()) return absl::OkStatus();
-  const std::string name = replay.launch_name().empty() ? "the launch file" : replay.launch_name();
-  absl::StatusOr<launch::LaunchFile> file =
-      launch::LaunchFile::Parse(replay.launch(), name, siblings, settings_);
-  if (!file.ok()) return file.status();
-  if (!file->TakesShape() && !shapes_.empty()) {
-    return absl::InvalidArgumentError(name + " takes no shape: it does not use M, N, K or batch");
-  }
-  if (file->TakesShape() && shapes_.empty()) shapes_ = file->default_shapes();
-  if (file->TakesShape() && shapes_.empty()) {
-    return absl::InvalidArgumentError(name +
-                                      " needs a shape: give --shape MxNxK, or list some under \"shapes\"");
-  }
-  launch_file_ = *std::move(file);
-  return absl::OkStatus();
 }
 
 // Plans the first kernel that has a replay, so that a mistake or a shape past a limit is refused at once.
 absl::Status FileReplayer::TryPlans(std::span<const object::CodeObject> code_objects) {
-  if (!launch_file_ && shapes_.empty()) return absl::OkStatus();
+  if (launch_files_.empty() && shapes_.empty()) return absl::OkStatus();
   // Only the last code object has its metadata loaded, which a launch file can do without.
-  if (!launch_file_) code_objects = code_objects.last(1);
+  if (!launch_files_.IsOneFile()) code_objects = code_objects.last(1);
   for (const object::CodeObject& code_object : code_objects) {
     for (const object::Kernel& kernel : code_object.kernels) {
       if (!kernel.has_descriptor || !Selects(kernel)) continue;
       std::optional<absl::Status> outcome;
       ForEachPlan({&code_object, &kernel}, [&](const Request& request) {
         const absl::Status& status = request.plan.status();
-        const bool refused =
-            absl::IsResourceExhausted(status) || (launch_file_ && absl::IsInvalidArgument(status));
+        const bool refused = absl::IsResourceExhausted(status) ||
+                             (UsesLaunchFile({&code_object, &kernel}) && absl::IsInvalidArgument(status));
         if (!outcome || outcome->ok()) outcome = refused ? status : absl::OkStatus();
       });
       if (outcome) return *outcome;
     }
   }
   const object::CodeObject& first = code_objects.front();
-  if (!launch_file_ || !first.kernels.front().has_descriptor) return absl::OkStatus();
+  if (!launch_files_.IsOneFile() || !first.kernels.front().has_descriptor) return absl::OkStatus();
   return absl::InvalidArgumentError(absl::StrFormat("%s launches no kernel of this file, whose first is %s",
-                                                    launch_file_->name(), first.kernels.front().name));
+                                                    launch_files_.name(), first.kernels.front().name));
 }
 
 void FileReplayer::ForEachPlan(KernelRef code, const Visit& visit) {
@@ -184,8 +175,9 @@ void FileReplayer::ForEachPlan(KernelRef code, const Visit& visit) {
         request.plan.ok() ? launch::CheckPlan(*request.plan, limit) : absl::OkStatus();
     if (!status.ok()) {
       const bool name_shape = request.shape && !launch::IsSkipped(status);
-      request.plan = absl::Status(status.code(), (name_shape ? "at " + request.shape->Name() + ", " : "") +
-                                                     std::string(status.message()));
+      request.plan =
+          absl::Status(status.code(), (name_shape ? "at " + launch::ShapeName(*request.shape) + ", " : "") +
+                                          std::string(status.message()));
     }
     visit(std::move(request));
   };
@@ -193,11 +185,12 @@ void FileReplayer::ForEachPlan(KernelRef code, const Visit& visit) {
     const auto [x, y, z] = BlockOf(replay);
     check_and_visit(
         {launch::PlanWithZeroedBuffers(code, replay.grid(), {x, y, z}, replay.dynamic_lds_bytes())});
-  } else if (!launch_file_) {
+  } else if (!UsesLaunchFile(code)) {
     ForEachTensilePlan(code, check_and_visit);
-  } else if (launch_file_->Launches(*code.kernel)) {
-    if (shapes_.empty()) check_and_visit({launch_file_->MakePlan(code, {})});
-    for (const Shape& shape : shapes_) check_and_visit({launch_file_->MakePlan(code, shape), shape});
+  } else {
+    launch_files_.ForEachPlan(code, [&](absl::StatusOr<Plan> plan, const v1::Shape* shape) {
+      check_and_visit({std::move(plan), shape != nullptr ? std::optional(*shape) : std::nullopt});
+    });
   }
 }
 
@@ -211,14 +204,14 @@ void FileReplayer::ForEachTensilePlan(KernelRef code, const Visit& visit) {
     for (const Shape& shape : shapes_) trials.push_back({shape, settings_});
     if (shapes_.empty()) trials = tensile::DeriveTrials(solution, *code.kernel, settings_);
     for (const tensile::Trial& trial : trials) {
-      visit({tensile::MakePlan(solution, code, trial, find_helper), trial.shape, solution.index});
+      visit({tensile::MakePlan(solution, code, trial, find_helper), ToProto(trial.shape), solution.index});
     }
   }
 }
 
 // A replay that was asked for and cannot run leaves the kernel inconclusive.
 void FileReplayer::ExplainNoReplay(const std::string& reason, KernelReplays& replays) const {
-  if (!launch_file_ && (HasGemmOptions() || options_.only() == v1::REPLAY)) {
+  if (launch_files_.empty() && (HasGemmOptions() || options_.only() == v1::REPLAY)) {
     replays.gaps.push_back({finding::Cause::kNotReplayed, reason});
   } else {
     replays.notes.push_back(reason);
@@ -252,7 +245,8 @@ void FileReplayer::AddRow(const Request& request, const Subject& subject, Kernel
 std::vector<LaunchedWorkgroup> FileReplayer::Workgroups(const object::CodeObject& code_object,
                                                         const object::Kernel& kernel) {
   std::vector<LaunchedWorkgroup> workgroups;
-  if (!launch_file_ && options_.replay().block() == 0) {
+  const bool uses_launch_file = UsesLaunchFile({&code_object, &kernel});
+  if (!uses_launch_file && options_.replay().block() == 0) {
     // Tensile's compiled kernels allow more work-items than their solutions launch.
     for (const tensile::Solution& solution : library_.SolutionsOf(kernel)) {
       const LaunchedWorkgroup workgroup{{solution.block, 1, 1}, 0};
@@ -261,7 +255,7 @@ std::vector<LaunchedWorkgroup> FileReplayer::Workgroups(const object::CodeObject
         workgroups.push_back(workgroup);
     }
   }
-  if (!launch_file_) return workgroups;
+  if (!uses_launch_file) return workgroups;
   ForEachPlan({&code_object, &kernel}, [&](const Request& request) {
     if (!request.plan.ok()) return;
     for (const launch::Launch& launch : request.plan->launches) {
@@ -287,8 +281,8 @@ KernelReplays FileReplayer::Replay(const object::CodeObject& code_object, const 
     AddRow(request, subject, replays);
   });
   if (!has_plan) {
-    ExplainNoReplay(launch_file_
-                        ? "not replayed, because " + launch_file_->name() + " does not launch it"
+    ExplainNoReplay(!launch_files_.empty()
+                        ? "not replayed, because " + launch_files_.name() + " does not launch it"
                         : "it is not a Tensile GEMM, so no replay looked for races in global memory; "
                           "say how to launch it with --launch FILE, or with --grid N --block N",
                     replays);

@@ -68,10 +68,13 @@ Conditions::Conditions(const v1::CheckOptions& options)
   replay.clear_seed();
   replay.clear_simd();
   replay.clear_include_plans();
+  replay.clear_include_outputs();
   reference = Digest(build + replay.SerializeAsString());
   replay.clear_launch_name();
   replay.clear_worst_case_timing();
   replay.set_launch(Digest(LaunchEssentials(text)));
+  for (v1::ReplayOptions::LaunchFile& file : *replay.mutable_launch_folder())
+    file.set_text(LaunchEssentials(file.text()));
   launch = Digest(build + replay.SerializeAsString());
 }
 
@@ -143,7 +146,10 @@ bool WouldSelect(const v1::CheckOptions& options, const std::string& name, const
 
 std::string ReplayKey(const v1::Replay& replay) {
   const v1::Shape& shape = replay.shape();
-  return absl::StrCat(shape.m(), "x", shape.n(), "x", shape.k(), "x", shape.batch(), " ",
+  std::string sizes;
+  for (const v1::Shape::Size& size : shape.sizes())
+    absl::StrAppend(&sizes, ",", size.name(), "=", size.value());
+  return absl::StrCat(shape.m(), "x", shape.n(), "x", shape.k(), "x", shape.batch(), sizes, " ",
                       absl::StrJoin(replay.settings(), ","));
 }
 

@@ -19,6 +19,7 @@ namespace {
 using Words = std::vector<std::string>;
 
 constexpr std::array kSizeNames = {"M", "N", "K", "the batch"};
+constexpr const char* kAroundNames = " \t=:,;'\"{}[]()";
 
 Words Split(const std::string& text, const char* separators) {
   return absl::StrSplit(text, absl::ByAnyChar(separators), absl::SkipWhitespace());
@@ -75,7 +76,7 @@ absl::StatusOr<v1::Shape> ParseTensileEntry(const std::string& text) {
 
 // "M=1 N=2 K=3", or a command line, where options that name no size are passed over.
 absl::StatusOr<v1::Shape> ParseNamedSizes(const std::string& text, bool is_command) {
-  const Words words = Split(text, " \t=:,;'\"{}[]()");
+  const Words words = Split(text, kAroundNames);
   Words sizes(kSizeNames.size());
   for (size_t i = 0; i < words.size(); i += is_command ? 1 : 2) {
     const std::optional<size_t> size = SizeNamed(words[i]);
@@ -87,6 +88,40 @@ absl::StatusOr<v1::Shape> ParseNamedSizes(const std::string& text, bool is_comma
     sizes[*size] = words[i + 1];
   }
   return MakeShape(sizes);
+}
+
+// "seq=300, heads=2". The names keep their spelling and their order.
+absl::StatusOr<v1::Shape> ParseFreeSizes(const Words& words) {
+  v1::Shape shape;
+  for (size_t i = 0; i < words.size(); i += 2) {
+    const std::string& name = words[i];
+    if (!IsSizeName(name)) return absl::InvalidArgumentError("'" + name + "' is not the name of a size");
+    if (i + 1 == words.size() || std::ranges::count(words, name) > 1) {
+      return absl::InvalidArgumentError(name + " needs exactly one value");
+    }
+    const absl::StatusOr<uint32_t> value = ParseSize(name.c_str(), words[i + 1]);
+    if (!value.ok()) return value.status();
+    v1::Shape::Size& size = *shape.add_sizes();
+    size.set_name(name);
+    size.set_value(*value);
+  }
+  return shape;
+}
+
+// It is a GEMM's if it names M, N and K, and nothing else but the batch.
+absl::StatusOr<v1::Shape> ParseNames(const std::string& text) {
+  const Words words = Split(text, kAroundNames);
+  if (words.size() > 2 * kMostSizes) {
+    return absl::InvalidArgumentError(absl::StrCat("a shape has ", kMostSizes, " sizes at most"));
+  }
+  std::array<bool, kSizeNames.size()> named{};
+  for (size_t i = 0; i < words.size(); i += 2) {
+    const std::optional<size_t> size = SizeNamed(words[i]);
+    if (!size) return ParseFreeSizes(words);
+    named[*size] = true;
+  }
+  const bool is_gemm = words.empty() || (named[0] && named[1] && named[2]);
+  return is_gemm ? ParseNamedSizes(text, /*is_command=*/false) : ParseFreeSizes(words);
 }
 
 // "{function: matmul, transA: N, M: 1, ...}", where keys that name no size are passed over.
@@ -132,6 +167,12 @@ bool IsToolLine(const std::string& text) {
          absl::StrContains(text, "Range:");
 }
 
+bool IsSizeName(const std::string& name) {
+  constexpr size_t kLongest = 64;
+  return !name.empty() && name.size() <= kLongest && !absl::ascii_isdigit(name.front()) &&
+         std::ranges::all_of(name, [](char c) { return absl::ascii_isalnum(c) || c == '_'; });
+}
+
 std::optional<size_t> SizeNamed(const std::string& name) {
   static const std::map<std::string, size_t> kNames = {
       {"m", 0}, {"sizem", 0}, {"n", 1},       {"sizen", 1},      {"k", 2},        {"sizek", 2},
@@ -169,7 +210,7 @@ absl::StatusOr<v1::Shape> ParseShape(const std::string& text) {
   // It may be an item of a YAML or Markdown list.
   const std::string item(absl::StripPrefix(absl::StripLeadingAsciiWhitespace(text), "- "));
   const bool has_names = item.find_first_of("=:") != std::string::npos;
-  return has_names ? ParseNamedSizes(item, /*is_command=*/false) : ParseSequence(item);
+  return has_names ? ParseNames(item) : ParseSequence(item);
 }
 
 }  // namespace wavegate::formats

@@ -49,6 +49,11 @@ std::string ShortList(std::vector<std::string> items) {
 }
 
 std::string ShapeText(const v1::Shape& shape) {
+  if (!shape.sizes().empty()) {
+    return absl::StrJoin(shape.sizes(), ",", [](std::string* text, const v1::Shape::Size& size) {
+      absl::StrAppend(text, size.name(), "=", size.value());
+    });
+  }
   std::string text = absl::StrCat(shape.m(), "x", shape.n(), "x", shape.k());
   if (shape.batch() > 1) absl::StrAppend(&text, "x", shape.batch());
   return text;

@@ -1,12 +1,14 @@
 #include "server/service/validation.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "common/base/limits.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
+#include "common/formats/shape.h"
 #include "server/history/origin.h"
 
 namespace wavegate::service {
@@ -32,6 +34,24 @@ uint64_t GetLimit(const v1::Limits& limits, const FieldDescriptor* field) {
              : v1::Limits::GetReflection()->GetUInt32(limits, field);
 }
 
+absl::Status ValidateShape(const v1::Shape& shape) {
+  if (shape.sizes().empty()) {
+    return shape.m() == 0 || shape.n() == 0
+               ? Invalid("each shape needs an m and an n of at least 1, or sizes")
+               : absl::OkStatus();
+  }
+  if (shape.m() != 0 || shape.n() != 0 || shape.k() != 0 || shape.batch() != 0)
+    return Invalid("a shape with sizes has no m, n, k or batch; name those among its sizes");
+  if (std::cmp_greater(shape.sizes_size(), formats::kMostSizes))
+    return Invalid("a shape has ", formats::kMostSizes, " sizes at most");
+  for (const v1::Shape::Size& size : shape.sizes()) {
+    if (!formats::IsSizeName(size.name()) ||
+        std::ranges::count(shape.sizes(), size.name(), &v1::Shape::Size::name) > 1)
+      return Invalid("each size of a shape needs a name of its own, made of letters, digits and underscores");
+  }
+  return absl::OkStatus();
+}
+
 absl::Status ValidateOptions(const v1::CheckOptions& options, const v1::Limits& ceilings) {
   for (int i = 0; i < v1::Limits::descriptor()->field_count(); ++i) {
     const FieldDescriptor* field = v1::Limits::descriptor()->field(i);
@@ -45,7 +65,7 @@ absl::Status ValidateOptions(const v1::CheckOptions& options, const v1::Limits& 
                    ", which `wavegate serve --max-shapes` sets");
   }
   for (const v1::Shape& shape : options.shapes()) {
-    if (shape.m() == 0 || shape.n() == 0) return Invalid("each shape needs an m and an n of at least 1");
+    WAVEGATE_RETURN_IF_ERROR(ValidateShape(shape));
   }
   for (const v1::Suppression& suppression : options.suppressions()) {
     if (suppression.reason().empty() || (suppression.fingerprint().empty() && suppression.kernel().empty())) {

@@ -38,6 +38,17 @@ TEST(Shape, TensilePutsTheBatchAheadOfK) {
   EXPECT_EQ(One("- Exact: [70, 45, 100]"), "70x45x100");
 }
 
+TEST(Shape, SizesMayHaveAnyNames) {
+  for (const char* text : {"seq=300,heads=2", "seq = 300; heads = 2", "- {seq: 300, heads: 2}"})
+    EXPECT_EQ(One(text), "seq=300,heads=2") << text;
+  EXPECT_EQ(One("M=1 N=2 K=3 topk=4"), "M=1,N=2,K=3,topk=4");
+  EXPECT_EQ(One("batch=2 n=5"), "batch=2,n=5");
+  EXPECT_THAT(One("seq=1,seq=2"), HasSubstr("seq needs exactly one value"));
+  EXPECT_THAT(One("seq=1,heads"), HasSubstr("heads needs exactly one value"));
+  EXPECT_THAT(One("seq=1.5"), HasSubstr("not a whole number"));
+  EXPECT_THAT(One("kv-heads=2"), HasSubstr("not the name of a size"));
+}
+
 TEST(Shape, RefusalsNameTheCause) {
   EXPECT_THAT(One("256x256"), HasSubstr("expected MxNxK"));
   EXPECT_THAT(One("1x2x3x4x5"), HasSubstr("expected MxNxK"));

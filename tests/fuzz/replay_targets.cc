@@ -23,8 +23,11 @@ void Launches(std::string_view bytes) {
   const object::CodeObject code{.target = *isa::ParseTarget("gfx942"),
                                 .kernels = {{.name = "gemm", .has_descriptor = true}}};
   if (!file->Launches(code.kernels[0])) return;
-  const launch::Shape shape =
-      file->default_shapes().empty() ? launch::Shape{16, 16, 32} : file->default_shapes()[0];
+  v1::Shape shape;
+  shape.set_m(16);
+  shape.set_n(16);
+  shape.set_k(32);
+  if (!file->default_shapes().empty()) shape = file->default_shapes()[0];
   const absl::StatusOr<launch::Plan> plan = file->MakePlan({&code, code.kernels.data()}, shape);
   if (!plan.ok() || !launch::CheckPlan(*plan, kBufferBytes).ok()) return;
   const auto data = launch::ProblemData::Make(*plan, 0, std::launch::deferred);

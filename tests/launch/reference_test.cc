@@ -78,6 +78,46 @@ TEST(Reference, AgreesWithPlainLoops) {
   EXPECT_TRUE(comparison.first.starts_with("D[1, 1, 2] is")) << comparison.first;
 }
 
+TEST(Reference, ScalesEachBlockAlongK) {
+  Plan plan{.buffers = {{"A", Type::kFp4, {2, 70}, Role::kInput, Random{}},
+                        {"B", Type::kFp6, {3, 70}, Role::kInput, Random{}},
+                        {"SA", kE8m0, {2, 3}, Role::kInput, BlockScaleRange(kE8m0)},
+                        {"SB", kE8m0, {3, 3}, Role::kInput, Random{.low = -2, .high = 2}},
+                        {"D", Type::kF32, {3, 2}, Role::kOutput, Poison{}}}};
+  plan.gemm = {.shape = {2, 3, 70},
+               .a = {"A", 70, 1},
+               .b = {"B", 1, 70},
+               .d = {"D", 1, 2},
+               .a_blocks = {{"SA", 3, 1}},
+               .b_blocks = {{"SB", 1, 3}}};
+  const auto data = *ProblemData::Make(plan, 1, std::launch::deferred);
+  const auto input = [&](const std::string& name) {
+    const Buffer& buffer = plan.Find(name);
+    return InitialValues<double>(buffer, {{name, FromStorageOrder(buffer, *data->Stored(name))}});
+  };
+  const auto [a, b, sa, sb] = std::array{input("A"), input("B"), input("SA"), input("SB")};
+  std::vector<double> d(6);
+  for (size_t i = 0; i < d.size(); ++i) {
+    const auto [n, m] = std::array{i / 2, i % 2};
+    for (size_t k = 0; k < 70; ++k)
+      d[i] += a[(m * 70) + k] * sa[(m * 3) + (k / 32)] * b[(n * 70) + k] * sb[(n * 3) + (k / 32)];
+  }
+  Comparison comparison;
+  EXPECT_TRUE(data->ExpectedOf("D")->Compare(plan.Find("D"), Bytes(Type::kF32, d), comparison));
+  d[4] += 0.25;
+  EXPECT_FALSE(data->ExpectedOf("D")->Compare(plan.Find("D"), Bytes(Type::kF32, d), comparison));
+}
+
+TEST(Layout, PacksNarrowTypesLowestBitsFirst) {
+  const Buffer four{.type = Type::kFp4, .extents = {3}};
+  EXPECT_EQ(ToStorageOrder(four, Bytes(Type::kFp4, {1, -6, 0.5})), (std::vector<uint8_t>{0xf2, 0x01}));
+  const Buffer six{.type = Type::kBf6, .extents = {2, 2}, .layout = {.view = {2, 2}, .order = {1, 0}}};
+  const std::vector<uint8_t> codes = {0x01, 0x03, 0x22, 0x3f};
+  EXPECT_EQ(ToStorageOrder(six, codes), (std::vector<uint8_t>{0x81, 0x38, 0xfc}));
+  EXPECT_EQ(FromStorageOrder(six, ToStorageOrder(six, codes)), codes);
+  EXPECT_EQ(Bytes(kE8m0, {1, 0.25, 8}), (std::vector<uint8_t>{127, 125, 130}));
+}
+
 TEST(ProblemCache, SharesAProblemBetweenPlansThatDifferOnlyInScratchSpace) {
   ProblemCache cache(0);
   Plan plan = SmallGemm();

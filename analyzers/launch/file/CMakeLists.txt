@@ -1,1 +1,1 @@
-wavegate_library(PUBLIC wavegate_analyzers_launch_reference PRIVATE wavegate_common_formats absl::str_format absl::strings)
+wavegate_library(PUBLIC wavegate_analyzers_launch_reference wavegate_proto PRIVATE wavegate_common_formats absl::str_format absl::strings)

@@ -298,6 +298,14 @@ Scope Overrides(const Settings& settings) {
 
 }  // namespace
 
+std::string ShapeName(const v1::Shape& shape) {
+  if (shape.sizes().empty())
+    return Shape{shape.m(), shape.n(), shape.k(), std::max(shape.batch(), 1U)}.Name();
+  return absl::StrJoin(shape.sizes(), ",", [](std::string* text, const v1::Shape::Size& size) {
+    absl::StrAppendFormat(text, "%s=%d", size.name(), size.value());
+  });
+}
+
 absl::StatusOr<LaunchFile> LaunchFile::Parse(const std::string& text, const std::string& name,
                                              std::span<const object::InputFile> files,
                                              const Settings& settings) {
@@ -333,9 +341,10 @@ bool LaunchFile::NeedsOthersFor(const object::Kernel& kernel) const {
          (is_other(spec_.kernel) || std::ranges::any_of(spec_.launches, is_other, &spec::Launch::kernel));
 }
 
-absl::StatusOr<Plan> LaunchFile::MakePlan(KernelRef subject, const Shape& shape) const {
+absl::StatusOr<Plan> LaunchFile::MakePlan(KernelRef subject, const v1::Shape& shape) const {
   try {
-    return Planner(spec_, subject, shape).Run(overrides_);
+    return Planner(spec_, subject, {shape.m(), shape.n(), shape.k(), std::max(shape.batch(), 1U)})
+        .Run(overrides_);
   } catch (const Error& error) {
     return error.ToStatus(name_);
   }

@@ -16,6 +16,9 @@
 
 namespace wavegate::launch {
 
+// Such as "256x256x64" or "seq=300,heads=2".
+std::string ShapeName(const v1::Shape& shape);
+
 // Every mistake in the file is InvalidArgument, with its name and line.
 class LaunchFile {
  public:
@@ -25,7 +28,7 @@ class LaunchFile {
                                           std::span<const object::InputFile> files, const Settings& settings);
 
   bool TakesShape() const { return !spec_.shape_names.empty(); }
-  const std::vector<Shape>& default_shapes() const { return spec_.shapes; }
+  const std::vector<v1::Shape>& default_shapes() const { return spec_.shapes; }
   const std::string& name() const { return name_; }
 
   bool Launches(const object::Kernel& kernel) const;
@@ -33,7 +36,7 @@ class LaunchFile {
   bool NeedsOthersFor(const object::Kernel& kernel) const;
   // A launch whose pattern matches `subject` runs it; any other runs the first match in its code object.
   // A shape that the file's requirements exclude is Skipped.
-  absl::StatusOr<Plan> MakePlan(KernelRef subject, const Shape& shape) const;
+  absl::StatusOr<Plan> MakePlan(KernelRef subject, const v1::Shape& shape) const;
 
  private:
   LaunchFile(std::string name, spec::File spec) : name_(std::move(name)), spec_(std::move(spec)) {}

@@ -38,7 +38,7 @@ std::vector<std::string_view> TypeNames() {
   return names;
 }
 
-Type ReadType(const YAML::Node& node) { return static_cast<Type>(Choice(node, "type", TypeNames())); }
+Type ReadType(const YAML::Node& node) { return Types()[Choice(node, "type", TypeNames())].type; }
 
 double ReadTolerance(const YAML::Node& node) {
   double value = 0;
@@ -48,13 +48,13 @@ double ReadTolerance(const YAML::Node& node) {
   return value;
 }
 
-Shape ReadShape(const YAML::Node& node) {
+v1::Shape ReadShape(const YAML::Node& node) {
   // Tensile puts the batch third, and MxNxKxBATCH last.
   if (node.IsSequence()) Fail(node, "write a shape as MxNxK or MxNxKxBATCH, and not as a list");
   const std::string text = Text(node, "a shape");
   const absl::StatusOr<v1::Shape> shape = formats::ParseShape(text);
   if (!shape.ok()) Fail(node, absl::StrFormat("\"%s\" is not a shape: %s", text, shape.status().message()));
-  return {shape->m(), shape->n(), shape->k(), shape->batch()};
+  return *shape;
 }
 
 std::vector<uint64_t> ReadOrder(const YAML::Node& node, size_t rank) {

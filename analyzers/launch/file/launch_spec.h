@@ -12,6 +12,7 @@
 #include "analyzers/launch/file/npy.h"
 #include "analyzers/launch/plan/expression.h"
 #include "analyzers/launch/plan/plan.h"
+#include "wavegate/v1/options.pb.h"
 
 namespace wavegate::launch::spec {
 
@@ -103,7 +104,7 @@ struct Gemm {
 
 struct File {
   std::string kernel = "*";
-  std::vector<Shape> shapes;
+  std::vector<v1::Shape> shapes;
   // Those of M, N, K and batch that the file takes from the shape.
   std::vector<std::string> shape_names;
   std::vector<Constant> constants;

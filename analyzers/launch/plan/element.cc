@@ -31,15 +31,27 @@ constexpr auto kTypes = std::to_array<TypeInfo>({
     {Type::kF32, "f32", 4, 23, -126, -FLT_MAX, FLT_MAX, 0x7fda5a5a},
     // The spacing of anything smaller would be no normal double.
     {Type::kF64, "f64", 8, 52, -960, -DBL_MAX, DBL_MAX, 0x7ffa5a5a5a5a5a5a},
+    {Type::kFp4, "fp4", 1, 1, 0, -6, 6, 0xf},
+    {Type::kFp6, "fp6", 1, 3, 0, -7.5, 7.5, 0x3f},
+    {Type::kBf6, "bf6", 1, 2, -2, -28, 28, 0x3f},
+    {kE8m0, "e8m0", 1, 0, -127, 0x1p-127, 0x1p127, 0xff},
 });
 
-static_assert(std::ranges::is_sorted(kTypes, {}, &TypeInfo::type) &&
-              static_cast<size_t>(kTypes.back().type) + 1 == kTypes.size());
+constexpr int kE8m0Bias = 127;
+constexpr uint32_t kE8m0Nan = 0xff;
 
 const numeric::Minifloat& MinifloatOf(Type type) {
+  if (type == Type::kFp4) return numeric::kFp4;
+  if (type == Type::kFp6) return numeric::kFp6;
+  if (type == Type::kBf6) return numeric::kBf6;
   if (type == Type::kFp8) return numeric::kFp8;
   if (type == Type::kBf8) return numeric::kBf8;
   return type == Type::kFp8Fnuz ? numeric::kFp8Fnuz : numeric::kBf8Fnuz;
+}
+
+float ByteToFloat(Type type, uint32_t code) {
+  if (type != kE8m0) return MinifloatOf(type).ToFloat(code);
+  return code == kE8m0Nan ? NAN : std::ldexp(1.0F, static_cast<int>(code) - kE8m0Bias);
 }
 
 template <typename Stored, typename Real, typename Convert = std::identity>
@@ -55,10 +67,16 @@ void DecodeAs(const uint8_t* bytes, std::span<Real> values, Convert convert = {}
 
 std::span<const TypeInfo> Types() { return kTypes; }
 
+const TypeInfo& Info(Type type) { return *std::ranges::find(kTypes, type, &TypeInfo::type); }
+
 uint64_t Encode(Type type, double value) {
   const TypeInfo& info = Info(type);
   if (info.IsInteger()) {
     return std::isnan(value) ? 0 : std::llrint(std::clamp(value, info.lowest, info.highest));
+  }
+  if (type == kE8m0) {
+    if (std::isnan(value)) return kE8m0Nan;
+    return std::lround(std::log2(std::clamp(value, info.lowest, info.highest))) + kE8m0Bias;
   }
   const auto single = static_cast<float>(value);
   if (type == Type::kF16) return numeric::FloatToF16(single);
@@ -95,9 +113,9 @@ void Decode(Type type, const uint8_t* bytes, std::span<Real> values) {
       return DecodeAs<float>(bytes, values);
     case Type::kF64:
       return DecodeAs<double>(bytes, values);
-    default:  // An 8-bit float.
+    default:  // A float of up to 8 bits.
       std::array<float, 256> table{};
-      for (uint32_t code = 0; code < table.size(); ++code) table[code] = MinifloatOf(type).ToFloat(code);
+      for (uint32_t code = 0; code < table.size(); ++code) table[code] = ByteToFloat(type, code);
       return DecodeAs<uint8_t>(bytes, values, [&table](uint8_t code) { return table[code]; });
   }
 }

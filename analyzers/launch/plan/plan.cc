@@ -84,6 +84,7 @@ std::string FillText(const Fill& fill) {
   if (const auto* random = std::get_if<Random>(&fill)) {
     std::string text = absl::StrFormat("random %d to %d", random->low, random->high);
     if (random->wide > 0) absl::StrAppendFormat(&text, ", and -%1$d to %1$d at every other k", random->wide);
+    if (random->unit != 1) absl::StrAppend(&text, ", times ", random->unit);
     if (random->zeroes > 0) absl::StrAppendFormat(&text, ", in one element of %d", random->zeroes + 1);
     return text;
   }
@@ -105,6 +106,12 @@ uint64_t SaturatingProduct(std::span<const uint64_t> factors) {
 uint64_t Buffer::Elements() const { return SaturatingProduct(extents); }
 
 uint64_t Buffer::Bytes() const {
+  const uint64_t bytes = UnpackedBytes();
+  if (!Info(type).IsPacked()) return bytes;
+  return (bytes / 8 * Info(type).Bits()) + (((bytes % 8 * Info(type).Bits()) + 7) / 8);
+}
+
+uint64_t Buffer::UnpackedBytes() const {
   return SaturatingProduct(std::array{Elements(), slices, uint64_t{Info(type).bytes}});
 }
 

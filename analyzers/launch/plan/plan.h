@@ -56,6 +56,7 @@ struct Poison {
   bool operator==(const Poison&) const = default;
 };
 // Whole numbers from `low` to `high`. A range that spans zero leaves it out, so that every term counts.
+// For e8m0 they are exponents of two.
 struct Random {
   int low = -3;
   int high = 3;
@@ -66,6 +67,8 @@ struct Random {
   uint64_t wide_parity = 0;
   uint64_t k_stride = 1;
   uint64_t k_extent = 1;
+  // Multiplies every number.
+  double unit = 1;
   bool operator==(const Random&) const = default;
 };
 struct Constant {
@@ -120,9 +123,13 @@ struct Buffer {
   // What an output should hold, if no GEMM says so.
   std::variant<std::monostate, Formula, Array> expected;
 
-  // Both saturate.
+  // These saturate.
   uint64_t Elements() const;
   uint64_t Bytes() const;
+  // On the host, where no element shares a byte with another.
+  uint64_t UnpackedBytes() const;
+  // Whether memory holds the elements in another order or packing than the host.
+  bool IsRearranged() const { return !layout.view.empty() || Info(type).IsPacked(); }
   bool operator==(const Buffer&) const = default;
 };
 
@@ -139,6 +146,16 @@ struct View {
   explicit operator bool() const { return !buffer.empty(); }
   View Transposed() const { return {buffer, column, row, batch}; }
   bool operator==(const View&) const = default;
+};
+
+// Factors for an operand of a GEMM, as the MX formats have them: one for each `block` elements along k.
+struct BlockScales {
+  // For a it is m by ceil(k / block), and for b it is ceil(k / block) by n.
+  View view;
+  uint64_t block = 32;
+
+  explicit operator bool() const { return static_cast<bool>(view); }
+  bool operator==(const BlockScales&) const = default;
 };
 
 enum class Activation : uint8_t { kNone, kRelu, kGelu, kSilu, kClamp, kGeluGradient };
@@ -182,6 +199,9 @@ struct Gemm {
   // The sums over k of a and of b.
   View a_sums;
   View b_sums;
+  // Fill their buffers with BlockScaleRange.
+  BlockScales a_blocks;
+  BlockScales b_blocks;
 
   bool operator==(const Gemm&) const = default;
 };

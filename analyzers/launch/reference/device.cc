@@ -43,7 +43,9 @@ const emulator::Buffer& Device::Place(const Buffer& buffer) {
   } else if (std::holds_alternative<Poison>(buffer.fill)) {
     // Other buffers get another NaN, so that an output that copies one does not look unwritten.
     const TypeInfo& type = Info(buffer.type);
-    FillWith(buffer.role == Role::kOutput ? type.poison : ~uint64_t{0}, type.bytes, placed.bytes);
+    // A packed type has no NaN, and its poison is all ones.
+    FillWith(buffer.role == Role::kOutput && !type.IsPacked() ? type.poison : ~uint64_t{0}, type.bytes,
+             placed.bytes);
   }
   return placed;
 }
@@ -87,7 +89,7 @@ Outputs Device::ReadOutputs() const {
     if (buffer.role != Role::kOutput) continue;
     std::span<const uint8_t> bytes = placed_.at(buffer.name)->bytes.first(buffer.Bytes());
     std::vector<uint8_t> reordered;
-    if (!buffer.layout.view.empty()) bytes = reordered = FromStorageOrder(buffer, bytes);
+    if (buffer.IsRearranged()) bytes = reordered = FromStorageOrder(buffer, bytes);
 
     const Expected* expected = data_.ExpectedOf(buffer.name);
     if (expected != nullptr) {

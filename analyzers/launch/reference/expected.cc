@@ -92,8 +92,8 @@ bool Expected::Rejects(uint64_t index, uint64_t bits) const {
 Unwritten FindUnwritten(const Buffer& buffer, std::span<const uint8_t> bytes, const Expected* expected) {
   Unwritten unwritten{.buffer = buffer.name};
   const TypeInfo& type = Info(buffer.type);
-  // A short integer's poison is also a value that a kernel may write.
-  if (expected == nullptr && type.IsInteger() && type.bytes < 4) return unwritten;
+  // The poison of a short integer or a packed type is also a value that a kernel may write.
+  if (expected == nullptr && ((type.IsInteger() && type.bytes < 4) || type.IsPacked())) return unwritten;
   for (uint64_t byte = 0; byte < bytes.size(); byte += type.bytes) {
     if (bytes[byte] != static_cast<uint8_t>(type.poison)) continue;
     if (std::memcmp(&bytes[byte], &type.poison, type.bytes) != 0) continue;

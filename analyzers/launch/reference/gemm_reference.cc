@@ -39,9 +39,10 @@ Gemm Transposed(Gemm gemm) {
   std::swap(gemm.a, gemm.b);
   std::swap(gemm.conjugate_a, gemm.conjugate_b);
   std::swap(gemm.a_sums, gemm.b_sums);
-  for (View* view :
-       {&gemm.a, &gemm.b, &gemm.c, &gemm.d, &gemm.c_scale, &gemm.d_scale, &gemm.bias, &gemm.gradient_at,
-        &gemm.before_activation, &gemm.before_scale, &gemm.a_sums, &gemm.b_sums}) {
+  std::swap(gemm.a_blocks, gemm.b_blocks);
+  for (View* view : {&gemm.a, &gemm.b, &gemm.c, &gemm.d, &gemm.c_scale, &gemm.d_scale, &gemm.bias,
+                     &gemm.gradient_at, &gemm.before_activation, &gemm.before_scale, &gemm.a_sums,
+                     &gemm.b_sums, &gemm.a_blocks.view, &gemm.b_blocks.view}) {
     *view = view->Transposed();
   }
   for (View& scale : gemm.scales) scale = scale.Transposed();
@@ -121,24 +122,52 @@ class Reference {
   }
 
  private:
+  // Null unless the elements are random whole numbers.
   const Random* RandomOf(const View& view) const {
-    return std::get_if<Random>(&plan_.Find(view.buffer).fill);
+    const Buffer& buffer = plan_.Find(view.buffer);
+    const auto* random = std::get_if<Random>(&buffer.fill);
+    return random != nullptr && random->unit == 1 && buffer.type != kE8m0 ? random : nullptr;
   }
 
-  bool SinglePrecisionIsExact() const {
+  bool BlockScalesAreWhole() {
+    return std::ranges::all_of(std::array{gemm_.a_blocks.view, gemm_.b_blocks.view}, [&](const View& view) {
+      return !view || std::ranges::all_of(Input(view), IsWhole);
+    });
+  }
+
+  double LargestScale(const BlockScales& blocks) { return blocks ? Largest<double>(Input(blocks.view)) : 1; }
+
+  // The current matrix of an operand, which is `rows` by k, times its block scales if it has any.
+  template <typename Real>
+  const Real* Scaled(const std::vector<Real>& elements, const View& matrix, uint64_t rows, const View& scales,
+                     uint64_t block, std::vector<Real>& room) {
+    if (!scales) return elements.data() + (batch_ * matrix.batch);
+    const std::vector<double>& factors = Input(scales);
+    room.resize(elements.size());
+    for (row_ = 0; row_ < rows; ++row_) {
+      for (uint64_t k = 0; k < gemm_.shape.k; ++k) {
+        const uint64_t at = RowStart(matrix) + (k * matrix.column);
+        room[at] = static_cast<Real>(elements[at] * factors[RowStart(scales) + (k / block * scales.column)]);
+      }
+    }
+    return room.data() + (batch_ * matrix.batch);
+  }
+
+  bool SinglePrecisionIsExact() {
     const Random* a = RandomOf(gemm_.a);
     const Random* b = RandomOf(gemm_.b);
-    if (a == nullptr || b == nullptr) return false;
+    if (a == nullptr || b == nullptr || !BlockScalesAreWhole()) return false;
     const auto narrow = [](const Random& range) { return std::max<double>(-range.low, range.high); };
     const double product = std::max(narrow(*a) * std::max<double>(narrow(*b), b->wide), narrow(*b) * a->wide);
-    return product * static_cast<double>(gemm_.shape.k) < Info(Type::kF32).ExactLimit();
+    const double scaling = LargestScale(gemm_.a_blocks) * LargestScale(gemm_.b_blocks);
+    return product * scaling * static_cast<double>(gemm_.shape.k) < Info(Type::kF32).ExactLimit();
   }
 
   // Whether every operand is whole, so that only a large result can be inexact.
   bool OperandsAreWhole() {
     std::vector<View> views = gemm_.scales;
     views.insert(views.end(), {gemm_.a, gemm_.b, gemm_.c, gemm_.c_scale, gemm_.bias});
-    return IsWhole(gemm_.alpha.real()) && IsWhole(gemm_.beta.real()) &&
+    return IsWhole(gemm_.alpha.real()) && IsWhole(gemm_.beta.real()) && BlockScalesAreWhole() &&
            std::ranges::all_of(views, [&](const View& view) {
              return !view || RandomOf(view) != nullptr || std::ranges::all_of(Input(view), IsWhole);
            });
@@ -180,10 +209,16 @@ class Reference {
     const Shape& shape = gemm_.shape;
     whole_ = OperandsAreWhole();
     // Sums of terms that are not whole may be far smaller than the terms.
-    const double largest_term = whole_ ? 0 : Largest<Real>(a) * Largest<Real>(b);
+    const double largest_term = whole_ ? 0
+                                       : Largest<Real>(a) * Largest<Real>(b) * LargestScale(gemm_.a_blocks) *
+                                             LargestScale(gemm_.b_blocks);
+    std::vector<Real> scaled_a;
+    std::vector<Real> scaled_b;
     std::vector<Real> product(shape.m * shape.n);
     for (batch_ = 0; batch_ < shape.batch; ++batch_) {
-      Multiply(gemm_, a.data() + (batch_ * gemm_.a.batch), b.data() + (batch_ * gemm_.b.batch),
+      Multiply(gemm_, Scaled(a, gemm_.a, shape.m, gemm_.a_blocks.view, gemm_.a_blocks.block, scaled_a),
+               Scaled(b, gemm_.b.Transposed(), shape.n, gemm_.b_blocks.view.Transposed(),
+                      gemm_.b_blocks.block, scaled_b),
                product.data());
       const double sum_slack = SumSlack(Largest<Real>(product), largest_term);
       for (row_ = 0; row_ < shape.m; ++row_) {
@@ -197,9 +232,10 @@ class Reference {
   }
 
   // Bounds the error of a sum over k. Rounding errors add up like a random walk.
-  double SumSlack(double largest_sum, double largest_term) const {
+  double SumSlack(double largest_sum, double largest_term) {
     const double largest = std::max(largest_sum, largest_term);
-    const bool products_are_whole = whole_ || (RandomOf(gemm_.a) != nullptr && RandomOf(gemm_.b) != nullptr);
+    const bool products_are_whole =
+        whole_ || (RandomOf(gemm_.a) != nullptr && RandomOf(gemm_.b) != nullptr && BlockScalesAreWhole());
     if (products_are_whole && largest <= Info(gemm_.accumulator).ExactLimit()) return 0;
     return Epsilon(gemm_.accumulator) * std::sqrt(static_cast<double>(gemm_.shape.k)) * largest;
   }

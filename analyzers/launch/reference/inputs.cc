@@ -17,6 +17,9 @@ constexpr double kDeviations = 5;
 // Leaves room in an f32 for the epilogue's factors.
 constexpr double kLargestSum = 0x1p18;
 
+// Bounds the root mean square of a BlockScaleRange.
+constexpr double kBlockScaleRms = 2.75;
+
 // The root mean square of 1 to `high`.
 double Rms(int high) { return std::sqrt((high + 1.0) * ((2.0 * high) + 1) / 6); }
 
@@ -29,11 +32,12 @@ uint64_t NextRandom(uint64_t& state) {
 }
 
 template <typename Bits>
-std::vector<Bits> Choices(Type type, int low, int high, int zeroes) {
+std::vector<Bits> Choices(Type type, int low, int high, int zeroes, double unit) {
   std::vector<Bits> choices;
   for (int64_t value = low; value <= high; ++value) {
-    if (value == 0 && low < 0 && high > 0) continue;
-    choices.push_back(static_cast<Bits>(Encode(type, static_cast<double>(value))));
+    if (value == 0 && low < 0 && high > 0 && type != kE8m0) continue;
+    const auto number = static_cast<double>(value);
+    choices.push_back(static_cast<Bits>(Encode(type, unit * (type == kE8m0 ? std::exp2(number) : number))));
   }
   choices.resize(choices.size() * (1 + zeroes));
   return choices;
@@ -42,8 +46,9 @@ std::vector<Bits> Choices(Type type, int low, int high, int zeroes) {
 template <typename Bits>
 void Draw(Type type, const Random& random, uint64_t state, std::span<uint8_t> bytes) {
   std::array<std::vector<Bits>, 2> by_parity;
-  by_parity.fill(Choices<Bits>(type, random.low, random.high, random.zeroes));
-  if (random.wide > 0) by_parity[random.wide_parity] = Choices<Bits>(type, -random.wide, random.wide, 0);
+  by_parity.fill(Choices<Bits>(type, random.low, random.high, random.zeroes, random.unit));
+  if (random.wide > 0)
+    by_parity[random.wide_parity] = Choices<Bits>(type, -random.wide, random.wide, 0, random.unit);
   const std::array<std::span<const Bits>, 2> choices{by_parity[0], by_parity[1]};
   const uint64_t k_stride = random.k_stride;
   const uint64_t k_extent = random.k_extent;
@@ -61,8 +66,15 @@ void Draw(Type type, const Random& random, uint64_t state, std::span<uint8_t> by
   }
 }
 
-std::vector<uint8_t> Permute(const Layout& layout, size_t element_bytes, std::span<const uint8_t> bytes) {
+std::vector<uint8_t> Permute(Layout layout, size_t element_bytes, std::span<const uint8_t> bytes) {
+  // A last axis that stays last is copied whole.
+  while (!layout.order.empty() && layout.order.back() + 1 == layout.order.size()) {
+    element_bytes *= layout.view.back();
+    layout.view.pop_back();
+    layout.order.pop_back();
+  }
   const size_t rank = layout.view.size();
+  if (rank == 0) return {bytes.begin(), bytes.end()};
   std::vector<uint64_t> strides(rank, element_bytes);
   for (size_t axis = rank - 1; axis > 0; --axis) strides[axis - 1] = strides[axis] * layout.view[axis];
 
@@ -82,6 +94,29 @@ std::vector<uint8_t> Permute(const Layout& layout, size_t element_bytes, std::sp
   return permuted;
 }
 
+std::vector<uint8_t> Pack(const Buffer& buffer, std::span<const uint8_t> elements) {
+  const uint32_t bits = Info(buffer.type).Bits();
+  std::vector<uint8_t> packed(buffer.Bytes());
+  for (size_t i = 0; i < elements.size(); ++i) {
+    const size_t byte = i * bits / 8;
+    const uint32_t shifted = (elements[i] & ((1U << bits) - 1)) << (i * bits % 8);
+    packed[byte] |= shifted & 0xff;
+    if (shifted > 0xff) packed[byte + 1] |= shifted >> 8;
+  }
+  return packed;
+}
+
+std::vector<uint8_t> Unpack(const Buffer& buffer, std::span<const uint8_t> packed) {
+  const uint32_t bits = Info(buffer.type).Bits();
+  std::vector<uint8_t> elements(buffer.UnpackedBytes());
+  for (size_t i = 0; i < elements.size(); ++i) {
+    const size_t byte = i * bits / 8;
+    const uint32_t pair = packed[byte] | (byte + 1 < packed.size() ? packed[byte + 1] << 8 : 0);
+    elements[i] = (pair >> (i * bits % 8)) & ((1U << bits) - 1);
+  }
+  return elements;
+}
+
 }  // namespace
 
 std::pair<Random, Random> ChooseOperandRanges(const Plan& plan, const Gemm& gemm, Type multiplied_as,
@@ -94,7 +129,8 @@ std::pair<Random, Random> ChooseOperandRanges(const Plan& plan, const Gemm& gemm
   const double limit = std::min(
       {kLargestSum, d.ExactLimit() / (d.IsInteger() ? gain : 1), Info(gemm.accumulator).ExactLimit() / gain});
   const double terms = static_cast<double>(std::max<uint64_t>(gemm.shape.k, 1)) * (gemm.complex ? 2 : 1);
-  const double budget = limit / (kDeviations * std::sqrt(terms));  // For the size of one product.
+  const double scaling = (gemm.a_blocks ? kBlockScaleRms : 1) * (gemm.b_blocks ? kBlockScaleRms : 1);
+  const double budget = limit / (kDeviations * std::sqrt(terms) * scaling);  // For the size of one product.
 
   int narrow = kNarrow;
   while (narrow > 1 && Rms(narrow) * Rms(narrow) > budget) --narrow;
@@ -117,12 +153,16 @@ std::pair<Random, Random> ChooseOperandRanges(const Plan& plan, const Gemm& gemm
   return {a_range, b_range};
 }
 
+Random BlockScaleRange(Type type) {
+  return type == kE8m0 ? Random{.low = 0, .high = 2} : Random{.low = 1, .high = 4};
+}
+
 std::vector<uint8_t> RandomElements(const Buffer& buffer, const Random& random, uint32_t seed) {
   uint64_t state = seed;
   for (const char letter : buffer.name) state = NextRandom(state) + static_cast<uint8_t>(letter);
   state = NextRandom(state);
 
-  std::vector<uint8_t> bytes(buffer.Bytes());
+  std::vector<uint8_t> bytes(buffer.UnpackedBytes());
   switch (Info(buffer.type).bytes) {
     case 1:
       Draw<uint8_t>(buffer.type, random, state, bytes);
@@ -148,7 +188,9 @@ void FillWith(uint64_t bits, size_t size, std::span<uint8_t> bytes) {
 }
 
 std::vector<uint8_t> ToStorageOrder(const Buffer& buffer, std::span<const uint8_t> bytes) {
-  return Permute(buffer.layout, Info(buffer.type).bytes, bytes);
+  std::vector<uint8_t> permuted = Permute(buffer.layout, Info(buffer.type).bytes, bytes);
+  if (Info(buffer.type).IsPacked()) return Pack(buffer, permuted);
+  return permuted;
 }
 
 std::vector<uint8_t> FromStorageOrder(const Buffer& buffer, std::span<const uint8_t> bytes) {
@@ -157,6 +199,7 @@ std::vector<uint8_t> FromStorageOrder(const Buffer& buffer, std::span<const uint
     inverse.view[place] = buffer.layout.view[buffer.layout.order[place]];
     inverse.order[buffer.layout.order[place]] = place;
   }
+  if (Info(buffer.type).IsPacked()) return Permute(inverse, 1, Unpack(buffer, bytes));
   return Permute(inverse, Info(buffer.type).bytes, bytes);
 }
 

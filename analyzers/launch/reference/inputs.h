@@ -16,7 +16,7 @@
 
 namespace wavegate::launch {
 
-// By buffer name, in the order of its extents. Zeroes, poison and tables have no entry.
+// By buffer name, in the order of its extents and not packed. Zeroes, poison and tables have no entry.
 using Contents = std::map<std::string, std::vector<uint8_t>, std::less<>>;
 
 // A buffer's elements ahead of the first launch. Zeroes stand in for poison and tables.
@@ -34,13 +34,16 @@ std::vector<Real> InitialValues(const Buffer& buffer, const Contents& contents) 
 std::pair<Random, Random> ChooseOperandRanges(const Plan& plan, const Gemm& gemm, Type multiplied_as,
                                               double gain);
 
+// Whole factors up to 4 for the BlockScales of a type, which ChooseOperandRanges leaves room for.
+Random BlockScaleRange(Type type);
+
 // The same name and seed give the same elements.
 std::vector<uint8_t> RandomElements(const Buffer& buffer, const Random& random, uint32_t seed);
 
 // Repeats the low `size` bytes of `bits`.
 void FillWith(uint64_t bits, size_t size, std::span<uint8_t> bytes);
 
-// Between the order of a buffer's extents and the order of its layout.
+// Between the order of a buffer's extents, on the host, and its layout and packing in memory.
 std::vector<uint8_t> ToStorageOrder(const Buffer& buffer, std::span<const uint8_t> bytes);
 std::vector<uint8_t> FromStorageOrder(const Buffer& buffer, std::span<const uint8_t> bytes);
 

@@ -75,7 +75,7 @@ absl::StatusOr<std::vector<uint8_t>> MakeContents(const Buffer& buffer, const Pl
     if (!values.ok()) return values.status();
     return Encoded(buffer.type, *values);
   }
-  std::vector<uint8_t> bytes(buffer.Bytes());
+  std::vector<uint8_t> bytes(buffer.UnpackedBytes());
   FillWith(Encode(buffer.type, std::get<Constant>(buffer.fill).value), Info(buffer.type).bytes, bytes);
   return bytes;
 }
@@ -109,7 +109,7 @@ absl::StatusOr<std::shared_ptr<const ProblemData>> ProblemData::Make(const Plan&
   for (auto& [buffer, fill] : fills) {
     absl::StatusOr<std::vector<uint8_t>> bytes = fill.get();
     if (!bytes.ok()) return bytes.status();
-    const bool has_layout = !buffer.layout.view.empty();
+    const bool has_layout = buffer.IsRearranged();
     data->bytes_ += bytes->size() * (has_layout ? 2 : 1);
     if (has_layout) data->reordered_[buffer.name] = ToStorageOrder(buffer, *bytes);
     data->contents_[buffer.name] = *std::move(bytes);

@@ -32,7 +32,7 @@ class ProblemData {
 
  private:
   Contents contents_;
-  Contents reordered_;  // Of the buffers that have a layout.
+  Contents reordered_;  // Of the buffers that have a layout or are packed.
   size_t bytes_ = 0;
   // Last, because destroying it waits for the thread that reads `contents_`.
   std::shared_future<Expectations> expected_;

@@ -15,8 +15,11 @@ export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ?
 export const sentence = (phrase) => `${phrase.charAt(0).toUpperCase()}${phrase.slice(1).replace(/\.$/, '')}.`;
 
 /** @param {v1.Shape | undefined} shape */
-export const shapeText = (shape) =>
-  shape ? [shape.m, shape.n, shape.k, ...(shape.batch > 1 ? [shape.batch] : [])].join('x') : 'no shape';
+export function shapeText(shape) {
+  if (!shape) return 'no shape';
+  if (shape.sizes.length > 0) return shape.sizes.map(({ name, value }) => `${name}=${value}`).join(',');
+  return [shape.m, shape.n, shape.k, ...(shape.batch > 1 ? [shape.batch] : [])].join('x');
+}
 
 /**
  * The tone, sign and words of each enum value that is shown as a badge.
