@@ -63,7 +63,8 @@ bool Facts::Join(const Facts& other, bool widen) {
   if (loses_lanes) issuing_lanes.reset();
   const bool loses_scalars = scalars.Join(other.scalars, widen);
   const bool loses_residues = residues.Join(other.residues);
-  return lanes.Join(other.lanes) || loses_residues || loses_scalars || loses_lanes;
+  const bool loses_arguments = arguments.Join(other.arguments);
+  return lanes.Join(other.lanes) || loses_arguments || loses_residues || loses_scalars || loses_lanes;
 }
 
 class FactFinder::Solver {
@@ -83,10 +84,11 @@ class FactFinder::Solver {
   const FactFinder& finder_;
 };
 
-FactFinder::FactFinder(const cfg::Graph& graph, WorkItemIds ids)
+FactFinder::FactFinder(const cfg::Graph& graph, WorkItemIds ids, const KernelArguments* arguments)
     : graph_(graph), exec_{isa::kExec, static_cast<uint16_t>(graph.program->wave_size / 32)} {
   DescribeEffects(ids);
   FindRelevantRegisters();
+  if (arguments != nullptr) held_arguments_ = FindHeldArguments(graph, *arguments);
   is_covered_.resize(graph.nodes.size());
   predecessors_.resize(graph.nodes.size());
   for (NodeId node = 0; node < graph.nodes.size(); ++node) {
@@ -181,13 +183,18 @@ void FactFinder::Transfer(NodeId node, Facts& facts) const {
 }
 
 bool FactFinder::Follow(NodeId node, cfg::Edge edge, Facts& facts) const {
+  const auto held = held_arguments_.empty() ? std::span<const HeldArgument>() : held_arguments_[node];
   if (const auto condition = ConditionOf(node)) {
     const bool holds = (edge.kind == cfg::Edge::kIfTrue) != condition->negated;
     if (!facts.scalars.Assume(condition->test, ValueSet::Of(holds ? 1 : 0))) return false;
     facts.residues.Learn(facts.scalars);
+    facts.arguments.Learn(held, facts.scalars);
   }
-  facts.scalars.Forget(~relevant_[edge.to]);
-  facts.residues.Forget(~relevant_[edge.to]);
+  ScalarSet kept = relevant_[edge.to];
+  // A later test of a value that came from an argument still bounds that argument.
+  for (const HeldArgument& argument : held) kept.set(argument.reg);
+  facts.scalars.Forget(~kept);
+  facts.residues.Forget(~kept);
   return true;
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analyzers/static/cfg/graph.h"
+#include "analyzers/static/paths/argument_facts.h"
 #include "analyzers/static/paths/lane_facts.h"
 #include "analyzers/static/paths/residue_facts.h"
 #include "analyzers/static/paths/scalar_facts.h"
@@ -21,6 +22,7 @@ struct Facts {
   ScalarFacts scalars;
   ResidueFacts residues;
   LaneFacts lanes;
+  ArgumentFacts arguments;
   // EXEC when the operation being followed was issued, if it was a constant.
   std::optional<uint64_t> issuing_lanes;
   isa::RegisterRange exec;
@@ -35,7 +37,8 @@ struct Facts {
 
 class FactFinder {
  public:
-  FactFinder(const cfg::Graph& graph, WorkItemIds ids);
+  // Facts about `arguments` keep more paths apart and rule none out, so they are followed only if given.
+  FactFinder(const cfg::Graph& graph, WorkItemIds ids, const KernelArguments* arguments = nullptr);
 
   // Works out the facts at `nodes` and wherever a path to them passes. Most of a GEMM is epilogue, which
   // nothing asks about.
@@ -73,6 +76,7 @@ class FactFinder {
   // the others would only keep alike paths apart.
   std::vector<cfg::ScalarSet> relevant_;
   std::vector<absl::InlinedVector<cfg::NodeId, 2>> predecessors_;
+  std::vector<std::vector<HeldArgument>> held_arguments_;
   std::vector<bool> is_covered_;
   std::vector<std::optional<Facts>> at_start_;
 };

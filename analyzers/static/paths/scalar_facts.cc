@@ -15,6 +15,8 @@ constexpr RegisterRange kScc{isa::kScc, 1};
 constexpr size_t kMostConstraints = 96;
 // Widening gives up on values from here on. Pipelined loops treat only their last few trips specially.
 constexpr uint64_t kFirstLargeValue = 8;
+// How far apart the constants may be that two paths have added to one definition.
+constexpr int64_t kWidestAddition = 2;
 
 Expression Itself(RegisterRange range) {
   return {.dwords = static_cast<uint8_t>(range.count), .a = {.reg = range}};
@@ -38,6 +40,13 @@ ValueSet AnyValue(const Expression& term) {
 }
 
 bool Contains(const ValueSet& values, uint64_t value) { return !(values & ValueSet::Of(value)).empty(); }
+
+ValueSet PlusAny(const ValueSet& values, int64_t least, int64_t most) {
+  if (least == 0 && most == 0) return values;
+  ValueSet sums;
+  for (int64_t added = least; added <= most; ++added) sums = sums | values.Shifted(added, 1);
+  return sums;
+}
 
 }  // namespace
 
@@ -77,7 +86,8 @@ ValueSet ScalarFacts::ValuesOf(const Expression& term, int depth) const {
 
 ValueSet ScalarFacts::ValuesOf(const Definition& definition, int depth) const {
   ValueSet values = ValuesOf(definition.term, depth);
-  if (!IsComparison(definition.term.primitive)) return values;
+  if (!IsComparison(definition.term.primitive))
+    return PlusAny(values, definition.least_added, definition.most_added);
   return (Contains(values, 1) ? ValueSet::Of(definition.if_true) : ValueSet()) |
          (Contains(values, 0) ? ValueSet::Of(definition.if_false) : ValueSet());
 }
@@ -115,7 +125,10 @@ bool ScalarFacts::Assume(RegisterRange range, const ValueSet& values, int depth)
   Constrain(range, narrowed);
   const Definition* definition = depth > 0 ? DefinitionOf(range) : nullptr;
   if (definition == nullptr) return true;
-  if (!IsComparison(definition->term.primitive)) return Assume(definition->term, narrowed, depth - 1);
+  if (!IsComparison(definition->term.primitive)) {
+    return Assume(definition->term, PlusAny(narrowed, -definition->most_added, -definition->least_added),
+                  depth - 1);
+  }
   const ValueSet outcomes = ValueSet::Between(Contains(narrowed, definition->if_false) ? 0 : 1,
                                               Contains(narrowed, definition->if_true) ? 1 : 0);
   return Assume(definition->term, outcomes, depth - 1);
@@ -135,6 +148,20 @@ bool ScalarFacts::Assume(const Expression& term, const ValueSet& values, int dep
   if (orders_registers || Image(term, new_a, new_b) != narrowed) Constrain(term, narrowed);
   return (!term.a.IsRegister() || new_a == a || Assume(term.a.reg, new_a, depth)) &&
          (!term.b.IsRegister() || new_b == b || Assume(term.b.reg, new_b, depth));
+}
+
+// Empty unless the operation adds a constant to a register that has a definition.
+std::optional<ScalarFacts::Definition> ScalarFacts::DefineStep(const cfg::ScalarOperation& operation) const {
+  const Expression& step = operation.expression;
+  const bool is_step = (step.primitive == kAdd || step.primitive == kSubtract) && step.dwords == 1 &&
+                       step.a.reg == operation.destination && !step.b.IsRegister();
+  const Definition* known = is_step ? DefinitionOf(operation.destination) : nullptr;
+  if (known == nullptr || IsComparison(known->term.primitive)) return std::nullopt;
+  const int64_t added = int64_t{static_cast<int32_t>(step.b.constant)} * (step.primitive == kAdd ? 1 : -1);
+  Definition stepped = *known;
+  stepped.least_added += added;
+  stepped.most_added += added;
+  return stepped;
 }
 
 ScalarFacts::Definition ScalarFacts::Define(const cfg::ScalarOperation& operation) const {
@@ -181,8 +208,9 @@ void ScalarFacts::Execute(const ScalarEffect& effect) {
     return;
   }
   const cfg::ScalarOperation& operation = *effect.operation;
-  const Definition definition = Define(operation);
+  Definition definition = Define(operation);
   const ValueSet values = ValuesOf(definition, kDepth);
+  definition = DefineStep(operation).value_or(definition);
   const bool saves_exec = operation.saved_exec.count != 0;
   const ValueSet old_exec = saves_exec ? ValuesOf(operation.destination) : ValueSet();
 
@@ -208,10 +236,29 @@ void ScalarFacts::Forget(const ScalarSet& registers) {
   std::erase_if(constraints_, [&](const Constraint& known) { return Mentions(known.term, registers); });
 }
 
+bool ScalarFacts::JoinDefinitions(const ScalarFacts& other, bool widen) {
+  bool changed = false;
+  std::vector<Definition> shared;
+  for (const Definition& ours : definitions_) {
+    const Definition* theirs = other.DefinitionOf(ours.reg);
+    if (theirs == nullptr || theirs->term != ours.term || theirs->if_true != ours.if_true ||
+        theirs->if_false != ours.if_false) {
+      changed = true;
+      continue;
+    }
+    Definition joined = ours;
+    joined.least_added = std::min(ours.least_added, theirs->least_added);
+    joined.most_added = std::max(ours.most_added, theirs->most_added);
+    changed |= joined != ours;
+    if (joined == ours || (!widen && joined.most_added - joined.least_added <= kWidestAddition))
+      shared.push_back(joined);
+  }
+  definitions_ = std::move(shared);
+  return changed;
+}
+
 bool ScalarFacts::Join(const ScalarFacts& other, bool widen) {
-  bool changed = 0 != std::erase_if(definitions_, [&](const Definition& definition) {
-                   return std::ranges::find(other.definitions_, definition) == other.definitions_.end();
-                 });
+  bool changed = JoinDefinitions(other, widen);
   for (auto& [term, values] : constraints_) {
     const ValueSet joined = values | other.ValuesOf(term, kDepth);
     if (joined == values) continue;

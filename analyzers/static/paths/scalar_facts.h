@@ -2,8 +2,8 @@
 //
 // A constraint bounds a register or an expression over registers: "s4 is not 0", "s4 & 0x3fff is 1". A
 // definition says that a register still holds an expression's value, so that a branch on the register
-// bounds the expression and its operands too. Writing a register drops whatever mentions it, which is all
-// that loops need.
+// bounds the expression and its operands too. It outlasts adding a constant to the register, even on one side
+// of a branch. Any other write drops whatever mentions the register, which is all that loops need.
 #pragma once
 
 #include <cstdint>
@@ -59,6 +59,9 @@ class ScalarFacts {
     // What the register holds, if `term` is a comparison.
     uint64_t if_true = 1;
     uint64_t if_false = 0;
+    // The register is the term plus a number in this range.
+    int64_t least_added = 0;
+    int64_t most_added = 0;
     bool operator==(const Definition&) const = default;
   };
 
@@ -73,8 +76,10 @@ class ScalarFacts {
   bool Assume(isa::RegisterRange range, const ValueSet& values, int depth);
   bool Assume(const cfg::Expression& term, const ValueSet& values, int depth);
 
+  std::optional<Definition> DefineStep(const cfg::ScalarOperation& operation) const;
   Definition Define(const cfg::ScalarOperation& operation) const;
   void DefineScc(const cfg::ScalarOperation& operation);
+  bool JoinDefinitions(const ScalarFacts& other, bool widen);
 
   std::vector<Constraint> constraints_;
   std::vector<Definition> definitions_;

@@ -24,6 +24,8 @@ constexpr int64_t kStepsPerInstruction = 500;
 constexpr int64_t kPathSensitiveShare = 20;
 // Once it has left this many errors standing, the kernel fails anyway, and it is not tried again.
 constexpr int kMostUpheldErrors = 8;
+// The search for what errors need of the arguments changes no verdict.
+constexpr int64_t kConditionShare = 8;
 // What entering a node costs without facts, in steps.
 constexpr int64_t kPlainNodeCost = 4;
 // How many sets of facts a node keeps for one state before it starts to join them. Each further start of
@@ -75,6 +77,12 @@ class Walk {
     });
   }
 
+  // What every path to the finding needs. Null if the search did not find it.
+  const ArgumentFacts* Needs(const Finding& finding) const {
+    const auto found = findings_.find({finding.consumer, finding.kind});
+    return found == findings_.end() ? nullptr : &found->second.needs;
+  }
+
   void MoveTo(finding::Findings& out) {
     for (auto& [key, kept] : findings_) out.findings.push_back(std::move(kept.finding));
     for (auto& [index, gap] : gaps_) out.gaps.push_back(std::move(gap));
@@ -96,6 +104,7 @@ class Walk {
     Finding finding;
     int shortfall = 0;
     bool is_within_block = false;
+    ArgumentFacts needs;
   };
 
   VisitId Add(Visit visit) {
@@ -169,6 +178,10 @@ class Walk {
     for (Finding& finding : seen_.findings) {
       const auto [found, is_new] = findings_.try_emplace(std::pair(consumer, finding.kind));
       Kept& kept = found->second;
+      if (const Facts* facts = visits_[id].facts.get()) {
+        if (is_new) kept.needs = facts->arguments;
+        kept.needs.Join(facts->arguments);
+      }
       const bool is_within_block = visits_[id].parent == kNoParent;
       kept.is_within_block |= is_within_block;
       has_doubtful_finding_ |= !is_within_block || finding.severity == finding::Severity::kError ||
@@ -224,14 +237,22 @@ std::vector<Issue> FindIssues(const cfg::Graph& graph, const Tracker& tracker, c
   return issues;
 }
 
+std::vector<NodeId> NodesOf(std::span<const Issue> issues) {
+  std::vector<NodeId> nodes;
+  for (const Issue& issue : issues) nodes.insert(nodes.end(), issue.nodes.begin(), issue.nodes.end());
+  return nodes;
+}
+
 }  // namespace
 
-Search::Search(const cfg::Graph& graph, WorkItemIds ids)
+Search::Search(const cfg::Graph& graph, WorkItemIds ids, const KernelArguments* arguments)
     : graph_(graph),
       ids_(ids),
+      arguments_(arguments),
       plain_steps_(kSpareSteps + kStepsPerInstruction * graph.program->size()),
       refined_steps_(plain_steps_),
-      path_sensitive_steps_(plain_steps_ / kPathSensitiveShare) {}
+      path_sensitive_steps_(plain_steps_ / kPathSensitiveShare),
+      condition_steps_(plain_steps_ / kConditionShare) {}
 
 Search::~Search() = default;
 
@@ -241,7 +262,11 @@ void Search::Run(const Tracker& tracker, const Producers& producers, finding::Fi
   has_facts_for_run_ = false;
   const size_t before = out.findings.size();
   for (size_t i = 0; i < producers.size() && out.findings.size() - before < enough; ++i) {
-    if (Follow(tracker, std::span(issues).subspan(i), out)) continue;
+    const size_t earlier = out.findings.size();
+    if (Follow(tracker, std::span(issues).subspan(i), out)) {
+      AddConditions(tracker, std::span(issues).subspan(i), std::span(out.findings).subspan(earlier));
+      continue;
+    }
     out.gaps.push_back({finding::Cause::kTooManyPaths,
                         "too many operations stay in flight for too long to follow them all", producers[i]});
     return;
@@ -251,9 +276,24 @@ void Search::Run(const Tracker& tracker, const Producers& producers, finding::Fi
 void Search::PrepareFacts(std::span<const Issue> issues) {
   if (std::exchange(has_facts_for_run_, true)) return;
   if (!finder_) finder_ = std::make_unique<FactFinder>(graph_, ids_);
-  std::vector<NodeId> nodes;
-  for (const Issue& issue : issues) nodes.insert(nodes.end(), issue.nodes.begin(), issue.nodes.end());
-  finder_->Cover(nodes);
+  finder_->Cover(NodesOf(issues));
+}
+
+void Search::AddConditions(const Tracker& tracker, std::span<const Issue> issues, std::span<Finding> found) {
+  if (arguments_ == nullptr || arguments_->names.empty() || condition_steps_ <= 0 ||
+      std::ranges::count(found, finding::Severity::kError, &Finding::severity) == 0) {
+    return;
+  }
+  if (!argument_finder_) argument_finder_ = std::make_unique<FactFinder>(graph_, ids_, arguments_);
+  argument_finder_->Cover(NodesOf(issues));
+  Walk walk(graph_, tracker, issues.front().producer, argument_finder_.get(), condition_steps_);
+  for (const NodeId node : issues.front().nodes) {
+    if (const Facts* facts = argument_finder_->AtStart(node)) walk.Begin(node, facts);
+  }
+  if (!walk.Run()) return;
+  for (Finding& finding : found) {
+    if (const ArgumentFacts* needs = walk.Needs(finding)) finding.condition = needs->Describe(*arguments_);
+  }
 }
 
 bool Search::Follow(const Tracker& tracker, std::span<const Issue> issues, finding::Findings& out) {

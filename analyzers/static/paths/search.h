@@ -22,6 +22,7 @@ namespace wavegate::paths {
 
 class Approaches;
 class FactFinder;
+struct KernelArguments;
 
 // The nodes in which a producer issues its operation.
 struct Issue {
@@ -31,7 +32,8 @@ struct Issue {
 
 class Search {
  public:
-  Search(const cfg::Graph& graph, WorkItemIds ids);
+  // With `arguments`, an error says what it needs of them.
+  Search(const cfg::Graph& graph, WorkItemIds ids, const KernelArguments* arguments = nullptr);
   ~Search();
 
   const cfg::Graph& graph() const { return graph_; }
@@ -49,18 +51,24 @@ class Search {
  private:
   // Follows the operation of the first of `issues`. Returns whether every path was covered.
   bool Follow(const Tracker& tracker, std::span<const Issue> issues, finding::Findings& out);
+  // `found` are of the first of `issues`.
+  void AddConditions(const Tracker& tracker, std::span<const Issue> issues,
+                     std::span<finding::Finding> found);
   // Readies the facts for the first of `issues` and, so that it is done once, for the others.
   void PrepareFacts(std::span<const Issue> issues);
 
   const cfg::Graph& graph_;
   const WorkItemIds ids_;
-  // Both are made when first needed.
+  const KernelArguments* const arguments_;
+  // These are made when first needed.
   std::unique_ptr<FactFinder> finder_;
+  std::unique_ptr<FactFinder> argument_finder_;
   std::unique_ptr<Approaches> approaches_;
   // Instructions that each kind of search may still visit. They are in proportion to the kernel's length.
   int64_t plain_steps_;
   int64_t refined_steps_;
   int64_t path_sensitive_steps_;
+  int64_t condition_steps_;
   int upheld_errors_ = 0;
   bool has_facts_for_run_ = false;
 };

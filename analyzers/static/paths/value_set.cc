@@ -178,6 +178,14 @@ ValueSet Preimage(const Expression& expression, Side side, const ValueSet& a, co
       const ValueSet holds = Satisfying(expression, side, *other);
       return values & (result.min() != 0 ? holds : holds.Complement(expression.dwords));
     }
+    if (values.empty() || result.empty()) return {};
+    const bool keeps_low_bits = expression.primitive == kAnd && (*other & (*other + 1)) == 0;
+    if (keeps_low_bits && values.max() <= *other) return values & result;
+    if (expression.primitive == kShiftRight && side == Side::kA && !expression.is_signed &&
+        expression.dwords == 1 && values.Enumerate().empty()) {
+      const uint64_t shift = *other & 31;
+      return values & ValueSet::Between(result.min() << shift, ((result.max() + 1) << shift) - 1);
+    }
   }
   const auto few = values.Enumerate();
   if (few.empty()) return values;

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 
+#include "analyzers/static/paths/argument_registers.h"
 #include "analyzers/static/paths/wave_number.h"
 
 namespace wavegate::waits {
@@ -16,6 +17,7 @@ struct StaticOptions {
   // A snippet may run off its end; a kernel that does is inconclusive.
   bool is_snippet = false;
   paths::WorkItemIds work_item_ids;
+  paths::KernelArguments arguments;
 };
 
 }  // namespace wavegate::waits

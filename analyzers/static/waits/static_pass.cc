@@ -58,7 +58,7 @@ finding::Findings RunStaticPass(const isa::Program& program, const StaticOptions
 
 finding::Findings RunStaticPass(const cfg::Graph& graph, const StaticOptions& options) {
   finding::Findings all{.gaps = graph.gaps};
-  paths::Search search(graph, options.work_item_ids);
+  paths::Search search(graph, options.work_item_ids, &options.arguments);
 
   const SuspectLoads suspects = ScreenLoads(graph, options);
   if (!suspects.empty()) {
