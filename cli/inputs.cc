@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "absl/strings/ascii.h"
+#include "cli/mapped_file.h"
 #include "cli/siblings.h"
 #include "cli/text_file.h"
 #include "common/base/limits.h"
@@ -18,7 +19,10 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::string_view_literals;
 
-constexpr std::array kMagics = {"\177ELF"sv, "CCOB"sv, "__CLANG_OFFLOAD_BUNDLE__"sv};
+constexpr std::array kMagics = {"\177ELF"sv, "CCOB"sv, "__CLANG_OFFLOAD_BUNDLE__"sv, "KPAK"sv};
+// Static libraries and Windows programs, whose GPU code the engine cannot take out.
+constexpr std::array kClosedMagics = {"!<arch>\n"sv, "MZ"sv};
+constexpr std::array kCompressedExtensions = {".gz"sv, ".xz"sv, ".zst"sv, ".bz2"sv, ".zlib"sv};
 constexpr std::string_view kListingBanner = ":\tfile format elf64-amdgpu";
 
 std::string StartOf(const fs::path& path) { return ReadStart(path, 1024).value_or(""); }
@@ -27,11 +31,20 @@ bool IsBinary(const std::string& start) {
   return std::ranges::any_of(kMagics, [&](std::string_view magic) { return start.starts_with(magic); });
 }
 
+// Such a file is taken whatever it holds, so that a damaged one is refused and not missed.
+bool HasKernelName(const fs::path& path) {
+  const bool is_compressed = std::ranges::count(kCompressedExtensions, path.extension().string()) != 0;
+  return formats::HasKernelExtension(is_compressed ? path.stem() : path.filename());
+}
+
 bool IsKernelFile(const fs::path& path) {
-  // Such a file is taken whatever it holds, so that a damaged one is refused and not missed.
-  if (formats::HasKernelExtension(path.filename())) return true;
-  const std::string start = StartOf(path);
-  return IsBinary(start) || start.find(kListingBanner) != std::string::npos;
+  if (HasKernelName(path)) return true;
+  const absl::StatusOr<std::string> start = ReadStart(path, 1024);
+  if (!start.ok() || IsBinary(*start) || start->find(kListingBanner) != std::string::npos) return true;
+  if (std::ranges::none_of(kClosedMagics, [&](std::string_view magic) { return start->starts_with(magic); }))
+    return false;
+  const MappedFile file(path);
+  return file.Mentions(".hip_fat") || file.Mentions("amdgcn-amd-amdhsa--gfx");
 }
 
 // Its methods throw fs::filesystem_error.
@@ -43,7 +56,13 @@ class Gatherer {
   absl::Status Add(const fs::path& path) {
     const fs::path real = fs::canonical(path);
     if (fs::is_directory(real)) {
-      if (seen_.contains(real) || Walk(path)) return absl::OkStatus();
+      const bool found = seen_.contains(real) || Walk(path);
+      if (!dangling_.empty()) {
+        return absl::InvalidArgumentError(
+            dangling_.front().string() +
+            ": this link leads to no file; restore the file, or remove the link");
+      }
+      if (found) return absl::OkStatus();
       const char* wanted = options_.solutions().empty()
                                ? " or assembly source; name a file that has another extension by itself"
                                : " with a .dat file, which --solution needs; give the library's folder";
@@ -57,12 +76,13 @@ class Gatherer {
     return absl::OkStatus();
   }
 
-  // Leaves out the sources that a walk found and that are only parts of another, and a .dat that a glob
-  // named beside its code object.
+  // Leaves out the sources that a walk found and that are only parts of another, a .dat that a glob named
+  // beside its code object, and a split library whose code is checked in its archives.
   std::vector<runner::Input> Finish() && {
     const auto is_part = [&](const runner::Input& input) {
       const fs::path real = fs::canonical(input.file.path);
-      return descriptions_.contains(real) || (included_.contains(real) && !named_.contains(real));
+      return descriptions_.contains(real) || IsInListedArchives(input) ||
+             (included_.contains(real) && !named_.contains(real));
     };
     std::erase_if(inputs_, is_part);
     return std::move(inputs_);
@@ -73,13 +93,26 @@ class Gatherer {
     return options_.solutions().empty() || !TensileSiblings(path).empty();
   }
 
+  bool IsInListedArchives(const runner::Input& library) const {
+    const auto is_listed = [&](const runner::File& file) {
+      return file.path.extension() == ".kpack" && seen_.contains(fs::canonical(file.path));
+    };
+    const auto holds_its_code = [&](const runner::File& archive) {
+      return MappedFile(archive.path).Mentions(fs::canonical(library.file.path).filename().string());
+    };
+    return std::ranges::all_of(library.siblings, is_listed) &&
+           std::ranges::any_of(library.siblings, holds_its_code);
+  }
+
   // Whether it met a kernel file.
   bool Walk(const fs::path& directory) {
     if (!seen_.insert(fs::canonical(directory)).second) return false;
     bool found = false;
     for (const fs::path& entry : std::set<fs::path>(fs::directory_iterator(directory), {})) {
-      if (entry.filename().string().starts_with('.')) continue;
-      if (fs::is_directory(entry)) {
+      if (entry.filename().string().starts_with('.') && entry.filename() != ".kpack") continue;
+      if (std::error_code cause; !fs::exists(entry, cause)) {
+        if (HasKernelName(entry)) dangling_.push_back(entry);
+      } else if (fs::is_directory(entry)) {
         found |= Walk(entry);
       } else if (fs::is_regular_file(entry) && IsKernelFile(entry) && MayHaveSolutions(entry)) {
         AddFile(entry);
@@ -95,6 +128,7 @@ class Gatherer {
     runner::Input& input = inputs_.emplace_back(runner::File{WithoutInvalidUtf8(path.string()), path});
     if (IsBinary(StartOf(path))) {
       input.siblings = TensileSiblings(path);
+      if (input.siblings.empty() && !HasKernelName(path)) input.siblings = KpackArchives(path);
       for (const runner::File& sibling : input.siblings) {
         if (!IsBinary(StartOf(sibling.path))) descriptions_.insert(fs::canonical(sibling.path));
       }
@@ -111,6 +145,7 @@ class Gatherer {
   const std::vector<std::string>& include_folders_;
   const v1::CheckOptions& options_;
   std::vector<runner::Input> inputs_;
+  std::vector<fs::path> dangling_;
   // Canonical paths.
   std::set<fs::path> seen_;
   std::set<fs::path> named_;

@@ -1,8 +1,12 @@
 #include "cli/siblings.h"
 
+#include <fnmatch.h>
+
 #include <algorithm>
 #include <optional>
+#include <set>
 
+#include "cli/mapped_file.h"
 #include "cli/text_file.h"
 #include "common/formats/references.h"
 
@@ -61,6 +65,22 @@ std::vector<runner::File> TensileSiblings(const fs::path& code_object) {
   std::vector<runner::File> files;
   for (const std::string& name : formats::TensileNames(code_object.stem(), exists))
     files.push_back({name, folder / name});
+  return files;
+}
+
+std::vector<runner::File> KpackArchives(const fs::path& library) {
+  const MappedFile mapped(library);
+  if (mapped.bytes().empty()) return {};
+  std::vector<runner::File> files;
+  for (const fs::path pattern : formats::ArchivePatterns(mapped.bytes())) {
+    std::error_code missing;
+    const fs::directory_iterator folder(Resolve(library).parent_path() / pattern.parent_path(), missing);
+    for (const fs::path& path : std::set<fs::path>(folder, {})) {
+      if (path.extension() == ".kpack" &&
+          fnmatch(pattern.filename().c_str(), path.filename().c_str(), 0) == 0)
+        AddIfFound(path.parent_path(), path.filename(), files);
+    }
+  }
   return files;
 }
 

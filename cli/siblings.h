@@ -14,6 +14,9 @@ namespace wavegate::cli {
 // named without its folder.
 std::vector<runner::File> TensileSiblings(const std::filesystem::path& code_object);
 
+// The .kpack archives that a split library points to, each named without its folder.
+std::vector<runner::File> KpackArchives(const std::filesystem::path& library);
+
 // What `text`, the contents of `source`, includes at any depth, named as the directives spell it. Only
 // files within the source's folder or `folders` are taken, and no hidden ones, so that checking a stranger's
 // kernel neither prints nor uploads anything else.

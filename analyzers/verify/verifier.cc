@@ -11,6 +11,7 @@
 #include "analyzers/input/object/input.h"
 #include "analyzers/input/object/program_builder.h"
 #include "analyzers/static/waits/static_pass.h"
+#include "analyzers/verify/argument_names.h"
 #include "analyzers/verify/description.h"
 #include "analyzers/verify/evidence.h"
 #include "analyzers/verify/identity.h"
@@ -72,7 +73,8 @@ waits::StaticOptions ToStaticOptions(const v1::CheckOptions& options, const Kern
           .all_warnings =
               options.all_warnings() || options.fail_on() == v1::WARNING || options.fail_on() == v1::INFO,
           .is_snippet = !kernel.has_descriptor,
-          .work_item_ids = {kernel.max_workgroup_size, kernel.descriptor.workitem_id_dimensions > 1}};
+          .work_item_ids = {kernel.max_workgroup_size, kernel.descriptor.workitem_id_dimensions > 1},
+          .arguments = {kernel.descriptor, NameArguments(kernel)}};
 }
 
 class FileVerifier : public Verifier {
@@ -94,9 +96,10 @@ class FileVerifier : public Verifier {
     return report;
   }
 
-  size_t kernel_count() const override { return selected_.size(); }
+  size_t kernel_count() const override { return selected_.size() + input_.unread().size(); }
 
   v1::KernelReport DescribeKernel(size_t index) const override {
+    if (IsUnread(index)) return DescribeUnread(index);
     const CodeObject& code_object = input_.code_objects()[selected_[index].code_object];
     v1::KernelReport report;
     report.set_name(code_object.kernels[selected_[index].kernel].name);
@@ -106,6 +109,12 @@ class FileVerifier : public Verifier {
 
   v1::KernelReport Verify(size_t index, int threads, const Interim& before_replay) override {
     v1::KernelReport report = DescribeKernel(index);
+    if (IsUnread(index)) {
+      AddGap(finding::Cause::kNotChecked,
+             "wavegate does not support this code; leave it out by naming another target with --arch",
+             report);
+      return report;
+    }
     absl::Status status = input_.Load(selected_[index].code_object);
     const CodeObject& code_object = input_.code_objects()[selected_[index].code_object];
     if (status.ok())
@@ -116,7 +125,7 @@ class FileVerifier : public Verifier {
   }
 
   v1::Listing List(size_t index) override {
-    if (!input_.Load(selected_[index].code_object).ok()) return {};
+    if (IsUnread(index) || !input_.Load(selected_[index].code_object).ok()) return {};
     const CodeObject& code_object = input_.code_objects()[selected_[index].code_object];
     const Kernel& kernel = code_object.kernels[selected_[index].kernel];
     return ListCode(code_object, kernel, programs_.Build(code_object, kernel));
@@ -131,6 +140,17 @@ class FileVerifier : public Verifier {
     size_t code_object;
     size_t kernel;
   };
+
+  // After the kernels comes one entry for each kind of code that could not be read.
+  bool IsUnread(size_t index) const { return index >= selected_.size(); }
+  v1::KernelReport DescribeUnread(size_t index) const {
+    const std::string& what =
+        std::next(input_.unread().begin(), static_cast<int>(index - selected_.size()))->first;
+    v1::KernelReport report;
+    report.set_name("the code for " + what);
+    if (what.starts_with("gfx")) report.set_arch(what);
+    return report;
+  }
 
   const std::string& FileSha256() const {
     if (file_sha256_.empty()) file_sha256_ = Sha256::Of(file_.bytes);
@@ -237,6 +257,7 @@ KernelReplays FileVerifier::Replay(const CodeObject& code_object, const Kernel& 
 }
 
 v1::KernelIdentity FileVerifier::Identify(size_t index) {
+  if (IsUnread(index)) return {};
   const Selection selection = selected_[index];
   v1::KernelIdentity identity;
   if (!input_.Load(selection.code_object).ok()) return identity;
@@ -278,7 +299,8 @@ v1::RepairReply FileVerifier::Repair(const v1::RepairRequest& request) {
     KeepRepairable(*wishes.at(kernel), request.least_severity(), program, findings);
   };
   for (const v1::RepairRequest::Kernel& wish : request.kernels()) {
-    const Selection selection = selected_.at(wish.index());
+    if (IsUnread(wish.index())) continue;
+    const Selection selection = selected_[wish.index()];
     if (!input_.Load(selection.code_object).ok()) continue;
     const CodeObject& code_object = input_.code_objects()[selection.code_object];
     const Kernel& kernel = code_object.kernels[selection.kernel];

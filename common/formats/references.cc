@@ -1,10 +1,13 @@
 #include "common/formats/references.h"
 
 #include <algorithm>
+#include <cstring>
 #include <string_view>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
 
 namespace wavegate::formats {
 namespace {
@@ -15,7 +18,9 @@ bool EndsWithAny(const std::string& name, std::initializer_list<const char*> end
 
 }  // namespace
 
-bool HasCodeObjectExtension(const std::string& name) { return EndsWithAny(name, {".co", ".hsaco"}); }
+bool HasCodeObjectExtension(const std::string& name) {
+  return EndsWithAny(name, {".co", ".hsaco", ".kpack"});
+}
 
 bool HasKernelExtension(const std::string& name) {
   return HasCodeObjectExtension(name) || EndsWithAny(name, {".s", ".asm", ".amdgcn", ".isa"});
@@ -42,6 +47,28 @@ std::vector<std::string> ArrayNames(const std::string& text) {
     names.emplace_back(absl::StripAsciiWhitespace(text.substr(start, at + kExtension.size() - start)));
   }
   return names;
+}
+
+// The paths are a short MessagePack array after their key. They are found without reading the ELF file's
+// structure, which only the sandboxed engine does.
+std::vector<std::string> ArchivePatterns(std::string_view library) {
+  constexpr std::string_view kKey = "\xb2kpack_search_paths";
+  const void* key = memmem(library.data(), library.size(), kKey.data(), kKey.size());
+  if (key == nullptr) return {};
+  std::string_view rest(static_cast<const char*>(key) + kKey.size(), library.end());
+  const auto next_byte = [&]() -> uint8_t {
+    return rest.empty() ? 0 : std::exchange(rest, rest.substr(1)).front();
+  };
+  std::vector<std::string> patterns;
+  for (int left = next_byte() ^ 0x90; left > 0 && left < 16; --left) {
+    const uint8_t kind = next_byte();
+    const size_t length = kind == 0xd9 ? next_byte() : kind & 31;
+    const std::string_view path = rest.substr(0, length);
+    rest.remove_prefix(path.size());
+    // An older library names a manifest, which has the archives beside it.
+    patterns.push_back(absl::StrReplaceAll(std::string(path), {{"@GFXARCH@", "*"}, {".kpm", "_*.kpack"}}));
+  }
+  return patterns;
 }
 
 std::vector<std::string> TensileNames(const std::string& stem,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -17,6 +18,10 @@ std::vector<std::string> IncludeNames(const std::string& text);
 
 // The .npy files that a launch file mentions.
 std::vector<std::string> ArrayNames(const std::string& text);
+
+// Where a split library looks for its .kpack archives, as shell patterns relative to its folder. Empty for
+// any other file.
+std::vector<std::string> ArchivePatterns(std::string_view library);
 
 // Among the files beside a code object: its Tensile .dat and, if there is one, the helper kernels for its
 // target. `stem` is the code object's name without its extension.

@@ -6,7 +6,6 @@
 #include "analyzers/input/object/elf_file.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Object/OffloadBundle.h"
-#include "llvm/Support/Compression.h"
 #include "llvm/Support/DataExtractor.h"
 #include "llvm/Support/Endian.h"
 
@@ -77,23 +76,23 @@ absl::StatusOr<size_t> BundleSize(std::string_view bytes) {
 absl::StatusOr<SharedBytes> Unpack(std::string_view bundle, const Limit& limit) {
   const absl::StatusOr<CompressedHeader> header = ParseCompressed(bundle);
   if (!header.ok()) return header.status();
-  if (absl::Status status = limit.Check(header->UncompressedFileSize, "unpacked bytes"); !status.ok())
-    return status;
   // LLVM's own routine for bundles would copy the result once more.
-  auto unpacked = std::make_shared<llvm::SmallVector<uint8_t, 0>>();
-  const std::string_view packed = bundle.substr(kCompressedHeaderBytes.at(header->Version - 1));
-  if (llvm::Error error =
-          llvm::compression::decompress(header->CompressionFormat, llvm::arrayRefFromStringRef(packed),
-                                        *unpacked, header->UncompressedFileSize)) {
-    return Damaged("a compressed bundle does not unpack: " + llvm::toString(std::move(error)));
-  }
-  return SharedBytes{.view = llvm::toStringRef(*unpacked), .owner = unpacked};
+  return Decompress(header->CompressionFormat, bundle.substr(kCompressedHeaderBytes.at(header->Version - 1)),
+                    header->UncompressedFileSize, limit);
 }
 
 absl::Status NoFatBinary(const Elf& elf) {
   if (elf.FindSection(".nv_fatbin") != nullptr) {
     return absl::InvalidArgumentError(
         "this is a host binary with NVIDIA CUDA code; wavegate checks AMD GPU code");
+  }
+  // A file of debugging information keeps the contents of neither.
+  const ElfSection* text = elf.FindSection(".text");
+  if (elf.FindSection(".hip_fatbin") != nullptr && text != nullptr &&
+      text->sh_type != llvm::ELF::SHT_NOBITS) {
+    return absl::InvalidArgumentError(
+        "the GPU code of this host binary has been taken out, and it does not say where to; check the file "
+        "that holds the code");
   }
   for (const ElfSection& section : elf.sections) {
     const llvm::StringRef name = Checked(elf.file.getSectionName(section)).value_or("");
@@ -133,6 +132,17 @@ absl::StatusOr<std::string_view> FindFatBinary(std::string_view host_elf) {
   const auto contents = Checked(elf->file.getSectionContents(*section));
   if (!contents.ok()) return contents.status();
   return std::string_view(llvm::toStringRef(*contents));
+}
+
+absl::StatusOr<SharedBytes> Decompress(llvm::compression::Format format, std::string_view packed,
+                                       uint64_t size, const Limit& limit) {
+  if (absl::Status status = limit.Check(size, "unpacked bytes"); !status.ok()) return status;
+  auto unpacked = std::make_shared<llvm::SmallVector<uint8_t, 0>>();
+  if (llvm::Error error =
+          llvm::compression::decompress(format, llvm::arrayRefFromStringRef(packed), *unpacked, size)) {
+    return Damaged("its compressed code does not unpack: " + llvm::toString(std::move(error)));
+  }
+  return SharedBytes{.view = llvm::toStringRef(*unpacked), .owner = unpacked};
 }
 
 absl::StatusOr<std::vector<BundleEntry>> ReadBundle(std::string_view bundle, const Limit& unpacked_bytes) {

@@ -8,6 +8,7 @@
 #include "absl/status/statusor.h"
 #include "analyzers/input/object/elf_loader.h"
 #include "analyzers/input/object/options.h"
+#include "llvm/Support/Compression.h"
 
 namespace wavegate::object {
 
@@ -23,6 +24,9 @@ absl::StatusOr<std::vector<std::string_view>> SplitBundles(std::string_view byte
 
 // The run of bundles in a host library, executable or object. NotFound if it has no GPU code.
 absl::StatusOr<std::string_view> FindFatBinary(std::string_view host_elf);
+
+absl::StatusOr<SharedBytes> Decompress(llvm::compression::Format format, std::string_view packed,
+                                       uint64_t size, const Limit& limit);
 
 // The entries for devices, unpacked if need be.
 absl::StatusOr<std::vector<BundleEntry>> ReadBundle(std::string_view bundle, const Limit& unpacked_bytes);

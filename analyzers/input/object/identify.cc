@@ -6,6 +6,7 @@
 
 #include "analyzers/input/object/bundle.h"
 #include "analyzers/input/object/elf_file.h"
+#include "analyzers/input/object/kpack.h"
 #include "analyzers/input/object/text_lines.h"
 #include "common/base/text.h"
 
@@ -97,6 +98,7 @@ absl::StatusOr<Format> Identify(std::string_view bytes) {
   if (bytes.empty()) return absl::InvalidArgumentError("the file is empty");
   if (bytes.starts_with(llvm::ELF::ElfMagic)) return IdentifyElf(bytes);
   if (IsBundle(bytes)) return Format::kBundle;
+  if (IsKpack(bytes)) return Format::kKpack;
   for (const Signature& signature : kSignatures) {
     if (bytes.starts_with(signature.magic)) return absl::InvalidArgumentError(signature.refusal);
   }

@@ -1,6 +1,7 @@
 #include "analyzers/input/object/input.h"
 
 #include <map>
+#include <variant>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -8,9 +9,11 @@
 #include "analyzers/input/object/elf_file.h"
 #include "analyzers/input/object/elf_loader.h"
 #include "analyzers/input/object/identify.h"
+#include "analyzers/input/object/kpack.h"
 #include "analyzers/input/object/listing.h"
 #include "analyzers/input/object/refusals.h"
 #include "analyzers/input/object/source.h"
+#include "common/base/status_macros.h"
 
 namespace wavegate::object {
 namespace {
@@ -30,8 +33,12 @@ std::string Join(const std::map<std::string, int>& counts) {
 
 }  // namespace
 
+struct Input::Pack {
+  std::variant<std::string_view, KpackMember> stored;
+};
+
 struct Input::Unpacked {
-  std::string_view bundle;
+  std::shared_ptr<const Pack> pack;
   std::vector<BundleEntry> entries;
 };
 
@@ -39,12 +46,21 @@ struct Input::Unpacked {
 class Input::Census {
  public:
   void AddUnsupported(const std::string& what) { ++unsupported_[what]; }
+  // Such as SPIR-V, which gets its waits from a later compiler.
+  void AddUncompiled(const std::string& id) { ++uncompiled_[id + " in a form other than machine code"]; }
   void AddUnselected(const std::string& target) { ++unselected_[target]; }
 
-  std::vector<std::string> Notes() const {
+  // --arch names a supported target, so it leaves out the others.
+  std::map<std::string, int> Unread(bool has_arch) const {
+    return has_arch ? std::map<std::string, int>() : unsupported_;
+  }
+
+  std::vector<std::string> Notes(bool has_arch) const {
+    std::map<std::string, int> passed_over = uncompiled_;
+    if (has_arch) passed_over.insert(unsupported_.begin(), unsupported_.end());
     std::vector<std::string> notes;
-    notes.reserve(unsupported_.size() + 1);
-    for (const auto& [what, count] : unsupported_) {
+    notes.reserve(passed_over.size() + 1);
+    for (const auto& [what, count] : passed_over) {
       notes.push_back(absl::StrCat("not checked: ", count, count == 1 ? " code object" : " code objects",
                                    " for ", what, ", which wavegate does not support"));
     }
@@ -55,6 +71,7 @@ class Input::Census {
   // Why a container in which nothing was selected is refused. OK if it simply holds no code.
   absl::Status Refusal(const std::optional<isa::Target>& arch) const {
     std::map<std::string, int> all = unsupported_;
+    all.insert(uncompiled_.begin(), uncompiled_.end());
     all.insert(unselected_.begin(), unselected_.end());
     if (all.empty()) return absl::OkStatus();
     return arch && !unselected_.empty() ? ArchConflict(Join(all), *arch) : Unsupported(Join(all));
@@ -64,6 +81,7 @@ class Input::Census {
 
  private:
   std::map<std::string, int> unsupported_;
+  std::map<std::string, int> uncompiled_;
   std::map<std::string, int> unselected_;
 };
 
@@ -86,8 +104,10 @@ absl::Status Input::OpenFormat(const InputFile& file, std::span<const InputFile>
       return OpenCodeObject(file.bytes);
     case Format::kBundle:
       return OpenBundles(file.bytes);
+    case Format::kKpack:
+      return OpenArchives({&file, 1}, std::nullopt);
     case Format::kHostElf:
-      return OpenHost(file.bytes);
+      return OpenHost(file.bytes, siblings);
     case Format::kListing:
       return Add(LoadListing(file.bytes, options_));
     case Format::kAssembly:
@@ -109,7 +129,15 @@ absl::Status Input::OpenCodeObject(std::string_view elf) {
   return Add(LoadElf({.view = elf}, options_, BareCode::kIgnore));
 }
 
-absl::Status Input::OpenHost(std::string_view elf) {
+absl::Status Input::OpenHost(std::string_view elf, std::span<const InputFile> siblings) {
+  WAVEGATE_ASSIGN_OR_RETURN(const std::optional<KpackReference> reference, FindKpackReference(elf));
+  if (reference) {
+    if (std::ranges::any_of(siblings, IsKpack, &InputFile::bytes))
+      return OpenArchives(siblings, reference->binary);
+    return absl::InvalidArgumentError("the GPU code of this library is in " +
+                                      absl::StrJoin(reference->search_paths, " or ") +
+                                      ", which was not found; put the archive there, or check it by itself");
+  }
   const absl::StatusOr<std::string_view> bundles = FindFatBinary(elf);
   if (!bundles.ok()) return bundles.status();
   return OpenBundles(*bundles);
@@ -118,15 +146,37 @@ absl::Status Input::OpenHost(std::string_view elf) {
 absl::Status Input::OpenBundles(std::string_view bytes) {
   const absl::StatusOr<std::vector<std::string_view>> bundles = SplitBundles(bytes);
   if (!bundles.ok()) return bundles.status();
-  Census census;
-  for (const std::string_view bundle : *bundles) {
-    absl::Status status = Unpack(bundle);
-    for (size_t entry = 0; status.ok() && entry < unpacked_->entries.size(); ++entry) {
-      status = OpenEntry({.bundle = bundle, .entry = entry}, census);
+  std::vector<Pack> packs;
+  for (const std::string_view bundle : *bundles) packs.push_back({bundle});
+  return OpenPacks(packs);
+}
+
+// With `binary`, only the code that was taken out of it.
+absl::Status Input::OpenArchives(std::span<const InputFile> archives,
+                                 const std::optional<std::string>& binary) {
+  std::vector<Pack> packs;
+  for (const InputFile& archive : archives) {
+    if (!IsKpack(archive.bytes)) continue;
+    WAVEGATE_ASSIGN_OR_RETURN(std::vector<KpackMember> members, ListKpack(archive.bytes));
+    for (KpackMember& member : members) {
+      if (!binary || member.binary == *binary) packs.push_back({std::move(member)});
     }
-    if (!status.ok()) return status;
   }
-  notes_ = census.Notes();
+  if (!binary || !packs.empty()) return OpenPacks(packs);
+  return absl::InvalidArgumentError("the .kpack archives that this library points to hold no code for " +
+                                    *binary + "; use those that were built with it");
+}
+
+absl::Status Input::OpenPacks(std::span<const Pack> packs) {
+  Census census;
+  for (const Pack& each : packs) {
+    const auto pack = std::make_shared<const Pack>(each);
+    WAVEGATE_RETURN_IF_ERROR(Unpack(pack));
+    for (size_t entry = 0; entry < unpacked_->entries.size(); ++entry)
+      WAVEGATE_RETURN_IF_ERROR(OpenEntry({pack, entry}, census));
+  }
+  notes_ = census.Notes(options_.arch.has_value());
+  unread_ = census.Unread(options_.arch.has_value());
   return census.any_selected ? absl::OkStatus() : census.Refusal(options_.arch);
 }
 
@@ -134,7 +184,7 @@ absl::Status Input::OpenEntry(const Origin& origin, Census& census) {
   const BundleEntry& entry = unpacked_->entries[origin.entry];
   const std::string id(isa::TargetIdIn(entry.id));
   if (!entry.bytes.view.starts_with(llvm::ELF::ElfMagic)) {
-    census.AddUnsupported((id.empty() ? entry.id : id) + " in a form other than machine code");
+    census.AddUncompiled(id.empty() ? entry.id : id);
     return absl::OkStatus();
   }
   const absl::StatusOr<isa::Target> target = ElfTarget(entry.bytes.view);
@@ -153,12 +203,15 @@ absl::Status Input::OpenEntry(const Origin& origin, Census& census) {
   return Add(LoadElf(entry.bytes, options_, BareCode::kIgnore), origin);
 }
 
-absl::Status Input::Unpack(std::string_view bundle) {
-  if (unpacked_ != nullptr && unpacked_->bundle.data() == bundle.data()) return absl::OkStatus();
+absl::Status Input::Unpack(const std::shared_ptr<const Pack>& pack) {
+  if (unpacked_ != nullptr && unpacked_->pack == pack) return absl::OkStatus();
   unpacked_.reset();
-  absl::StatusOr<std::vector<BundleEntry>> entries = ReadBundle(bundle, options_.unpacked_bytes);
-  if (!entries.ok()) return entries.status();
-  unpacked_ = std::make_shared<Unpacked>(Unpacked{.bundle = bundle, .entries = *std::move(entries)});
+  const auto* member = std::get_if<KpackMember>(&pack->stored);
+  WAVEGATE_ASSIGN_OR_RETURN(
+      std::vector<BundleEntry> entries,
+      member != nullptr ? ReadKpackMember(*member, options_.unpacked_bytes)
+                        : ReadBundle(std::get<std::string_view>(pack->stored), options_.unpacked_bytes));
+  unpacked_ = std::make_shared<Unpacked>(Unpacked{pack, std::move(entries)});
   return absl::OkStatus();
 }
 
@@ -176,7 +229,7 @@ absl::Status Input::Load(size_t index) {
   if (loaded_) Unload(code_objects_[*loaded_]);
   loaded_.reset();
   const Origin& origin = origins_[index];
-  if (absl::Status status = Unpack(origin.bundle); !status.ok()) return status;
+  if (absl::Status status = Unpack(origin.pack); !status.ok()) return status;
   absl::StatusOr<CodeObject> object =
       LoadElf(unpacked_->entries[origin.entry].bytes, options_, BareCode::kIgnore);
   if (!object.ok()) return object.status();

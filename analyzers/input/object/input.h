@@ -8,6 +8,7 @@
 // Not thread-safe. It parses untrusted bytes with LLVM, so it belongs in the sandboxed engine.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -22,9 +23,9 @@ namespace wavegate::object {
 
 class Input {
  public:
-  // `siblings` serve .include. The bytes of `file` must outlive the Input and its code objects.
-  // Bad input is InvalidArgument, input past a limit is ResourceExhausted, and a sound file with no kernel
-  // is NotFound. The messages do not name the file.
+  // `siblings` serve .include and a split library. Their bytes and those of `file` must outlive the Input and
+  // its code objects. Bad input is InvalidArgument, input past a limit is ResourceExhausted, and a sound file
+  // with no kernel is NotFound. The messages do not name the file.
   static absl::StatusOr<Input> Open(const InputFile& file, std::span<const InputFile> siblings,
                                     const OpenOptions& options);
 
@@ -38,12 +39,16 @@ class Input {
 
   // What was passed over, and why.
   const std::vector<std::string>& notes() const { return notes_; }
+  // How many code objects should have been read and could not be, by what they are built for.
+  const std::map<std::string, int>& unread() const { return unread_; }
 
  private:
   class Census;
+  // What is unpacked at once: an offload bundle, or a member of an archive.
+  struct Pack;
   // Where a code object stands in a container.
   struct Origin {
-    std::string_view bundle;
+    std::shared_ptr<const Pack> pack;
     size_t entry;
   };
   struct Unpacked;
@@ -51,10 +56,12 @@ class Input {
   explicit Input(OpenOptions options) : options_(std::move(options)) {}
   absl::Status OpenFormat(const InputFile& file, std::span<const InputFile> siblings);
   absl::Status OpenCodeObject(std::string_view elf);
-  absl::Status OpenHost(std::string_view elf);
+  absl::Status OpenHost(std::string_view elf, std::span<const InputFile> siblings);
   absl::Status OpenBundles(std::string_view bytes);
+  absl::Status OpenArchives(std::span<const InputFile> archives, const std::optional<std::string>& binary);
+  absl::Status OpenPacks(std::span<const Pack> packs);
   absl::Status OpenEntry(const Origin& origin, Census& census);
-  absl::Status Unpack(std::string_view bundle);
+  absl::Status Unpack(const std::shared_ptr<const Pack>& pack);
   absl::Status Add(absl::StatusOr<CodeObject> object, const Origin& origin = {});
 
   OpenOptions options_;
@@ -63,6 +70,7 @@ class Input {
   std::optional<size_t> loaded_;
   std::shared_ptr<const Unpacked> unpacked_;  // The bundle that was read last.
   std::vector<std::string> notes_;
+  std::map<std::string, int> unread_;
   bool is_assembly_ = false;
 };
 

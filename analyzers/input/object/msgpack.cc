@@ -1,11 +1,11 @@
-#include "analyzers/launch/tensile/msgpack.h"
+#include "analyzers/input/object/msgpack.h"
 
 #include <llvm/BinaryFormat/MsgPackReader.h>
 
 #include <stdexcept>
 #include <utility>
 
-namespace wavegate::tensile::msgpack {
+namespace wavegate::object::msgpack {
 namespace {
 
 using llvm::msgpack::Object;
@@ -85,6 +85,17 @@ std::vector<Value> Value::Items() const {
   return items;
 }
 
+std::vector<std::pair<std::string_view, Value>> Value::Fields() const {
+  std::vector<std::pair<std::string_view, Value>> fields;
+  if (node_ == nullptr || node_->kind != Node::kMap) return fields;
+  for (const Node* key = node_ + 1; key < node_ + node_->size;) {
+    const Node* value = key + key->size;
+    fields.emplace_back(key->text, Value(value));
+    key = value + value->size;
+  }
+  return fields;
+}
+
 Value Value::At(size_t index) const {
   const std::vector<Value> items = Items();
   return index < items.size() ? items[index] : Value();
@@ -100,6 +111,11 @@ std::string_view Value::Text() const {
   if (node_ == nullptr) return {};
   if (node_->kind != Node::kText) throw std::runtime_error("a value that should be text is not");
   return node_->text;
+}
+
+Tree::Tree(std::string_view document) {
+  Reader reader{llvm::StringRef(document)};
+  ReadTree(reader, nodes_);
 }
 
 bool ForEachItem(std::string_view document, std::string_view key, const std::function<void(Value)>& visit) {
@@ -124,4 +140,4 @@ bool ForEachItem(std::string_view document, std::string_view key, const std::fun
   return false;
 }
 
-}  // namespace wavegate::tensile::msgpack
+}  // namespace wavegate::object::msgpack
