@@ -189,6 +189,13 @@ void AddGemmFlags(Group group, v1::CheckOptions& options) {
                [&](uint64_t parts) { options.mutable_replay()->set_split_k(parts); });
   group.Number("--stream-k-grid", "Run a Stream-K kernel with N workgroups", 1, 0xffff,
                [&](uint64_t count) { options.mutable_replay()->set_stream_k_grid(count); });
+  group
+      .Text("--assume", "NAME", "Take a Tensile predicate that wavegate does not know to be true",
+            [&](const std::string& names) {
+              for (const auto name : absl::StrSplit(names, absl::ByAnyChar(", "), absl::SkipEmpty()))
+                options.add_assume(std::string(name));
+            })
+      ->take_all();
   group.Number("--compute-units", "Plan for a GPU with N compute units", 1, 1023,
                [&](uint64_t count) { options.mutable_replay()->set_compute_units(count); });
 }

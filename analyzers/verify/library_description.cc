@@ -34,14 +34,17 @@ absl::StatusOr<std::string> Inflate(std::string_view packed, const object::Limit
   }
 }
 
-absl::StatusOr<std::vector<tensile::Solution>> Read(const object::InputFile& file, const v1::Limits& limits) {
+absl::StatusOr<std::vector<tensile::Solution>> Read(const object::InputFile& file,
+                                                    const v1::CheckOptions& options) {
+  const v1::Limits& limits = options.limits();
+  const std::vector<std::string> assumed(options.assume().begin(), options.assume().end());
   if (file.bytes.starts_with(kLfsPointerStart))
     return absl::InvalidArgumentError(file.name + ": " + kLfsPointerRefusal);
   object::Limit limit = object::OpenOptions().unpacked_bytes;
   if (limits.unpacked_bytes() != 0) limit.most = limits.unpacked_bytes();
   const absl::StatusOr<std::string> inflated = IsDeflated(file) ? Inflate(file.bytes, limit) : std::string();
-  auto solutions =
-      inflated.ok() ? tensile::ReadSolutions(IsDeflated(file) ? *inflated : file.bytes) : inflated.status();
+  auto solutions = inflated.ok() ? tensile::ReadSolutions(IsDeflated(file) ? *inflated : file.bytes, assumed)
+                                 : inflated.status();
   if (!absl::IsInvalidArgument(solutions.status())) return solutions;
   return absl::InvalidArgumentError(
       absl::StrFormat("%s is not a Tensile library: %s; replace it, or move it away", file.name,
@@ -58,7 +61,7 @@ absl::StatusOr<std::vector<tensile::Solution>> SelectSolutions(std::span<const o
     if (wanted.empty()) return std::vector<tensile::Solution>();
     return absl::NotFoundError("--solution needs the .dat file of the same name beside the code object");
   }
-  absl::StatusOr<std::vector<tensile::Solution>> solutions = Read(*file, options.limits());
+  absl::StatusOr<std::vector<tensile::Solution>> solutions = Read(*file, options);
   if (!solutions.ok() || wanted.empty()) return solutions;
 
   std::set<uint32_t> listed;
@@ -69,6 +72,21 @@ absl::StatusOr<std::vector<tensile::Solution>> SelectSolutions(std::span<const o
   return absl::NotFoundError(absl::StrFormat(
       "solution %d is not in its .dat file, which lists %s", *wanted.begin(),
       listed.empty() ? "none" : absl::StrFormat("%d to %d", *listed.begin(), *listed.rbegin())));
+}
+
+absl::Status CheckDescribes(std::span<const object::InputFile> siblings,
+                            std::span<const tensile::Solution> solutions,
+                            std::span<const object::CodeObject> code_objects) {
+  std::set<std::string_view> listed;
+  for (const tensile::Solution& solution : solutions) listed.insert(solution.kernel);
+  const auto is_listed = [&](const object::Kernel& kernel) { return listed.contains(kernel.name); };
+  const auto has_listed = [&](const object::CodeObject& code) {
+    return std::ranges::any_of(code.kernels, is_listed);
+  };
+  if (listed.empty() || std::ranges::any_of(code_objects, has_listed)) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrFormat(
+      "%s describes another code object: it lists none of this file's kernels; replace it, or move it away",
+      std::ranges::find_if(siblings, IsDescription)->name));
 }
 
 }  // namespace wavegate::verify

@@ -16,4 +16,9 @@ namespace wavegate::verify {
 absl::StatusOr<std::vector<tensile::Solution>> SelectSolutions(std::span<const object::InputFile> siblings,
                                                                const v1::CheckOptions& options);
 
+// InvalidArgument if `solutions`, which are all that the siblings list, belong to some other file.
+absl::Status CheckDescribes(std::span<const object::InputFile> siblings,
+                            std::span<const tensile::Solution> solutions,
+                            std::span<const object::CodeObject> code_objects);
+
 }  // namespace wavegate::verify

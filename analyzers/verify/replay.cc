@@ -8,7 +8,8 @@
 #include "absl/strings/str_format.h"
 #include "analyzers/input/object/options.h"
 #include "analyzers/launch/file/launch_set.h"
-#include "analyzers/launch/tensile/planner.h"
+#include "analyzers/launch/tensile/trials.h"
+#include "analyzers/verify/coverage.h"
 #include "analyzers/verify/plan_runner.h"
 #include "analyzers/verify/tensile_library.h"
 #include "common/base/limits.h"
@@ -68,6 +69,13 @@ void Label(const Request& request, v1::Replay& row) {
   if (request.shape) *row.mutable_shape() = *request.shape;
 }
 
+bool TakesOnlyPointers(const object::Kernel& kernel) {
+  return !kernel.arguments.empty() &&
+         std::ranges::all_of(kernel.arguments, [](const object::Argument& argument) {
+           return argument.value_kind == "global_buffer";
+         });
+}
+
 class FileReplayer : public Replayer {
  public:
   FileReplayer(v1::CheckOptions options, const launch::Settings& settings, TensileLibrary library)
@@ -106,6 +114,9 @@ class FileReplayer : public Replayer {
   absl::Status TryPlans(std::span<const object::CodeObject> code_objects);
   void ForEachPlan(KernelRef code, const Visit& visit);
   void ForEachTensilePlan(KernelRef code, const Visit& visit);
+  Request PlanTrial(const tensile::Solution& solution, KernelRef code, const tensile::Trial& trial);
+  Request Checked(Request request) const;
+  void AddFurtherRows(const Subject& subject, KernelReplays& replays);
   void AddRow(const Request& request, const Subject& subject, KernelReplays& replays);
   void ExplainNoReplay(const std::string& reason, KernelReplays& replays) const;
 
@@ -167,20 +178,21 @@ absl::Status FileReplayer::TryPlans(std::span<const object::CodeObject> code_obj
                                                     launch_files_.name(), first.kernels.front().name));
 }
 
-void FileReplayer::ForEachPlan(KernelRef code, const Visit& visit) {
+Request FileReplayer::Checked(Request request) const {
   const uint64_t limit =
       options_.limits().buffer_bytes() != 0 ? options_.limits().buffer_bytes() : limits::kBufferBytes;
-  const Visit check_and_visit = [&](Request request) {
-    const absl::Status status =
-        request.plan.ok() ? launch::CheckPlan(*request.plan, limit) : absl::OkStatus();
-    if (!status.ok()) {
-      const bool name_shape = request.shape && !launch::IsSkipped(status);
-      request.plan =
-          absl::Status(status.code(), (name_shape ? "at " + launch::ShapeName(*request.shape) + ", " : "") +
-                                          std::string(status.message()));
-    }
-    visit(std::move(request));
-  };
+  const absl::Status status = request.plan.ok() ? launch::CheckPlan(*request.plan, limit) : absl::OkStatus();
+  if (!status.ok()) {
+    const bool name_shape = request.shape && !launch::IsSkipped(status);
+    request.plan =
+        absl::Status(status.code(), (name_shape ? "at " + launch::ShapeName(*request.shape) + ", " : "") +
+                                        std::string(status.message()));
+  }
+  return request;
+}
+
+void FileReplayer::ForEachPlan(KernelRef code, const Visit& visit) {
+  const Visit check_and_visit = [&](Request request) { visit(Checked(std::move(request))); };
   if (const v1::ReplayOptions& replay = options_.replay(); replay.grid() != 0) {
     const auto [x, y, z] = BlockOf(replay);
     check_and_visit(
@@ -194,17 +206,45 @@ void FileReplayer::ForEachPlan(KernelRef code, const Visit& visit) {
   }
 }
 
-void FileReplayer::ForEachTensilePlan(KernelRef code, const Visit& visit) {
+Request FileReplayer::PlanTrial(const tensile::Solution& solution, KernelRef code,
+                                const tensile::Trial& trial) {
   const tensile::FindKernel find_helper = [&](const std::string& name) {
     return library_.FindHelper(code.code_object->target, name);
   };
+  return {tensile::MakePlan(solution, code, trial, find_helper), ToProto(trial.shape), solution.index};
+}
+
+void FileReplayer::ForEachTensilePlan(KernelRef code, const Visit& visit) {
   for (const tensile::Solution& solution : library_.SolutionsOf(*code.kernel)) {
     std::vector<tensile::Trial> trials;
-    trials.reserve(shapes_.size());
-    for (const Shape& shape : shapes_) trials.push_back({shape, settings_});
-    if (shapes_.empty()) trials = tensile::DeriveTrials(solution, *code.kernel, settings_);
-    for (const tensile::Trial& trial : trials) {
-      visit({tensile::MakePlan(solution, code, trial, find_helper), ToProto(trial.shape), solution.index});
+    for (const Shape& shape : shapes_)
+      std::ranges::copy(tensile::TrialsAt(solution, code, shape, settings_), std::back_inserter(trials));
+    if (shapes_.empty()) trials = tensile::DeriveTrials(solution, code, settings_);
+    for (const tensile::Trial& trial : trials) visit(PlanTrial(solution, code, trial));
+    // With no size to make up, it can run although its problem is not known. It stays inconclusive.
+    if (!solution.unsupported.empty() && TakesOnlyPointers(*code.kernel))
+      visit({launch::PlanWithZeroedBuffers(code, 1, {solution.block, 1, 1}, 0)});
+  }
+}
+
+// Tries more problems while some wait or LDS access has not run, and keeps those that reach anything new.
+void FileReplayer::AddFurtherRows(const Subject& subject, KernelReplays& replays) {
+  const std::vector<tensile::Solution> solutions = library_.SolutionsOf(*subject.code.kernel);
+  const auto solution = std::ranges::find(solutions, "", &tensile::Solution::unsupported);
+  if (solution == solutions.end()) return;
+  Coverage coverage(*subject.program);
+  for (const ReplayRow& row : replays.rows) coverage.Add(row);
+  for (const auto& series : tensile::DeriveFurtherTrials(*solution, subject.code, settings_)) {
+    for (const tensile::Trial& trial : series) {
+      if (coverage.IsComplete()) return;
+      const Request request = Checked(PlanTrial(*solution, subject.code, trial));
+      if (!request.plan.ok()) continue;
+      KernelReplays more{.traffic = replays.traffic};
+      AddRow(request, subject, more);
+      if (more.rows.empty() || !coverage.Add(more.rows.front())) break;
+      replays.rows.push_back(std::move(more.rows.front()));
+      std::ranges::move(more.notes, std::back_inserter(replays.notes));
+      replays.traffic = std::move(more.traffic);
     }
   }
 }
@@ -228,9 +268,10 @@ void FileReplayer::AddRow(const Request& request, const Subject& subject, Kernel
   if (absl::IsUnimplemented(status)) {
     const std::string what =
         request.solution ? absl::StrFormat("solution %d", *request.solution) : "this GEMM";
-    ExplainNoReplay(
-        absl::StrFormat("%s is not replayed, because %s; --launch can say how", what, status.message()),
-        replays);
+    const std::string reason =
+        absl::StrFormat("%s is not replayed, because %s; --launch can say how", what, status.message());
+    if (std::ranges::count(replays.gaps, reason, &finding::Gap::reason) == 0)
+      replays.gaps.push_back({finding::Cause::kNotReplayed, reason});
     return;
   }
   ReplayRow& added = replays.rows.emplace_back(replay.ok() ? *std::move(replay) : ReplayRow());
@@ -280,6 +321,8 @@ KernelReplays FileReplayer::Replay(const object::CodeObject& code_object, const 
     if (request.plan.ok() && !std::exchange(has_run, true)) before_first_run();
     AddRow(request, subject, replays);
   });
+  if (has_run && options_.shapes().empty() && options_.replay().grid() == 0 && !UsesLaunchFile(subject.code))
+    AddFurtherRows(subject, replays);
   if (!has_plan) {
     ExplainNoReplay(!launch_files_.empty()
                         ? "not replayed, because " + launch_files_.name() + " does not launch it"
@@ -299,7 +342,7 @@ absl::StatusOr<std::unique_ptr<Replayer>> Replayer::Create(std::span<const objec
                                                            const v1::CheckOptions& options) {
   const absl::StatusOr<launch::Settings> settings = ToSettings(options.replay());
   if (!settings.ok()) return settings.status();
-  absl::StatusOr<TensileLibrary> library = TensileLibrary::Open(siblings, options);
+  absl::StatusOr<TensileLibrary> library = TensileLibrary::Open(code_objects, siblings, options);
   if (!library.ok()) return library.status();
   auto replayer = std::make_unique<FileReplayer>(options, *settings, *std::move(library));
   if (absl::Status status = replayer->Prepare(code_objects, siblings); !status.ok()) return status;

@@ -5,10 +5,12 @@
 #include "analyzers/input/object/input.h"
 #include "analyzers/launch/tensile/recognize.h"
 #include "analyzers/verify/library_description.h"
+#include "common/base/status_macros.h"
 
 namespace wavegate::verify {
 
-absl::StatusOr<TensileLibrary> TensileLibrary::Open(std::span<const object::InputFile> siblings,
+absl::StatusOr<TensileLibrary> TensileLibrary::Open(std::span<const object::CodeObject> code_objects,
+                                                    std::span<const object::InputFile> siblings,
                                                     const v1::CheckOptions& options) {
   TensileLibrary library;
   for (const object::InputFile& sibling : siblings) {
@@ -16,6 +18,8 @@ absl::StatusOr<TensileLibrary> TensileLibrary::Open(std::span<const object::Inpu
   }
   absl::StatusOr<std::vector<tensile::Solution>> solutions = SelectSolutions(siblings, options);
   if (!solutions.ok()) return solutions.status();
+  if (options.solutions().empty())
+    WAVEGATE_RETURN_IF_ERROR(CheckDescribes(siblings, *solutions, code_objects));
   for (tensile::Solution& solution : *solutions)
     library.by_kernel_[solution.kernel].push_back(std::move(solution));
   return library;

@@ -20,7 +20,8 @@ namespace wavegate::verify {
 class TensileLibrary {
  public:
   // Keeps the solutions that the options select. The siblings' bytes must outlive it.
-  static absl::StatusOr<TensileLibrary> Open(std::span<const object::InputFile> siblings,
+  static absl::StatusOr<TensileLibrary> Open(std::span<const object::CodeObject> code_objects,
+                                             std::span<const object::InputFile> siblings,
                                              const v1::CheckOptions& options);
 
   // Those that the .dat file lists for the kernel.

@@ -66,7 +66,7 @@ def cases():
 
 @pytest.fixture(scope="session")
 def corpus():
-    """The folder that holds Debian's hipblaslt/ and rocblas/. Skips the test if they cannot be had."""
+    """The folder that holds Debian's GEMM libraries. Skips the test if they cannot be had."""
     folder = Path(os.environ.get("WAVEGATE_CORPUS", Path.home() / ".cache" / "wavegate-corpus"))
     process = subprocess.run([ROOT / "tests" / "get-corpus", folder], capture_output=True, encoding="utf-8")
     if process.returncode != 0:

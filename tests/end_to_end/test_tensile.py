@@ -1,4 +1,4 @@
-"""Replay of the GEMMs that Debian ships in hipBLASLt and rocBLAS."""
+"""Replay of the GEMMs that Debian ships in hipBLASLt, hipSPARSELt and rocBLAS."""
 import array
 import ctypes
 import shutil
@@ -34,7 +34,10 @@ FILES = {
     "argument version 1": [library("DD_DD_UA_Type_DD", "Ailk_Bjlk", "gfx1201")],
     "complex, with pointer arrays": [library("Type_CC", "Ailk_Bljk", "gfx90a", "rocblas")],
     "conjugated": [library("Type_ZZ", "AlikC_BjlkC", "gfx90a", "rocblas")],
+    "sparse A": [library("HH_HH_A_Bias_SAV_SPA_Type_HH_HPA", "Ailk_Bjlk", "gfx950", "hipsparselt")],
+    "sparse int8 B": [library("I8I8_BI8_A_Bias_SAV_SPB_Type_I8B_HPA", "Alik_Bljk", "gfx942", "hipsparselt")],
 }
+SINGLE_KERNEL_SPLIT = library("BB_BB_A_Bias_SAV_SPB_Type_BB_HPA", "Alik_Bljk", "gfx950", "hipsparselt")
 
 
 def copy_alone(path, folder, *suffixes):
@@ -55,7 +58,7 @@ def unpack(compressed):
 @pytest.mark.parametrize("name", FILES)
 def test_fixed_shapes_validate(wavegate, corpus, name, beta):
     path, *options = FILES[name]
-    shapes = shape_options("256x256x300", "67x37x301", "70x45x100x2", "64x64x0")
+    shapes = shape_options("256x256x300", "67x37x301", "70x45x100x2", "64x64x0", "72x40x288")
     report = wavegate.check(corpus / path, *options, *shapes, "--beta", beta, "--only=replay")
     assert set(outcomes(report)) - {"SKIPPED"} == {"VALIDATED"}
     assert not any("on the host" in note for note in collect(report, "notes"))
@@ -153,13 +156,56 @@ def test_a_kernel_without_its_dat_file_is_recognised(wavegate, corpus, tmp_path,
     assert not any("solution" in row for row in rows(report))
 
 
-def test_an_unknown_predicate_does_not_count_as_true(wavegate, corpus, tmp_path):
+def with_predicates(path, folder, **predicates):
+    dat = msgpack.unpackb(path.with_suffix(".dat").read_bytes(), strict_map_key=False)
+    for solution in dat["solutions"]:
+        solution["problemPredicate"]["value"] += [{"type": name, "value": value}
+                                                  for name, value in predicates.items()]
+        solution["taskPredicate"] = {"type": "And", "value": [{"type": "LaunchLimits"}]}
+        problem = solution["problemType"]
+        problem["computeInputTypeA"] = problem["computeInputTypeB"] = problem.pop("computeInputType")
+    copy = copy_alone(path, folder)
+    copy.with_suffix(".dat").write_bytes(msgpack.packb(dat))
+    return copy
+
+
+def test_todays_predicates_change_nothing_while_they_are_off(wavegate, corpus, tmp_path):
+    path = with_predicates(corpus / F16, tmp_path, MXBlockA=0, MXBlockB=0, UseGateResidual=False,
+                           GateResidualDataTypeWhiteList=[], FusedGemmA2A=False)
+    assert rows(wavegate.check(path, status=0))[:6] == rows(wavegate.check(corpus / F16, status=0))[:6]
+
+
+def test_an_unknown_predicate_counts_as_true_only_if_it_is_assumed(wavegate, corpus, tmp_path):
+    path = with_predicates(corpus / F16, tmp_path, FullMoon=True)
+    for options in [], ["--shape=32x32x32"], ["--assume=NewMoon"]:
+        (gap,) = collect(wavegate.check(path, *options, status=3), "gaps")
+        assert "its predicate FullMoon is not known" in gap["reason"]
+    report = wavegate.check(path, "--assume=NewMoon,FullMoon", status=0)
+    assert set(outcomes(report)) == {"VALIDATED"}
+    assert "assumed to hold for every launch: FullMoon" in collect(report, "notes")
+
+
+def test_the_dat_file_of_another_code_object_is_refused(wavegate, corpus, tmp_path):
     path = copy_alone(corpus / F16, tmp_path)
-    dat = msgpack.unpackb((corpus / F16).with_suffix(".dat").read_bytes(), strict_map_key=False)
-    dat["solutions"][0]["problemPredicate"]["value"].append({"type": "FullMoon"})
-    path.with_suffix(".dat").write_bytes(msgpack.packb(dat))
-    (gap,) = collect(wavegate.check(path, "--shape=32x32x32", status=3), "gaps")
-    assert "its predicate FullMoon is not known" in gap["reason"]
+    shutil.copy((corpus / SPLIT).with_suffix(".dat"), path.with_suffix(".dat"))
+    assert "describes another code object" in wavegate.refusal(path)
+
+
+def test_a_stream_k_kernels_main_loop_runs_at_a_given_shape(wavegate, root):
+    report = wavegate.check(root / "tests/tensile/three-loops.s", "--shape=256x256x4096", "--only=replay")
+    assert len([finding for finding in findings(report) if "producer" in finding]) == 48
+
+
+def test_a_split_factor_that_is_worked_out_twice_is_one_value(wavegate, corpus):
+    report = wavegate.check(corpus / SINGLE_KERNEL_SPLIT, "--kernel=*GSUAMBSK*", "--only=static", status=0)
+    assert report["summary"]["kernels"] == 2
+
+
+def test_an_error_that_needs_an_empty_sum_says_so(wavegate, corpus):
+    path = corpus / library("Type_DD", "Ailk_Bjlk", "CU104_gfx90a", "rocblas")
+    report = wavegate.check(path, "--kernel=Cijk_Ailk_Bjlk_DB_MT128x128x16_*_ASEM1_*_PLR5_*_WGM4",
+                            "--only=static", status=1)
+    assert {finding["condition"].split(" (")[0] for finding in findings(report)} == {"K = 0"}
 
 
 def test_bad_siblings_and_solutions_are_refused(wavegate, corpus, tmp_path):

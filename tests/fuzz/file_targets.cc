@@ -3,6 +3,7 @@
 #include "analyzers/input/object/input.h"
 #include "analyzers/launch/tensile/library_file.h"
 #include "analyzers/launch/tensile/planner.h"
+#include "analyzers/launch/tensile/trials.h"
 #include "analyzers/verify/verifier.h"
 #include "targets.h"
 
@@ -51,7 +52,7 @@ void Libraries(std::string_view bytes) {
   const launch::KernelRef subject{&code, &kernel};
   for (const tensile::Solution& solution : *solutions) {
     if (!solution.unsupported.empty()) continue;
-    for (const tensile::Trial& trial : tensile::DeriveTrials(solution, kernel, {})) {
+    for (const tensile::Trial& trial : tensile::DeriveTrials(solution, subject, {})) {
       tensile::MakePlan(solution, subject, trial, [&](const std::string&) { return subject; }).IgnoreError();
     }
   }

@@ -11,6 +11,7 @@
 
 #include "analyzers/launch/tensile/arguments.h"
 #include "analyzers/launch/tensile/recognize.h"
+#include "analyzers/launch/tensile/trials.h"
 
 namespace wavegate::tensile {
 namespace {
@@ -87,7 +88,7 @@ TEST_F(PlannerTest, BasicStreamKSharesEveryIterationAndSurvivesAnEmptySum) {
 TEST_F(PlannerTest, DerivesStreamKGridsThatDoAndDoNotDivideTheTiles) {
   Declare({"AddressFlags", "ItersPerTile"});
   std::vector<bool> divides;
-  for (const Trial& trial : DeriveTrials(Recognize(kernel_).value(), kernel_, {})) {
+  for (const Trial& trial : DeriveTrials(Recognize(kernel_).value(), {&code_object_, &kernel_}, {})) {
     const uint64_t tiles = CeilDiv(trial.shape.m, 64) * CeilDiv(trial.shape.n, 64) * trial.shape.batch;
     divides.push_back(tiles % trial.settings.stream_k_grid.value() == 0);
   }

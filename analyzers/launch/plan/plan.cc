@@ -82,6 +82,7 @@ Field Field::Values(Type type, std::span<const double> values) {
 
 std::string FillText(const Fill& fill) {
   if (const auto* random = std::get_if<Random>(&fill)) {
+    if (random->positions) return "random positions, two in four";
     std::string text = absl::StrFormat("random %d to %d", random->low, random->high);
     if (random->wide > 0) absl::StrAppendFormat(&text, ", and -%1$d to %1$d at every other k", random->wide);
     if (random->unit != 1) absl::StrAppend(&text, ", times ", random->unit);

@@ -69,6 +69,8 @@ struct Random {
   uint64_t k_extent = 1;
   // Multiplies every number.
   double unit = 1;
+  // In place of numbers, bytes for Gemm::a_positions or b_positions.
+  bool positions = false;
   bool operator==(const Random&) const = default;
 };
 struct Constant {
@@ -188,6 +190,8 @@ struct Gemm {
   View c_scale;
   View d_scale;
   View bias;
+  // Last of all, d becomes gate * d + gate.
+  View gate;
   Activation activation = Activation::kNone;
   // Where a gradient is taken.
   View gradient_at;
@@ -199,6 +203,10 @@ struct Gemm {
   // The sums over k of a and of b.
   View a_sums;
   View b_sums;
+  // A sparse operand stores two of every four elements along k. These have a byte for every eight, whose
+  // pairs of bits say where each stored element lies among its four.
+  View a_positions;
+  View b_positions;
   // Fill their buffers with BlockScaleRange.
   BlockScales a_blocks;
   BlockScales b_blocks;

@@ -40,9 +40,11 @@ Gemm Transposed(Gemm gemm) {
   std::swap(gemm.conjugate_a, gemm.conjugate_b);
   std::swap(gemm.a_sums, gemm.b_sums);
   std::swap(gemm.a_blocks, gemm.b_blocks);
-  for (View* view : {&gemm.a, &gemm.b, &gemm.c, &gemm.d, &gemm.c_scale, &gemm.d_scale, &gemm.bias,
-                     &gemm.gradient_at, &gemm.before_activation, &gemm.before_scale, &gemm.a_sums,
-                     &gemm.b_sums, &gemm.a_blocks.view, &gemm.b_blocks.view}) {
+  std::swap(gemm.a_positions, gemm.b_positions);
+  for (View* view :
+       {&gemm.a, &gemm.b, &gemm.c, &gemm.d, &gemm.c_scale, &gemm.d_scale, &gemm.bias, &gemm.gradient_at,
+        &gemm.before_activation, &gemm.before_scale, &gemm.a_sums, &gemm.b_sums, &gemm.a_blocks.view,
+        &gemm.b_blocks.view, &gemm.a_positions, &gemm.b_positions, &gemm.gate}) {
     *view = view->Transposed();
   }
   for (View& scale : gemm.scales) scale = scale.Transposed();
@@ -202,10 +204,34 @@ class Reference {
       expected.Set(start + (j * view.column), value_[j], slack_[j]);
   }
 
+  // The elements of an operand that is `rows` by k. A sparse one gets its zeroes, and `matrix` then describes
+  // that.
+  template <typename Real>
+  std::vector<Real> Dense(View& matrix, uint64_t rows, const View& positions) {
+    std::vector<Real> stored = InitialValues<Real>(plan_.Find(matrix.buffer), contents_);
+    if (!positions) return stored;
+    const std::vector<uint8_t>& bytes = contents_.at(positions.buffer);
+    const View dense{matrix.buffer, gemm_.shape.k, 1, rows * gemm_.shape.k};
+    std::vector<Real> elements(gemm_.shape.batch * dense.batch);
+    for (batch_ = 0; batch_ < gemm_.shape.batch; ++batch_) {
+      for (row_ = 0; row_ < rows; ++row_) {
+        for (uint64_t i = 0; i < gemm_.shape.k / 2; ++i) {
+          const uint64_t position =
+              bytes[RowStart(positions) + (i / 4 * positions.column)] >> (i % 4 * 2) & 3;
+          elements[RowStart(dense) + (i / 2 * 4) + position] = stored[RowStart(matrix) + (i * matrix.column)];
+        }
+      }
+    }
+    matrix = dense;
+    return elements;
+  }
+
   template <typename Real>
   void RunReal() {
-    const std::vector<Real> a = InitialValues<Real>(plan_.Find(gemm_.a.buffer), contents_);
-    const std::vector<Real> b = InitialValues<Real>(plan_.Find(gemm_.b.buffer), contents_);
+    const std::vector<Real> a = Dense<Real>(gemm_.a, gemm_.shape.m, gemm_.a_positions);
+    View b_by_rows = gemm_.b.Transposed();
+    const std::vector<Real> b = Dense<Real>(b_by_rows, gemm_.shape.n, gemm_.b_positions.Transposed());
+    gemm_.b = b_by_rows.Transposed();
     const Shape& shape = gemm_.shape;
     whole_ = OperandsAreWhole();
     // Sums of terms that are not whole may be far smaller than the terms.
@@ -279,6 +305,12 @@ class Reference {
       value_[j] *= x;
       slack_[j] *= std::abs(x);
     });
+    ForRow(gemm_.gate, [&](uint64_t j, double x) {
+      const double magnitude = (std::abs(value_[j]) + 1) * std::abs(x);
+      const bool is_exact = slack_[j] == 0 && IsWhole(value_[j]) && IsWhole(x) && magnitude <= exact_limit_;
+      slack_[j] = (slack_[j] * std::abs(x)) + (is_exact ? 0 : epsilon_ * magnitude);
+      value_[j] = (x * value_[j]) + x;
+    });
     ExpectRow(gemm_.d);
   }
 
@@ -341,7 +373,7 @@ class Reference {
   }
 
   const Plan& plan_;
-  const Gemm gemm_;  // With the output's rows contiguous.
+  Gemm gemm_;  // With the output's rows contiguous.
   const Contents& contents_;
   Expectations& expected_;
   const double epsilon_ = Epsilon(gemm_.accumulator);

@@ -163,6 +163,15 @@ std::vector<uint8_t> RandomElements(const Buffer& buffer, const Random& random, 
   state = NextRandom(state);
 
   std::vector<uint8_t> bytes(buffer.UnpackedBytes());
+  if (random.positions) {
+    // Two positions, the lower in the lower bits.
+    constexpr auto kPairs = std::to_array<uint8_t>({0x4, 0x8, 0xc, 0x9, 0xd, 0xe});
+    for (uint8_t& byte : bytes) {
+      const uint64_t draw = NextRandom(state);
+      byte = kPairs[draw % kPairs.size()] | kPairs[(draw >> 32) % kPairs.size()] << 4;
+    }
+    return bytes;
+  }
   switch (Info(buffer.type).bytes) {
     case 1:
       Draw<uint8_t>(buffer.type, random, state, bytes);

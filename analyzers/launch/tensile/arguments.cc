@@ -17,12 +17,17 @@ constexpr uint32_t kLargestArgument = 16;
 
 std::string Key(std::string_view name) { return absl::AsciiStrToLower({name.data(), name.size()}); }
 
+// As in "padding", "betapad" and "ProbePad".
+bool IsPadding(const object::Argument& argument) {
+  return Key(argument.name).starts_with("pad") || Key(argument.name).ends_with("pad");
+}
+
 bool IsHidden(const object::Argument& argument) { return argument.value_kind.starts_with("hidden_"); }
 
 }  // namespace
 
-bool HasArgument(const object::Kernel& kernel, std::string_view name) {
-  return std::ranges::any_of(kernel.arguments, [&](const object::Argument& argument) {
+bool HasArgument(std::span<const object::Argument> declared, std::string_view name) {
+  return std::ranges::any_of(declared, [&](const object::Argument& argument) {
     return absl::EqualsIgnoreCase(argument.name, {name.data(), name.size()});
   });
 }
@@ -55,7 +60,7 @@ void Arguments::SetMagic(std::string_view magic_name, std::string_view shift_nam
 absl::StatusOr<std::vector<Field>> Arguments::Bind(std::span<const object::Argument> declared) const {
   std::vector<Field> fields;
   for (const object::Argument& argument : declared) {
-    if (IsHidden(argument) || Key(argument.name).starts_with("pad")) continue;
+    if (IsHidden(argument) || IsPadding(argument)) continue;
     const auto found = values_.find(Key(argument.name));
     if (found == values_.end() || argument.size > kLargestArgument ||
         (!found->second.buffer.empty() && argument.size != sizeof(uint64_t))) {

@@ -15,7 +15,7 @@
 namespace wavegate::tensile {
 
 // Names match in any case.
-bool HasArgument(const object::Kernel& kernel, std::string_view name);
+bool HasArgument(std::span<const object::Argument> declared, std::string_view name);
 
 class Arguments {
  public:

@@ -1,10 +1,14 @@
 #include "analyzers/launch/tensile/gemm_launch.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <utility>
 
 #include "absl/strings/str_format.h"
+#include "analyzers/launch/tensile/outside_kernel.h"
+#include "analyzers/launch/tensile/work_sharing.h"
+#include "common/base/status_macros.h"
 
 namespace wavegate::tensile {
 namespace {
@@ -13,6 +17,10 @@ using launch::Field;
 
 // As many as the library allocates.
 constexpr uint64_t kSynchronizerWords = 409'600;
+// Any values are valid for these. They stand in for what the library predicts from the GPU and draws at
+// random.
+constexpr uint32_t kChiplets = 8;
+constexpr uint32_t kRoundingSeed = 0x9e3779b9;
 
 // Kernels read the header at offset 0, but the metadata of some hand-written ones lists it after the sizes.
 std::vector<object::Argument> WithHeaderFirst(std::vector<object::Argument> declared) {
@@ -39,8 +47,10 @@ class LaunchBuilder {
     launch_.code = run_.code;
     launch_.block = {solution_.block, 1, 1};
     SetGrid();
+    if (solution_.outside) WAVEGATE_RETURN_IF_ERROR(SetOutsideLaunch(run_, launch_, arguments_));
     RouteParts();
-    if (run_.stream_k_grid > 0) SetStreamK();
+    if (run_.sharing != Sharing::kNone) AddSharing(run_, plan_, arguments_);
+    SetRuntimeFacts();
     SetTileCounts();
     SetPackedWords();
     absl::StatusOr<std::vector<Field>> fields = Bind();
@@ -52,14 +62,14 @@ class LaunchBuilder {
 
  private:
   // Grouped kernels from before the universal header have no other way to get them.
-  bool ReadsArgumentsFromTable() const { return run_.problem.grouped && !HasArgument(kernel_, "Gemm info"); }
+  bool ReadsArgumentsFromTable() const { return run_.problem.grouped && !run_.Takes("Gemm info"); }
 
   void SetGrid() {
     launch_.grid = {run_.TilesM(), run_.TilesN() * run_.split, run_.shape.batch};
     const bool ids_in_ttmps = run_.code.code_object->target.has().workgroup_ids_in_ttmps;
     const bool is_flat = solution_.argument_version >= (ids_in_ttmps ? 3 : 1);
-    if (run_.stream_k_grid > 0) {
-      launch_.grid = {run_.stream_k_grid, 1, 1};
+    if (run_.sharing != Sharing::kNone) {
+      launch_.grid = {run_.shared_grid, 1, 1};
     } else if (solution_.persistent != 0) {
       const uint64_t work = launch_.grid[0] * launch_.grid[1];
       const uint64_t per_unit = solution_.persistent > 0
@@ -79,7 +89,7 @@ class LaunchBuilder {
 
   Field AddWorkspace(std::vector<uint64_t> extents) {
     if (run_.problem.complex) extents.push_back(2);
-    return AddScratch("workspace", run_.problem.compute, std::move(extents), launch::Poison{});
+    return AddScratch("workspace", run_.PartType(), std::move(extents), launch::Poison{});
   }
 
   void Redirect(const std::string& matrix, const Field& address) {
@@ -90,44 +100,32 @@ class LaunchBuilder {
   // A kernel that splits k writes to the workspace, which has the strides of a packed D.
   void RouteParts() {
     const launch::Shape& shape = run_.shape;
-    if (solution_.accumulation == Accumulation::kSameKernel) {
-      arguments_.Set("dstD", Field::Pointer("D"));
+    // A kernel that can finish the sum either way tells which from its counters being null.
+    arguments_.Set("dstD", Field::Pointer(run_.LeavesParts() ? "" : "D"));
+    arguments_.Set("Synchronizer", Field::Pointer(""));
+    arguments_.SetWord("GSUSync", 0);
+    if (run_.accumulation == Accumulation::kSameKernel) {
       const uint64_t counters =
           std::max(kSynchronizerWords, run_.Tiles() * solution_.tile_m * solution_.tile_n / 64);
       arguments_.Set("Synchronizer", AddScratch("synchronizer", Type::kU32, {counters}, launch::Zero{}));
-      arguments_.SetWord("GSUSync", 0);
       if (run_.split > 1)
         Redirect("D", AddWorkspace({run_.split, run_.Tiles(), solution_.tile_n, solution_.tile_m}));
-    } else if (run_.split > 1 && solution_.accumulation != Accumulation::kAtomicsInOutput) {
-      const uint64_t slices = solution_.accumulation == Accumulation::kSecondKernel ? run_.split : 1;
+    } else if (run_.split > 1 && run_.accumulation != Accumulation::kAtomicsInOutput) {
+      const uint64_t slices = run_.accumulation == Accumulation::kSecondKernel ? run_.split : 1;
       if (!run_.sums_on_host) AddWorkspace({slices, shape.batch, (shape.n * shape.m) + run_.BiasSums()});
       Redirect("D", Field::Pointer("workspace"));
       Redirect("C", Field::Pointer("workspace"));
     }
   }
 
-  // Sets the words of all three layouts.
-  void SetStreamK() {
-    const uint64_t grid = run_.stream_k_grid;
-    const uint64_t tiles = run_.Tiles();
-    const uint64_t iterations = run_.IterationsPerTile();
-    arguments_.Set("AddressWS", AddWorkspace({grid, solution_.tile_n, solution_.tile_m}));
-    arguments_.Set("AddressFlags", AddScratch("flags", Type::kU32, {grid}, launch::Zero{}));
-    arguments_.SetWord("ItersPerTile", iterations);
-    arguments_.SetMagic("MagicNumberItersPerTile", "MagicShiftItersPerTile", iterations);
-    arguments_.SetMagic("MagicNumProblemNumGroupTiles0By1", "MagicShiftProblemNumGroupTiles0By1",
-                        run_.TilesM() * run_.TilesN());
-    arguments_.SetWord("TotalIters", tiles * iterations);
-
-    // The two-tile modes share out only what does not divide evenly, plus one tile for each workgroup.
-    const uint64_t shared = tiles % grid == 0 ? grid : std::min(tiles, grid + (tiles % grid));
-    const bool two_tile = HasArgument(kernel_, "skGrid") || HasArgument(kernel_, "skGridAndTiles");
-    arguments_.SetWord("SKItersPerWG",
-                       two_tile ? shared * iterations / grid : CeilDiv(tiles * iterations, grid));
-    arguments_.SetWord("skExtraIters", shared * iterations % grid);
-    arguments_.SetWord("skGrid", grid);
-    arguments_.SetWord("skTiles", shared);
-    if (std::max(grid, shared) <= 0xffff) arguments_.SetWord("skGridAndTiles", grid << 16 | shared);
+  void SetRuntimeFacts() {
+    arguments_.SetWord("RNDSeed", kRoundingSeed);
+    // Expert scheduling leaves more to the kernel's own waits.
+    arguments_.SetWord("ESMRuntimeSupported", 1);
+    // The probe of occupancy is off.
+    arguments_.Set("ProbeAddr", Field::Pointer(""));
+    arguments_.SetWord("ProbeEpoch", 0);
+    arguments_.SetWord("ProbeGrid", launch::SaturatingProduct(launch_.grid));
   }
 
   // What classic kernels are told, and TensileLite's work out for themselves.
@@ -149,24 +147,32 @@ class LaunchBuilder {
     arguments_.SetWord("OrigStaggerUIter", std::max<uint64_t>(stagger, 1) - 1);
   }
 
+  uint32_t Mapping() const {
+    if (!solution_.takes_mapping) return 0;
+    if (solution_.mapping != 0) return solution_.mapping;
+    return static_cast<uint32_t>(std::ceil(std::sqrt(std::max(run_.compute_units / kChiplets, 1U))));
+  }
+
+  uint32_t MappingWord() const {
+    if (solution_.argument_version < 2 || solution_.mapping_is_curve) return Mapping();
+    // The chunk and the split in the upper bits are 0 unless the library predicts better ones.
+    if (solution_.xcc < 0) return (Mapping() & 0x3ff) | kChiplets << 10;
+    const uint32_t group = solution_.xcc_group < 0 ? run_.compute_units : solution_.xcc_group;
+    return (Mapping() & 0xffff) | static_cast<uint32_t>(solution_.xcc) << 16 | group << 22;
+  }
+
   void SetPackedWords() {
-    const int version = solution_.argument_version;
-    const auto mapping = static_cast<uint32_t>(solution_.takes_mapping ? solution_.mapping : 0);
-    uint32_t first = run_.split;
-    uint32_t second = mapping;
-    if (version == 0) first |= std::min(mapping, 0xffU) << 8;
-    if (version >= 2) {
+    uint32_t first = run_.sharing == Sharing::kNone ? run_.split : 1;
+    if (solution_.argument_version == 0) first |= std::min(Mapping(), 0xffU) << 8;
+    if (solution_.argument_version >= 2)
       first |= (solution_.split_round_robin ? 1U << 14 : 0) | (solution_.split_coalesced ? 1U << 15 : 0);
-      const uint32_t group = solution_.xcc_group < 0 ? run_.compute_units : solution_.xcc_group;
-      second = (mapping & 0xffff) | static_cast<uint32_t>(solution_.xcc) << 16 | group << 22;
-    }
     if (solution_.takes_stagger) {
       first |=
           (solution_.stagger & 0xff) << 16 | solution_.stagger_shift << 24 | solution_.stagger_mapping << 29;
     }
     arguments_.SetWord("Gemm info", 1);  // One GEMM, whose arguments follow.
     for (const char* name : {"kernel info", "kernel info0", "internalArgs"}) SetHex(name, first);
-    SetHex("kernel info1", second);
+    SetHex("kernel info1", MappingWord());
     arguments_.SetWord("numWG", launch_.grid[0]);
   }
 
@@ -177,6 +183,7 @@ class LaunchBuilder {
   }
 
   absl::StatusOr<std::vector<Field>> Bind() const {
+    if (solution_.outside) return arguments_.Bind(solution_.outside->arguments);
     if (kernel_.arguments.empty()) return absl::UnimplementedError("its metadata lists no arguments");
     if (!solution_.classic || !kernel_.arguments.front().name.empty())
       return arguments_.Bind(WithHeaderFirst(kernel_.arguments));

@@ -44,8 +44,10 @@ class HelperBuilder {
   }
 
   absl::StatusOr<HelperLaunches> Build() {
+    if (problem_.gate)
+      return absl::UnimplementedError("the kernels that finish a gated sum are not launched");
     HelperLaunches launches;
-    const bool atomics = run_.solution->accumulation != Accumulation::kSecondKernel;
+    const bool atomics = run_.accumulation != Accumulation::kSecondKernel;
     if (atomics && !run_.solution->classic) {
       return absl::UnimplementedError("TensileLite's beta-only kernels are not launched");
     }
@@ -54,7 +56,7 @@ class HelperBuilder {
       if (!before.ok()) return before.status();
       launches.before = *std::move(before);
     }
-    if (run_.solution->accumulation != Accumulation::kAtomicsInOutput) {
+    if (run_.accumulation != Accumulation::kAtomicsInOutput) {
       absl::StatusOr<Launch> after = run_.solution->classic ? ClassicConversion() : Conversion();
       if (!after.ok()) return after.status();
       launches.after = *std::move(after);
@@ -86,7 +88,7 @@ class HelperBuilder {
   }
 
   absl::StatusOr<Launch> ClassicBetaOnly() const {
-    const bool in_workspace = run_.solution->accumulation == Accumulation::kAtomicsInWorkspace;
+    const bool in_workspace = run_.accumulation == Accumulation::kAtomicsInWorkspace;
     Names names{in_workspace ? "workspace" : "D", "C"};
     AppendIf(problem_.pointer_arrays, {"OffsetD", "OffsetC"}, names);
     AppendIf(
@@ -99,7 +101,7 @@ class HelperBuilder {
   absl::StatusOr<Launch> ClassicConversion() {
     const std::string stem = ClassicStem() + "_PostGSU";
     std::string name = stem;
-    if (run_.solution->accumulation == Accumulation::kAtomicsInWorkspace) {
+    if (run_.accumulation == Accumulation::kAtomicsInWorkspace) {
       // The one part already has alpha and beta in it.
       arguments_.SetWord("parts", 1);
       arguments_.Set("alpha", Field::Value(problem_.compute, 1));
@@ -136,7 +138,8 @@ class HelperBuilder {
     if (FactorAxis() == Along::kN) name += "_FDN";
     if (FactorAxis() == Along::kEither) name += "_FDMN";
     if (problem_.uses_e) name += (problem_.gradient ? "_Grad" : "_Aux") + Letter(problem_.e);
-    if (!problem_.activations.empty()) name += "_HA" + Letter(problem_.compute);
+    if (!problem_.activations.empty())
+      name += (problem_.every_activation ? "_A" : "_HA") + Letter(problem_.compute);
     if (problem_.scale_ab != Scaling::kNone)
       name += problem_.scale_ab == Scaling::kVector ? "_ScaleABVec" : "_ScaleAB";
     if (problem_.scale_cd) name += "_ScaleCD";
@@ -197,8 +200,7 @@ class HelperBuilder {
 
 absl::StatusOr<HelperLaunches> MakeHelperLaunches(const Run& run, Arguments arguments,
                                                   const FindKernel& find) {
-  const bool alone =
-      run.split == 1 || run.sums_on_host || run.solution->accumulation == Accumulation::kSameKernel;
+  const bool alone = run.split == 1 || run.sums_on_host || run.accumulation == Accumulation::kSameKernel;
   if (alone) return HelperLaunches{};
   return HelperBuilder(run, std::move(arguments), find).Build();
 }

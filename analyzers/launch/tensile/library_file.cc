@@ -1,81 +1,27 @@
 #include "analyzers/launch/tensile/library_file.h"
 
 #include <algorithm>
-#include <array>
 #include <stdexcept>
 #include <string>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
-#include "analyzers/launch/tensile/msgpack.h"
+#include "analyzers/input/object/msgpack.h"
+#include "analyzers/launch/tensile/outside_kernel.h"
+#include "analyzers/launch/tensile/predicates.h"
 
 namespace wavegate::tensile {
 namespace {
 
-using msgpack::Value;
-
-// Predicates that hold for every plan: they restate the problem type, express a preference of the library, or
-// bound a workspace or a grid that the planner sizes itself.
-constexpr auto kAlwaysTrue = std::to_array<std::string_view>({
-    "Activation",
-    "ActivationComputeType",
-    "ActivationNoGuard",
-    "AmaxDCheck",
-    "ArithmeticUnitCompatible",
-    "BiasDataTypeWhiteList",
-    "BiasSrcWhiteList",
-    "CDStridesEqual",
-    "DataTypeE",
-    "DeterministicMode",
-    "F32XdlMathOp",
-    "Fp16AltImplRound",
-    "GroupedGemm",
-    "HighPrecisionAccumulate",
-    "KernelLanguageCompatible",
-    "OperationIdentifierEqual",
-    "PersistentKernelCheck",
-    "Sparse",
-    "StochasticRounding",
-    "StridedBatched",
-    "SupportDeviceUserArguments",
-    "SwizzleTensorA",
-    "SwizzleTensorB",
-    "SynchronizerSizeCheck",
-    "TruePred",
-    "TypesEqual",
-    "UseBias",
-    "UseE",
-    "UseGradient",
-    "UseScaleAB",
-    "UseScaleAlphaVec",
-    "UseScaleCD",
-    "WorkgroupMappingXCCCheck",
-    "WorkgroupNumberCheck",
-    "WorkspaceCheck",
-});
-
-struct SizePredicate {
-  std::string_view name;
-  Axis axis;
-  Constraint::Kind kind;
-};
-constexpr auto kSizePredicates = std::to_array<SizePredicate>({
-    {"Free0SizeMultiple", Axis::kM, Constraint::kMultipleOf},
-    {"Free1SizeMultiple", Axis::kN, Constraint::kMultipleOf},
-    {"BatchSizeMultiple", Axis::kBatch, Constraint::kMultipleOf},
-    {"BoundSizeMultiple", Axis::kK, Constraint::kMultipleOf},
-    {"LeadingFree0SizesGreaterOrEqual", Axis::kM, Constraint::kAtLeast},
-    {"LeadingFree1SizesGreaterOrEqual", Axis::kN, Constraint::kAtLeast},
-});
+using object::msgpack::Value;
 
 class SolutionReader {
  public:
-  Solution Read(Value entry) {
+  Solution Read(Value entry, std::span<const std::string> assumed) {
     solution_.index = entry["index"].Integer();
     solution_.classic = !entry["kernelName"];
     solution_.kernel = entry[solution_.classic ? "name" : "kernelName"].Text();
     ReadTypes(entry["problemType"]);
+    ReadOperandForms(entry["problemType"]);
     ReadEpilogue(entry["problemType"]);
     ReadSizeMapping(entry["sizeMapping"]);
     const Value support = entry["internalArgsSupport"];
@@ -84,18 +30,10 @@ class SolutionReader {
     solution_.takes_mapping = support["wgm"].Flag();
     solution_.takes_stagger = support["staggerU"].Flag();
 
-    std::vector<Value> pending{entry["problemPredicate"], entry["hardwarePredicate"], entry["taskPredicate"]};
-    for (size_t i = 0; i < pending.size(); ++i) {
-      const Value predicate = pending[i];
-      const std::string_view type = predicate["type"].Text();
-      if (type == "And") {
-        std::ranges::copy(predicate["value"].Items(), std::back_inserter(pending));
-      } else if (type == "AMDGPU") {
-        pending.push_back(predicate["value"]);
-      } else if (predicate) {
-        ReadPredicate(type, predicate["index"].Integer(), predicate["value"]);
-      }
-    }
+    solution_.states_its_split = support["gsu"].Flag();
+    solution_.mapping_is_curve = support["useSFC"].Flag();
+    ReadOutsideKernel(entry["customKernel"]);
+    ReadPredicates(entry, assumed, solution_);
     CheckParameters(solution_);
     return std::move(solution_);
   }
@@ -131,7 +69,13 @@ class SolutionReader {
     problem_.b = ReadType(type["bType"]).type;
     problem_.d = ReadType(type["dType"]).type;
     problem_.e = type["useE"].Flag() && type["eType"] ? ReadType(type["eType"]).type : problem_.d;
-    problem_.multiply = type["computeInputType"] ? ReadType(type["computeInputType"]).type : problem_.a;
+    problem_.multiply = problem_.a;
+    if (type["computeInputType"]) problem_.multiply = ReadType(type["computeInputType"]).type;
+    if (type["computeInputTypeA"] && type["computeInputTypeB"]) {
+      problem_.multiply =
+          std::ranges::min(ReadType(type["computeInputTypeA"]).type, ReadType(type["computeInputTypeB"]).type,
+                           {}, [](Type each) { return launch::Info(each).ExactLimit(); });
+    }
     if (type["computeType"]) {
       problem_.compute = ReadType(type["computeType"]).type;
     } else if (type["highPrecisionAccumulate"].Flag()) {
@@ -141,10 +85,24 @@ class SolutionReader {
     }
     problem_.pointer_arrays = !type["stridedBatched"].Flag(true);
     problem_.grouped = type["groupedGemm"].Flag();
+    if (!type["useBeta"].Flag(true)) problem_.fixed_beta = 0;
+  }
+
+  BlockScaling ReadBlockScaling(Value block, Value type) {
+    if (block.Integer() == 0) return {};
+    return {static_cast<uint32_t>(block.Integer()), type ? ReadType(type).type : launch::kE8m0};
+  }
+
+  void ReadOperandForms(Value type) {
     problem_.swizzle_a = type["swizzleTensorA"].Flag();
     problem_.swizzle_b = type["swizzleTensorB"].Flag();
-    if (!type["useBeta"].Flag(true)) problem_.fixed_beta = 0;
-    if (type["sparse"].Flag()) Refuse("it multiplies a sparse matrix");
+    if (type["sparse"].Flag()) problem_.sparse = type["sparse"].Integer() == 2 ? Tensor::kB : Tensor::kA;
+    problem_.positions_transposed = type["metadataLayout"].Flag();
+    problem_.blocks_a = ReadBlockScaling(type["mxBlockA"], type["mxTypeA"]);
+    problem_.blocks_b = ReadBlockScaling(type["mxBlockB"], type["mxTypeB"]);
+    constexpr auto kUnknown = static_cast<int64_t>(ScaleLayout::kUnknown);
+    const uint64_t layout = type["mxScaleFormat"].Integer(kUnknown);
+    problem_.scale_layout = static_cast<ScaleLayout>(std::min<uint64_t>(layout, kUnknown));
   }
 
   void ReadEpilogue(Value type) {
@@ -163,7 +121,12 @@ class SolutionReader {
     problem_.uses_e = type["useE"].Flag();
     problem_.gradient = type["useGradient"].Flag();
     problem_.amax = type["outputAmaxD"].Flag();
+    if (type["useGateResidual"].Flag()) {
+      const Value gate = type["gateResidualDataTypeWhiteList"].At(0);
+      problem_.gate = gate ? ReadType(gate).type : problem_.b;
+    }
     const std::string_view activation = type["activationType"].Text();
+    problem_.every_activation = activation == "All";
     if (activation == "All" || activation == "Hipblaslt_all") {
       problem_.activations = {launch::Activation::kNone};
     } else if (!activation.empty() && activation != "None") {
@@ -189,103 +152,31 @@ class SolutionReader {
     solution_.stagger_shift = number("staggerStrideShift");
     solution_.stagger_mapping = number("staggerUMapping");
     solution_.mapping = number("workGroupMapping");
-    solution_.xcc = std::max(number("workGroupMappingXCC"), 1);
+    if (number("workGroupMappingXCC") != 0) solution_.xcc = number("workGroupMappingXCC");
     solution_.xcc_group = number("workGroupMappingXCCGroup");
+    solution_.may_use_queues = number("streamK") == 5 || mapping["workAssignment"].Text() == "Hybrid";
+    solution_.whole_tiles_only =
+        mapping["streamKForceDPOnly"].Flag() || mapping["tileProcessingStrategy"].Text() == "DataParallel";
+    if (mapping["clusterDim"].At(0).Integer() > 1 || mapping["clusterDim"].At(1).Integer() > 1)
+      Refuse("its workgroups run in clusters");
     if (number("packBatchDims") != 0) Refuse("it packs the batch into a free index");
     if (number("persistentKernelAlongBatch") != 0) Refuse("it is persistent along the batch");
   }
 
-  void Require(std::string_view predicate, Axis axis, Constraint::Kind kind, int64_t value) {
-    const uint64_t bounded = std::clamp<int64_t>(value, 0, std::numeric_limits<uint32_t>::max());
-    solution_.constraints.push_back({std::string(predicate), axis, kind, bounded});
-  }
-
-  // The axis whose size is the leading dimension.
-  Axis Leading(Tensor tensor) const {
-    if (tensor == Tensor::kA) return problem_.transpose_a ? Axis::kK : Axis::kM;
-    if (tensor == Tensor::kB) return problem_.transpose_b ? Axis::kN : Axis::kK;
-    return Axis::kM;
-  }
-
-  // A tile's last byte must lie within the 32 bits of a buffer offset.
-  void LimitOffsets(std::string_view predicate, Tensor tensor, Type type, Value extent, Value shift) {
-    const int64_t elements = ((int64_t{1} << 32) / launch::Info(type).bytes / (problem_.complex ? 2 : 1)) - 1;
-    const int64_t shifted = std::clamp<int64_t>(shift.Integer(), 0, elements);
-    Require(predicate, Leading(tensor), Constraint::kAtMost,
-            (elements - shifted) / std::max<int64_t>(extent.Integer(), 1));
-  }
-
-  // Plans pack every matrix, but can repeat C along an axis.
-  void ReadStridePredicate(std::string_view type, int64_t index, int64_t stride) {
-    const auto tensor = static_cast<Tensor>(type[std::string_view("Stride").size()] - 'A');
-    if (tensor == Tensor::kC && stride == 0 && (index == 0 || index == 1)) {
-      problem_.broadcast_c[index] = true;
-    } else if (index == 1) {
-      Require(type, Leading(tensor), Constraint::kAtLeast, stride);
-      Require(type, Leading(tensor), Constraint::kAtMost, stride);
-    } else if (index != 0 || stride != 1) {
-      Refuse(absl::StrFormat("its predicate %s needs a matrix that is not packed", type));
+  void ReadOutsideKernel(Value kernel) {
+    if (kernel["args"].Items().empty() || kernel["generated"].Flag()) return;
+    OutsideDescription description;
+    for (const Value argument : kernel["args"].Items()) {
+      description.arguments.push_back({std::string(argument["type"].Text()),
+                                       std::string(argument["semantic"].Text()),
+                                       argument["padding"].Integer(), argument["index"].Integer()});
     }
-  }
-
-  bool ReadSizePredicate(std::string_view type, int64_t index, Value value) {
-    const auto axis = static_cast<Axis>(index & 3);
-    if (const auto* known = std::ranges::find(kSizePredicates, type, &SizePredicate::name);
-        known != kSizePredicates.end()) {
-      Require(type, known->axis, known->kind, value.Integer());
-    } else if (type == "SizeMultiple") {
-      Require(type, axis, Constraint::kMultipleOf, value.Integer());
-    } else if (type == "SizeGreaterThan") {
-      Require(type, axis, Constraint::kAtLeast, static_cast<uint32_t>(value.Integer()) + int64_t{1});
-    } else if (type == "SizeLessThan") {
-      Require(type, axis, Constraint::kAtMost, static_cast<uint32_t>(value.Integer()) - int64_t{1});
-    } else if (type == "SizeEqual" || type == "BatchSizeEqual") {
-      Require(type, type == "SizeEqual" ? axis : Axis::kBatch, Constraint::kAtLeast, value.Integer());
-      Require(type, type == "SizeEqual" ? axis : Axis::kBatch, Constraint::kAtMost, value.Integer());
-    } else if (type == "GlobalSplitUCheckMinK" && value.IsArray()) {
-      solution_.least_k_per_part = static_cast<uint32_t>(value.At(0).Integer());
-    } else if (type == "GlobalSplitUCheckMinK") {
-      Require(type, Axis::kK, Constraint::kAtLeast, value.Integer());
-    } else if (type == "BufferLoadOffsetLimitCheck") {
-      LimitOffsets(type, Tensor::kA, problem_.a, value["DUorMT0"], value["ShiftPtrElemA"]);
-      LimitOffsets(type, Tensor::kB, problem_.b, value["DUorMT1"], value["ShiftPtrElemB"]);
-    } else if (type == "BufferLoadOffsetLimitCheck_Beta" || type == "BufferStoreOffsetLimitCheck") {
-      LimitOffsets(type, Tensor::kD, problem_.d, value, Value());
-    } else {
-      return false;
+    for (size_t axis = 0; axis < 3; ++axis) {
+      description.tile[axis] = kernel["macrotile"].At(axis).Integer();
+      description.threads[axis] = kernel["threads"].At(axis).Integer();
+      description.grid[axis] = kernel["grid"].At(axis).Text();
     }
-    return true;
-  }
-
-  void ReadActivations(Value names) {
-    problem_.activations.clear();
-    for (const Value name : names.Items()) {
-      if (const auto known = launch::FindActivation(absl::AsciiStrToLower(std::string(name.Text())))) {
-        problem_.activations.push_back(*known);
-      }
-    }
-    if (problem_.activations.empty()) Refuse("none of its activations is known");
-  }
-
-  void ReadPredicate(std::string_view type, int64_t index, Value value) {
-    if (std::ranges::find(kAlwaysTrue, type) != kAlwaysTrue.end() || type == "Processor") return;
-    if (ReadSizePredicate(type, index, value)) return;
-    if (type == "StrideAEqual" || type == "StrideBEqual" || type == "StrideCEqual" ||
-        type == "StrideDEqual") {
-      ReadStridePredicate(type, index, value.Integer());
-    } else if (type == "ActivationEnumWhiteList") {
-      if (!problem_.activations.empty()) ReadActivations(value);
-    } else if (type == "CUCount") {
-      solution_.compute_units = std::max<uint32_t>(value.Integer(), 1);
-    } else if (type == "Fp16AltImpl") {
-      problem_.multiply = Type::kBf16;
-    } else if (type == "CEqualsD") {
-      problem_.c_equals_d = true;
-    } else if (double beta = 0; type == "BetaValue" && absl::SimpleAtod(std::string(value.Text()), &beta)) {
-      problem_.fixed_beta = beta;
-    } else {
-      Refuse(absl::StrFormat("its predicate %s is not known", type));
-    }
+    DescribeOutsideKernel(description, solution_);
   }
 
   Solution solution_;
@@ -294,11 +185,12 @@ class SolutionReader {
 
 }  // namespace
 
-absl::StatusOr<std::vector<Solution>> ReadSolutions(std::string_view bytes) {
+absl::StatusOr<std::vector<Solution>> ReadSolutions(std::string_view bytes,
+                                                    std::span<const std::string> assumed) {
   std::vector<Solution> solutions;
   try {
-    const auto add = [&](Value entry) { solutions.push_back(SolutionReader().Read(entry)); };
-    if (msgpack::ForEachItem(bytes, "solutions", add)) return solutions;
+    const auto add = [&](Value entry) { solutions.push_back(SolutionReader().Read(entry, assumed)); };
+    if (object::msgpack::ForEachItem(bytes, "solutions", add)) return solutions;
     return absl::InvalidArgumentError("it has no list of solutions");
   } catch (const std::runtime_error& error) {
     return absl::InvalidArgumentError(error.what());

@@ -6,9 +6,11 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "analyzers/launch/tensile/gemm_launch.h"
 #include "analyzers/launch/tensile/problem.h"
-#include "analyzers/launch/tensile/run.h"
+#include "analyzers/launch/tensile/work_sharing.h"
+#include "common/base/status_macros.h"
 
 namespace wavegate::tensile {
 namespace {
@@ -21,13 +23,12 @@ constexpr std::complex<double> kAlpha{2, 1};
 constexpr std::complex<double> kBeta{3, -1};
 constexpr uint64_t kMostTiles = 1 << 24;
 
-bool IsStreamK(const object::Kernel& kernel) { return HasArgument(kernel, "ItersPerTile"); }
-
 ProblemType ForTarget(ProblemType problem, const isa::Target& target) {
   if (!target.has().fnuz) return problem;
   for (Type* type : {&problem.a, &problem.b, &problem.d, &problem.e, &problem.multiply}) {
     *type = AsFnuz(*type);
   }
+  if (problem.gate) problem.gate = AsFnuz(*problem.gate);
   return problem;
 }
 
@@ -37,8 +38,11 @@ absl::Status ChooseScalars(const launch::Settings& settings, Run& run) {
     if (given) return *given;
     return problem.complex ? usual : usual.real();
   };
-  run.alpha = choose(settings.alpha, kAlpha);
+  run.alpha = choose(settings.alpha ? settings.alpha : problem.fixed_alpha, kAlpha);
   run.beta = choose(settings.beta ? settings.beta : problem.fixed_beta, kBeta);
+  if (problem.fixed_alpha && run.alpha != *problem.fixed_alpha) {
+    return Skipped(absl::StrFormat("AlphaValue: alpha must be %g", *problem.fixed_alpha));
+  }
   if (problem.fixed_beta && run.beta != *problem.fixed_beta) {
     return Skipped(absl::StrFormat("BetaValue: beta must be %g", *problem.fixed_beta));
   }
@@ -56,24 +60,21 @@ absl::Status ChooseScalars(const launch::Settings& settings, Run& run) {
   return absl::OkStatus();
 }
 
-absl::Status ChooseSchedule(const launch::Settings& settings, Run& run) {
+absl::Status ChooseSchedule(const Trial& trial, Run& run) {
+  const launch::Settings& settings = trial.settings;
   const Solution& solution = *run.solution;
-  const object::Kernel& kernel = *run.code.kernel;
   if (run.shape.m == 0 || run.shape.n == 0 || run.shape.batch == 0) return Skipped("the output is empty");
   if (launch::SaturatingProduct(std::array{run.TilesM(), run.TilesN(), run.shape.batch}) > kMostTiles) {
     return Skipped(absl::StrFormat("WorkgroupNumberCheck: there must be at most %d tiles", kMostTiles));
   }
   run.compute_units = settings.compute_units.value_or(
       solution.compute_units.value_or(run.code.code_object->target.has().compute_units));
-  if (IsStreamK(kernel)) {
-    if (!HasArgument(kernel, "AddressFlags"))
-      return absl::UnimplementedError("it is an atomic Stream-K kernel");
-    if (settings.split_k.value_or(1) != 1) return Skipped("a Stream-K kernel takes no split factor");
-    run.stream_k_grid = settings.stream_k_grid.value_or(
-        std::min<uint64_t>(run.compute_units, CeilDiv(run.Tiles() * run.IterationsPerTile(), 2)));
-    // It runs one iteration even then, and only a zero alpha keeps that from reading A and B.
-    if (run.shape.k == 0) run.alpha = 0;
-    return absl::OkStatus();
+  WAVEGATE_ASSIGN_OR_RETURN(run.sharing, UsualSharing(solution, *run.code.kernel));
+  if (run.sharing != Sharing::kNone) {
+    if (trial.queues) run.sharing = Sharing::kQueues;
+    if (trial.halves) run.halved_tiles = CeilDiv(run.Tiles(), 2);
+    run.accumulation = Accumulation::kSecondKernel;
+    return ChooseSharedGrid(settings, run);
   }
   const uint64_t automatic =
       std::max<uint64_t>(std::min(run.compute_units / run.Tiles(), run.shape.k / solution.depth / 3), 1);
@@ -100,9 +101,14 @@ std::vector<std::string> DescribeSettings(const Run& run, const Trial& trial) {
   if (trial.settings.alpha) settings.push_back(absl::StrCat("alpha ", run.alpha.real()));
   if (trial.settings.beta) settings.push_back(absl::StrCat("beta ", run.beta.real()));
   if (run.activation != Activation::kNone) settings.emplace_back(launch::ActivationName(run.activation));
-  if (run.split > 1)
+  if (run.split > 1 || (trial.settings.split_k && run.solution->split > 1))
     settings.push_back(absl::StrCat("split-K ", run.split, run.sums_on_host ? " summed on the host" : ""));
-  if (run.stream_k_grid > 0) settings.push_back(absl::StrCat("Stream-K grid ", run.stream_k_grid));
+  if (run.sharing != Sharing::kNone && run.sharing != Sharing::kParts) {
+    const bool whole = run.sharing == Sharing::kWholeTiles;
+    settings.push_back(absl::StrCat(whole ? "persistent grid " : "Stream-K grid ", run.shared_grid));
+  }
+  if (run.sharing == Sharing::kQueues) settings.emplace_back(trial.halves ? "queued halves" : "queued tiles");
+  if (run.along_n) settings.emplace_back("vectors along N");
   if (trial.settings.compute_units) settings.push_back(absl::StrCat(run.compute_units, " compute units"));
   return settings;
 }
@@ -125,19 +131,24 @@ absl::StatusOr<launch::Plan> Assemble(const Run& run, const FindKernel& find_hel
 
 }  // namespace
 
-absl::StatusOr<launch::Plan> MakePlan(const Solution& solution, launch::KernelRef code, const Trial& trial,
-                                      const FindKernel& find_helper) {
+absl::StatusOr<Run> ChooseRun(const Solution& solution, launch::KernelRef code, const Trial& trial) {
   if (!solution.unsupported.empty()) return absl::UnimplementedError(solution.unsupported);
   Run run{.solution = &solution,
           .problem = ForTarget(solution.problem, code.code_object->target),
           .code = code,
           .shape = trial.shape,
-          .bias_type = ChooseBiasType(solution.problem, trial.bias_choice)};
-  absl::Status status = ChooseScalars(trial.settings, run);
-  if (status.ok()) status = ChooseSchedule(trial.settings, run);
-  if (status.ok()) status = CheckShape(solution, run.shape, run.split);
-  if (!status.ok()) return status;
+          .bias_type = ChooseBiasType(solution.problem, trial.bias_choice),
+          .along_n = trial.along_n,
+          .accumulation = solution.accumulation};
+  WAVEGATE_RETURN_IF_ERROR(ChooseScalars(trial.settings, run));
+  WAVEGATE_RETURN_IF_ERROR(ChooseSchedule(trial, run));
+  WAVEGATE_RETURN_IF_ERROR(CheckShape(solution, run.shape, run.sharing == Sharing::kNone ? run.split : 1));
+  return run;
+}
 
+absl::StatusOr<launch::Plan> MakePlan(const Solution& solution, launch::KernelRef code, const Trial& trial,
+                                      const FindKernel& find_helper) {
+  WAVEGATE_ASSIGN_OR_RETURN(Run run, ChooseRun(solution, code, trial));
   bool helpers_failed = false;
   absl::StatusOr<launch::Plan> plan = Assemble(run, find_helper, helpers_failed);
   if (helpers_failed) {
@@ -157,48 +168,9 @@ absl::StatusOr<launch::Plan> MakePlan(const Solution& solution, launch::KernelRe
   if (!solution.states_its_limits && !whole_tiles) {
     plan->notes.emplace_back("the kernel does not say which sizes it handles, so no shape is skipped");
   }
+  if (!solution.assumed.empty())
+    plan->notes.push_back("assumed to hold for every launch: " + absl::StrJoin(solution.assumed, ", "));
   return plan;
-}
-
-std::vector<Trial> DeriveTrials(const Solution& solution, const object::Kernel& kernel,
-                                const launch::Settings& settings) {
-  if (!solution.unsupported.empty()) return {Trial()};
-  const uint32_t split = settings.split_k.value_or(std::max(solution.split, 1));
-  const uint64_t m = solution.tile_m;
-  const uint64_t n = solution.tile_n;
-  // One iteration in each part of the sum.
-  const uint64_t k = uint64_t{solution.depth} * split;
-  // Odd remainders, unless the kernel may not handle any.
-  const auto ragged = [&](uint64_t tile) { return solution.states_its_limits ? (tile / 2) | 1 : tile; };
-  const uint64_t tail = ragged(solution.depth);
-
-  struct Recipe {
-    launch::Shape shape;
-    bool zero_beta;
-    uint32_t workgroups;  // For a kernel that takes any grid.
-  };
-  const auto recipes = std::to_array<Recipe>({
-      {{m, n, k}, false, 1},
-      {{m, n, 2 * k}, true, 2},
-      {{2 * m, 2 * n, 7 * k}, false, 3},
-      {{2 * m, n, (3 * k) + tail}, true, 2},
-      {{m + ragged(m), n + ragged(n), (4 * k) + tail, 2}, false, 5},
-      {{m + ragged(m), ragged(n), split > 1 ? k : tail}, true, 2},
-  });
-
-  std::vector<Trial> trials;
-  const std::vector<Activation>& activations = solution.problem.activations;
-  for (const Recipe& recipe : recipes) {
-    Trial trial{FitShape(solution, recipe.shape, split), settings, trials.size()};
-    launch::Settings& chosen = trial.settings;
-    if (!chosen.beta && recipe.zero_beta && !solution.problem.fixed_beta) chosen.beta = 0;
-    if (!chosen.activation && !activations.empty())
-      chosen.activation = activations[trials.size() % activations.size()];
-    if (!chosen.stream_k_grid && IsStreamK(kernel)) chosen.stream_k_grid = recipe.workgroups;
-    if (!chosen.compute_units && solution.persistent != 0) chosen.compute_units = recipe.workgroups;
-    trials.push_back(trial);
-  }
-  return trials;
 }
 
 }  // namespace wavegate::tensile

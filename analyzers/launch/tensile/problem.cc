@@ -6,6 +6,8 @@
 #include <tuple>
 
 #include "analyzers/launch/reference/inputs.h"
+#include "analyzers/launch/tensile/matrices.h"
+#include "analyzers/launch/tensile/operands.h"
 
 namespace wavegate::tensile {
 namespace {
@@ -23,9 +25,16 @@ constexpr double kScaleC = -2;
 constexpr double kScaleD = 0.5;
 constexpr launch::Random kScaleRange{.low = -2, .high = 2};
 
-uint32_t BiasTypeCode(Type type) {
-  constexpr auto kCodes = std::to_array<std::pair<Type, uint32_t>>(
-      {{Type::kF64, 1}, {Type::kF16, 4}, {Type::kI32, 6}, {Type::kBf16, 7}, {Type::kI8, 8}});
+uint32_t TypeCode(Type type) {
+  constexpr auto kCodes = std::to_array<std::pair<Type, uint32_t>>({{Type::kF64, 1},
+                                                                    {Type::kF16, 4},
+                                                                    {Type::kI32, 6},
+                                                                    {Type::kBf16, 7},
+                                                                    {Type::kI8, 8},
+                                                                    {Type::kFp8Fnuz, 11},
+                                                                    {Type::kBf8Fnuz, 12},
+                                                                    {Type::kFp8, 15},
+                                                                    {Type::kBf8, 16}});
   const auto* found = std::ranges::find(kCodes, type, &std::pair<Type, uint32_t>::first);
   return found == kCodes.end() ? 0 : found->second;
 }
@@ -38,7 +47,11 @@ uint32_t ActivationCode(Activation activation) {
 class ProblemBuilder {
  public:
   ProblemBuilder(const Run& run, launch::Plan& plan, Arguments& arguments)
-      : run_(run), plan_(plan), arguments_(arguments), gemm_(plan.gemm.emplace()) {}
+      : run_(run),
+        plan_(plan),
+        arguments_(arguments),
+        matrices_(run, plan, arguments),
+        gemm_(plan.gemm.emplace()) {}
 
   void Build() {
     gemm_.shape = shape_;
@@ -57,18 +70,21 @@ class ProblemBuilder {
     arguments_.Set("alpha", Scalar(run_.alpha));
     arguments_.Set("beta", Scalar(run_.beta));
 
-    AddInputs();
+    AddOperands(run_, matrices_, plan_);
     AddOutput();
     AddActivation();
     for (const char* name : {"AddressScaleA", "AddressScaleB", "AddressScaleC", "AddressScaleD",
-                             "AddressScaleAlphaVec", "bias", "E"}) {
+                             "AddressScaleAlphaVec", "bias", "E", "gate"}) {
       arguments_.Set(name, Field::Pointer(""));
     }
-    for (const char* name : {"StrideBias", "StrideE0", "StrideE1", "factorDim"}) arguments_.SetWord(name, 0);
-    arguments_.SetWord("biasType", BiasTypeCode(run_.bias_type));
+    for (const char* name : {"StrideBias", "StrideE0", "StrideE1", "gateType", "strideG0", "strideG1"})
+      arguments_.SetWord(name, 0);
+    arguments_.SetWord("factorDim", run_.along_n ? 1 : 0);
+    arguments_.SetWord("biasType", TypeCode(run_.bias_type));
     if (!run_.sums_on_host) {
       AddScales();
       AddBias();
+      AddGate();
       AddSideOutputs();
     }
     std::tie(plan_.Find("A").fill, plan_.Find("B").fill) =
@@ -84,72 +100,11 @@ class ProblemBuilder {
     return Field::Value(problem_.compute, value.real());
   }
 
-  Buffer& Add(const std::string& name, Type type, std::vector<uint64_t> extents, Role role) {
-    if (problem_.complex) extents.push_back(2);
-    const launch::Fill fill = role == Role::kInput ? launch::Fill(launch::Random{}) : launch::Poison{};
-    return plan_.buffers.emplace_back(Buffer{name, type, std::move(extents), role, fill});
-  }
-
-  // Column-major and packed.
-  View AddMatrix(const std::string& name, Type type, uint64_t rows, uint64_t columns, Role role) {
-    Add(name, type, {shape_.batch, columns, rows}, role);
-    return {name, 1, rows, rows * columns};
-  }
-
-  // Passes a matrix under each name that some version of Tensile has for its parts.
-  void Pass(const std::string& name, const View& stored) {
-    std::string address = stored.buffer;
-    const bool workspace = name == "D" && run_.LeavesParts();
-    if (problem_.pointer_arrays && !workspace) {
-      address = name + " pointers";
-      const uint64_t bytes =
-          uint64_t{launch::Info(plan_.Find(stored.buffer).type).bytes} * (problem_.complex ? 2 : 1);
-      plan_.buffers.push_back(
-          launch::PointerArray(address, stored.buffer, shape_.batch, stored.batch * bytes));
-    }
-    arguments_.Set(name, Field::Pointer(address));
-    arguments_.Set("Address" + name, Field::Pointer(address));
-    arguments_.SetWord("Offset" + name, 0);
-    arguments_.SetWord("batchOffset" + name, 0);
-    arguments_.SetWord("stride" + name + "0", stored.column);
-    // Some kernels add the batch stride to the end of an operand, even when they have its own pointer.
-    const uint64_t batch = problem_.pointer_arrays && (name == "A" || name == "B") ? 0 : stored.batch;
-    arguments_.SetWord("stride" + name + "1", batch);
-    const std::vector<object::Argument>& declared = run_.code.kernel->arguments;
-    const auto strides = std::ranges::find(declared, "Strides" + name, &object::Argument::name);
-    if (strides != declared.end() && strides->size == 3 * sizeof(uint32_t)) {
-      arguments_.SetWords("Strides" + name, {stored.row, stored.column, batch});
-    } else {
-      arguments_.SetWords("Strides" + name, {stored.column, batch});
-    }
-    const Field elements = Field::Value(Type::kU64, static_cast<double>(stored.batch));
-    arguments_.Set("Tensor2dSize" + name, elements);
-    arguments_.Set("size" + name, elements);
-  }
-
-  View AddOperand(const std::string& name, Type type, uint64_t rows, uint64_t columns, bool transposed,
-                  bool swizzled) {
-    if (transposed) std::swap(rows, columns);
-    const View stored = AddMatrix(name, type, rows, columns, Role::kInput);
-    if (swizzled) {
-      // Blocks of 16 rows by 64 bytes, each as a wave's lanes load it: 16 bytes from each row in turn.
-      const uint64_t per_lane = 16 / launch::Info(type).bytes;
-      plan_.buffers.back().layout = {.view = {shape_.batch * columns / 16, 16, rows / per_lane, per_lane},
-                                     .order = {0, 2, 1, 3}};
-    }
-    Pass(name, stored);
-    return transposed ? stored.Transposed() : stored;
-  }
-
-  void AddInputs() {
-    gemm_.a = AddOperand("A", problem_.a, shape_.m, shape_.k, problem_.transpose_a, problem_.swizzle_a);
-    gemm_.b = AddOperand("B", problem_.b, shape_.k, shape_.n, problem_.transpose_b, problem_.swizzle_b);
-  }
-
   void AddOutput() {
     const bool parts = run_.LeavesParts();
     const std::string name = parts ? "workspace" : "D";
-    gemm_.d = AddMatrix(name, parts ? problem_.compute : problem_.d, shape_.m, shape_.n, Role::kOutput);
+    gemm_.d =
+        matrices_.AddMatrix(name, parts ? run_.PartType() : problem_.d, shape_.m, shape_.n, Role::kOutput);
     Buffer& output = plan_.buffers.back();
     if (run_.sums_on_host && run_.Splits(Accumulation::kSecondKernel)) {
       output.slices = run_.split;
@@ -159,13 +114,14 @@ class ProblemBuilder {
     } else if (problem_.c_equals_d) {
       output.fill = launch::Random{};
     }
-    Pass("D", gemm_.d);
+    matrices_.Pass("D", gemm_.d);
 
     gemm_.c = gemm_.d;
-    if (!problem_.c_equals_d) gemm_.c = AddMatrix("C", problem_.d, shape_.m, shape_.n, Role::kInput);
+    if (!problem_.c_equals_d)
+      gemm_.c = matrices_.AddMatrix("C", problem_.d, shape_.m, shape_.n, Role::kInput);
     if (problem_.broadcast_c[0]) gemm_.c.row = 0;
     if (problem_.broadcast_c[1]) gemm_.c.column = 0;
-    Pass("C", gemm_.c);
+    matrices_.Pass("C", gemm_.c);
   }
 
   void AddActivation() {
@@ -176,15 +132,17 @@ class ProblemBuilder {
     arguments_.Set("activationBeta", Scalar(clamps ? launch::kClampHigh : 0));
   }
 
+  bool RunsAlongM(Along along) const { return along == Along::kEither ? !run_.along_n : along != Along::kN; }
+
   View AddScalar(const std::string& name, double value) {
-    Add(name, problem_.compute, {1}, Role::kInput).fill = launch::Constant{value};
+    matrices_.Add(name, problem_.compute, {1}, Role::kInput).fill = launch::Constant{value};
     arguments_.Set("Address" + name, Field::Pointer(name));
     return {name};
   }
 
   void AddScaleVector(const std::string& name, Along along) {
-    const bool rows = along != Along::kN;
-    Add(name, problem_.compute, {rows ? shape_.m : shape_.n}, Role::kInput).fill = kScaleRange;
+    const bool rows = RunsAlongM(along);
+    matrices_.Add(name, problem_.compute, {rows ? shape_.m : shape_.n}, Role::kInput).fill = kScaleRange;
     arguments_.Set("Address" + name, Field::Pointer(name));
     gemm_.scales.push_back(rows ? View{name, 1, 0} : View{name, 0, 1});
     gain_ *= kScaleRange.high;
@@ -211,32 +169,45 @@ class ProblemBuilder {
       // The kernel leaves the terms of the gradient, unrounded, for a reduction kernel. With a split sum the
       // conversion kernel leaves them in the workspace instead.
       if (run_.Splits(Accumulation::kSecondKernel)) return;
-      gemm_.before_scale = AddMatrix("bias terms", problem_.compute, shape_.m, shape_.n, Role::kOutput);
+      gemm_.before_scale =
+          matrices_.AddMatrix("bias terms", problem_.compute, shape_.m, shape_.n, Role::kOutput);
       arguments_.Set("bias", Field::Pointer("bias terms"));
       return;
     }
-    const bool rows = problem_.gradient ? problem_.bias_source == Tensor::kA : problem_.bias != Along::kN;
+    const bool rows = problem_.gradient ? problem_.bias_source == Tensor::kA : RunsAlongM(problem_.bias);
     const uint64_t length = rows ? shape_.m : shape_.n;
-    Add("bias", run_.bias_type, {shape_.batch, length}, problem_.gradient ? Role::kOutput : Role::kInput);
+    matrices_.Add("bias", run_.bias_type, {shape_.batch, length},
+                  problem_.gradient ? Role::kOutput : Role::kInput);
     View& sums = rows ? gemm_.a_sums : gemm_.b_sums;
     (problem_.gradient ? sums : gemm_.bias) = rows ? View{"bias", 1, 0, length} : View{"bias", 0, 1, length};
     arguments_.Set("bias", Field::Pointer("bias"));
     arguments_.SetWord("StrideBias", length);
   }
 
+  void AddGate() {
+    if (!problem_.gate) return;
+    gemm_.gate = matrices_.AddMatrix("gate", *problem_.gate, shape_.m, shape_.n, Role::kInput);
+    plan_.buffers.back().fill = kScaleRange;
+    gain_ *= kScaleRange.high;
+    arguments_.Set("gate", Field::Pointer("gate"));
+    arguments_.SetWord("gateType", TypeCode(*problem_.gate));
+    arguments_.SetWord("strideG0", gemm_.gate.column);
+    arguments_.SetWord("strideG1", gemm_.gate.batch);
+  }
+
   void AddSideOutputs() {
     if (problem_.uses_e) {
-      const View e =
-          AddMatrix("E", problem_.e, shape_.m, shape_.n, problem_.gradient ? Role::kInput : Role::kOutput);
+      const View e = matrices_.AddMatrix("E", problem_.e, shape_.m, shape_.n,
+                                         problem_.gradient ? Role::kInput : Role::kOutput);
       (problem_.gradient ? gemm_.gradient_at : gemm_.before_activation) = e;
       arguments_.Set("E", Field::Pointer("E"));
       arguments_.SetWord("StrideE0", e.column);
       arguments_.SetWord("StrideE1", e.batch);
     }
     if (problem_.amax) {
-      gemm_.largest = {Add("amax", problem_.compute, {1}, Role::kOutput).name};
-      Add("amax workspace", problem_.compute, {run_.Tiles() * run_.split}, Role::kScratch);
-      Add("amax counter", Type::kU32, {1}, Role::kScratch).fill = launch::Zero{};
+      gemm_.largest = {matrices_.Add("amax", problem_.compute, {1}, Role::kOutput).name};
+      matrices_.Add("amax workspace", problem_.compute, {run_.Tiles() * run_.split}, Role::kScratch);
+      matrices_.Add("amax counter", Type::kU32, {1}, Role::kScratch).fill = launch::Zero{};
       arguments_.Set("AddrAmaxOut", Field::Pointer("amax"));
       arguments_.Set("AmaxWS", Field::Pointer("amax workspace"));
       arguments_.Set("AmaxSync", Field::Pointer("amax counter"));
@@ -248,6 +219,7 @@ class ProblemBuilder {
   const launch::Shape& shape_ = run_.shape;
   launch::Plan& plan_;
   Arguments& arguments_;
+  Matrices matrices_;
   launch::Gemm& gemm_;
   double gain_ = 1;
 };

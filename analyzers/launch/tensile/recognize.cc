@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "analyzers/launch/tensile/arguments.h"
+#include "analyzers/launch/tensile/outside_kernel.h"
 
 namespace wavegate::tensile {
 namespace {
@@ -41,24 +42,29 @@ class Recognizer {
 
   std::optional<Solution> Run() {
     const bool named = parts_.size() > 3 && parts_[1].starts_with('A') && parts_[2].starts_with('B');
-    if (!named && !Config("ProblemType.DataType")) return std::nullopt;
+    if (!named && kernel_.custom_config.empty()) return std::nullopt;
     solution_.kernel = kernel_.name;
     solution_.classic = Takes("NumWorkGroups1") || Part("KLA") || Part("KLS");
     solution_.block = BlockInName().value_or(kernel_.max_workgroup_size);
     const bool typed = named && ReadTypesFromName();
-    if (!ReadTypesFromConfig() && !typed) solution_.unsupported = "its name does not give its element types";
+    if (!ReadTypesFromConfig() && !typed)
+      solution_.unsupported = "neither its name nor its custom.config gives its element types";
     // A lone I8 stands for the inputs and the output, but not the sums.
     if (problem_.compute == Type::kI8) problem_.compute = Type::kI32;
-    ReadEpilogue();
     ReadTile();
     ReadLaunchParameters();
+    ReadOutsideKernel();
+    ReadOperandForms();
+    ReadEpilogue();
     ReadLimits();
     CheckParameters(solution_);
     return std::move(solution_);
   }
 
  private:
-  bool Takes(std::string_view argument) const { return HasArgument(kernel_, argument); }
+  bool Takes(std::string_view argument) const {
+    return HasArgument(ArgumentsOf(solution_, kernel_), argument);
+  }
   bool Part(std::string_view part) const { return std::ranges::find(parts_, part) != parts_.end(); }
 
   // The numbers in the parts that are `prefix` and a number. An "n" stands for a minus sign.
@@ -219,10 +225,61 @@ class Recognizer {
     }
     problem_.pointer_arrays = Part("GB");
     problem_.grouped = Feature("GroupedGemm", "GG");
-    problem_.swizzle_a = Feature("SwizzleTensorA", "STA");
-    problem_.swizzle_b = Feature("SwizzleTensorB", "STB");
+    problem_.every_activation = Part("A") || Config("ProblemType.ActivationType") == "all";
+    if (Takes("gate")) problem_.gate = problem_.b;
     if (!Takes("beta") && !solution_.classic) problem_.fixed_beta = 0;
     if (solution_.classic && problem_.a == Type::kF16) problem_.multiply = Type::kBf16;  // Some convert so.
+  }
+
+  // From a part such as MXAE8B32, which gives the type of the scales and the length of a block.
+  BlockScaling ReadBlockScaling(const std::string& operand) {
+    if (!Takes("MXS" + operand)) return {};
+    std::string type = absl::AsciiStrToUpper(Config("ProblemType.DataTypeMXS" + operand).value_or("E8"));
+    int block = ConfigNumber("ProblemType.MXBlock" + operand).value_or(32);
+    for (const std::string& part : parts_) {
+      const size_t digits = part.find_last_not_of("0123456789") + 1;
+      if (!part.starts_with("MX" + operand) || !absl::SimpleAtoi(part.substr(digits), &block)) continue;
+      if (digits > 4) type = part.substr(3, digits - 4);
+    }
+    const std::vector<const DataType*> types = ReadLetters(type);
+    if (types.size() == 1 && block > 0) return {static_cast<uint32_t>(block), types[0]->type};
+    solution_.unsupported = absl::StrCat("it has MX scales of type \"", type, "\" in blocks of ", block);
+    return {};
+  }
+
+  void ReadOperandForms() {
+    problem_.swizzle_a = Feature("SwizzleTensorA", "STA");
+    problem_.swizzle_b = Feature("SwizzleTensorB", "STB");
+    if (Takes("MetaData") || Takes("AddressMetadata")) {
+      const bool is_b = ConfigNumber("ProblemType.Sparse") == 2 || Part("SPB") || !Numbers("SPBML").empty();
+      problem_.sparse = is_b ? Tensor::kB : Tensor::kA;
+      problem_.positions_transposed = Feature("MetadataLayout", is_b ? "SPBML1" : "SPAML1");
+    }
+    problem_.blocks_a = ReadBlockScaling("A");
+    problem_.blocks_b = ReadBlockScaling("B");
+    // In the order of ScaleLayout, whose last stands for any other.
+    constexpr auto kLayouts =
+        std::to_array<std::string_view>({"NoSwizzle", "HostPreSwizzle", "InMemorySwizzle"});
+    problem_.scale_layout = static_cast<ScaleLayout>(
+        std::ranges::find(kLayouts, Config("MXScaleFormat").value_or("")) - kLayouts.begin());
+  }
+
+  void ReadOutsideKernel() {
+    if (ConfigNumber("CustomKernel.generated").value_or(0) != 0) return;
+    OutsideDescription description;
+    for (int i = 0;; ++i) {
+      const std::string key = absl::StrCat("CustomKernel.args.", i, ".");
+      if (!Config(key + "semantic")) break;
+      description.arguments.push_back(
+          {Config(key + "type").value_or(""), Config(key + "semantic").value_or(""),
+           ConfigNumber(key + "padding").value_or(0), ConfigNumber(key + "index").value_or(0)});
+    }
+    for (int axis = 0; axis < 3; ++axis) {
+      description.tile[axis] = ConfigNumber(absl::StrCat("CustomKernel.macrotile.", axis)).value_or(0);
+      description.threads[axis] = ConfigNumber(absl::StrCat("CustomKernel.threads.", axis)).value_or(1);
+      description.grid[axis] = Config(absl::StrCat("CustomKernel.grid.", axis)).value_or("One");
+    }
+    if (!description.arguments.empty()) DescribeOutsideKernel(description, solution_);
   }
 
   void ReadTile() {
@@ -255,11 +312,17 @@ class Recognizer {
     const auto support = [&](const std::string& key) { return ConfigNumber("InternalSupportParams." + key); };
     solution_.argument_version = support("KernArgsVersion").value_or(Takes("numWG") ? 2 : 0);
     solution_.takes_split = !solution_.classic && support("SupportUserGSU") != 0;
+    solution_.states_its_split = Part("GSUAMB") || Part("GSUAMBSK") || support("SupportUserGSU") == 1;
     solution_.takes_mapping = support("SupportCustomWGM") != 0;
     solution_.takes_stagger = support("SupportCustomStaggerU") != 0;
     solution_.split = Parameter("GlobalSplitU", "GSU").value_or(Part("GSUM") ? 2 : 1);  // M for many.
     solution_.mapping = Parameter("WorkGroupMapping", "WGM").value_or(1);
-    solution_.xcc = std::max(Parameter("WorkGroupMappingXCC", "WGMXCC").value_or(1), 1);
+    solution_.mapping_is_curve = support("UseSFC").value_or(0) != 0 || !Numbers("SFA").empty();
+    if (solution_.mapping_is_curve) solution_.mapping = 0x01010101;  // Two levels of 1 by 1.
+    if (const int xcc = Parameter("WorkGroupMappingXCC", "WGMXCC").value_or(0); xcc != 0) solution_.xcc = xcc;
+    solution_.may_use_queues = Parameter("StreamK", "SK") == 5 || Config("WorkAssignment") == "Hybrid";
+    solution_.whole_tiles_only = Parameter("StreamKForceDPOnly", "SKFDPO").value_or(0) != 0 ||
+                                 Config("TileProcessingStrategy") == "DataParallel";
     solution_.xcc_group =
         Parameter("WorkGroupMappingXCCGroup", "WGMXCCG").value_or(solution_.xcc > 1 ? -1 : 0);
     solution_.persistent = Parameter("PersistentKernel", "PK").value_or(0);

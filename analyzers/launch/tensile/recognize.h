@@ -8,8 +8,8 @@
 
 namespace wavegate::tensile {
 
-// Empty if the kernel is not a Tensile GEMM. What the kernel does not record is left off: the split factor,
-// the stagger and the workgroup mapping.
+// Empty if the kernel has neither a Tensile GEMM's name nor a custom.config. What the kernel does not record
+// is left off: the split factor, the stagger and the workgroup mapping.
 std::optional<Solution> Recognize(const object::Kernel& kernel);
 
 }  // namespace wavegate::tensile

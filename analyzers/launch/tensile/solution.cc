@@ -10,11 +10,16 @@ namespace wavegate::tensile {
 namespace {
 
 constexpr uint32_t kLargestTile = 1 << 16;
+constexpr uint32_t kLargestScaledBlock = 128;
 constexpr int kLargestSplit = (1 << 14) - 1;
 
 constexpr auto kDataTypes = std::to_array<DataType>({
     {"Float8", "F8", Type::kFp8},
     {"BFloat8", "B8", Type::kBf8},
+    {"Float6", "F6", Type::kFp6},
+    {"BFloat6", "B6", Type::kBf6},
+    {"Float4", "F4", Type::kFp4},
+    {"E8", "E8", launch::kE8m0},
     {"Int8", "I8", Type::kI8},
     {"Int32", "I", Type::kI32},
     {"Half", "H", Type::kF16},
@@ -41,10 +46,21 @@ std::vector<Constraint> AllConstraints(const Solution& solution, uint32_t split)
   for (const bool a : {true, false}) {
     if (!(a ? problem.swizzle_a : problem.swizzle_b)) continue;
     const std::string predicate = a ? "SwizzleTensorA" : "SwizzleTensorB";
-    const uint32_t bytes = launch::Info(a ? problem.a : problem.b).bytes;
+    const uint32_t bits = launch::Info(a ? problem.a : problem.b).Bits();
     all.push_back({predicate, a ? Axis::kM : Axis::kN, Constraint::kMultipleOf, 16});
-    all.push_back({predicate, Axis::kK, Constraint::kMultipleOf, 64 / bytes});
+    all.push_back({predicate, Axis::kK, Constraint::kMultipleOf, 64 * 8 / bits});
   }
+  // A byte holds the positions for eight elements.
+  if (problem.sparse) all.push_back({"Sparse", Axis::kK, Constraint::kMultipleOf, 8});
+  for (const auto& [predicate, block] :
+       {std::pair("MXBlockA", problem.blocks_a.block), std::pair("MXBlockB", problem.blocks_b.block)}) {
+    if (block != 0) all.push_back({predicate, Axis::kK, Constraint::kMultipleOf, block});
+  }
+  // Each column of packed elements starts on a byte.
+  if (launch::Info(problem.a).IsPacked())
+    all.push_back({"packed A", problem.transpose_a ? Axis::kK : Axis::kM, Constraint::kMultipleOf, 4});
+  if (launch::Info(problem.b).IsPacked())
+    all.push_back({"packed B", problem.transpose_b ? Axis::kN : Axis::kK, Constraint::kMultipleOf, 4});
   return all;
 }
 
@@ -56,6 +72,10 @@ bool Holds(const Constraint& constraint, uint64_t size) {
 }  // namespace
 
 std::span<const DataType> DataTypes() { return kDataTypes; }
+
+std::span<const object::Argument> ArgumentsOf(const Solution& solution, const object::Kernel& kernel) {
+  return solution.outside ? solution.outside->arguments : kernel.arguments;
+}
 
 uint64_t& SizeOf(launch::Shape& shape, Axis axis) {
   return *std::array{&shape.m, &shape.n, &shape.batch, &shape.k}[static_cast<size_t>(axis)];
@@ -99,6 +119,7 @@ void CheckParameters(Solution& solution) {
   if (solution.split == 0) solution.split = 1;  // Stream-K solutions may say so.
   if (solution.problem.bias_types.empty()) solution.problem.bias_types = {solution.problem.compute};
   if (!solution.unsupported.empty()) return;
+  const ProblemType& problem = solution.problem;
   if (bad_extent(solution.tile_m) || bad_extent(solution.tile_n) || bad_extent(solution.depth)) {
     solution.unsupported = "its macro tile is not known";
   } else if (solution.split < -1 || solution.split > kLargestSplit) {
@@ -107,6 +128,15 @@ void CheckParameters(Solution& solution) {
     solution.unsupported = absl::StrFormat("its arguments are of version %d", solution.argument_version);
   } else if (solution.stagger_shift > 31) {
     solution.unsupported = "its stagger stride is out of range";
+  } else if (std::max(problem.blocks_a.block, problem.blocks_b.block) > kLargestScaledBlock) {
+    solution.unsupported = "its blocks of scaled elements are too long";
+  } else if (problem.sparse && (problem.complex || problem.gradient || problem.swizzle_a ||
+                                problem.swizzle_b || problem.blocks_a.block + problem.blocks_b.block != 0)) {
+    solution.unsupported =
+        "it has a sparse matrix as well as complex, swizzled or scaled ones, or a gradient";
+  } else if ((problem.swizzle_a && launch::Info(problem.a).Bits() == 6) ||
+             (problem.swizzle_b && launch::Info(problem.b).Bits() == 6)) {
+    solution.unsupported = "it has a swizzled matrix of six-bit elements";
   }
 }
 

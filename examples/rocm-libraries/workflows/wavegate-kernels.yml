@@ -2,6 +2,11 @@
 #
 # Supply .github/build-kernels SOURCE TARGET OUTPUT, which builds the checkout SOURCE for TARGET and leaves the code
 # objects and their .dat files in OUTPUT, and set the variable ROCM_IMAGE to an image that has its tools.
+#
+# A whole library takes hours to build, so build a subset, and the same one for both commits. hipBLASLt's CMake takes
+# a glob of logic files in TENSILELITE_LOGIC_FILTER. For a change to the tuning, name the logic files that it changes.
+# For a change to the generator, name one for each element type and each of the layouts NN, NT and TN, and add those
+# that use the feature being changed, such as sparse, MX or Stream-K.
 name: wavegate kernels
 
 on:
@@ -10,6 +15,8 @@ on:
     paths: &generator
       - projects/hipblaslt/tensilelite/**
       - projects/hipblaslt/library/**/Logic/**
+      - shared/stinkytofu/**
+      - shared/origami/**
       - "!projects/hipblaslt/tensilelite/*/CustomKernels/**"
       - "!projects/hipblaslt/tensilelite/**/*.md"
   merge_group:
@@ -49,7 +56,7 @@ jobs:
     strategy:
       matrix:
         commit: ${{ fromJSON(needs.commits.outputs.list) }}
-        target: [gfx942, gfx950]
+        target: [gfx942, gfx950, gfx1250]
     steps:
       - uses: actions/checkout@v4
         with:

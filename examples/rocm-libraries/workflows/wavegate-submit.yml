@@ -8,6 +8,8 @@ on:
   pull_request:
     paths:
       - projects/hipblaslt/tensilelite/**
+      - shared/stinkytofu/**
+      - shared/origami/**
 
 permissions:
   contents: read

@@ -236,6 +236,7 @@ class Planner {
     v1::CheckOptions& options = *input.mutable_options();
     *options.mutable_kernels() = selection.kernels();
     *options.mutable_shapes() = selection.shapes();
+    *options.mutable_assume() = selection.assume();
     options.set_skip_other_targets(true);
     // A warning that only the shortened list had hidden must not pass for a new one.
     options.set_all_warnings(true);

@@ -49,7 +49,7 @@ class Reader {
     const Fields fields =
         FilledFields(root, "the file",
                      {"version", "mode", "fail-on", "gists", "paths", "include", "targets", "kernels",
-                      "shapes", "launch", "overrides", "artifacts", "submissions", "suppressions"});
+                      "shapes", "launch", "assume", "overrides", "artifacts", "submissions", "suppressions"});
     fields.RequireFirstVersion();
     bot::Config config = DefaultConfig();
     *config.mutable_selection() = ReadSelection(fields);
@@ -123,7 +123,7 @@ class Reader {
     for (const auto& [name, value] : fields.entries()) {
       const std::string& key = name.Scalar();
       if (key == "launch") selection.set_launch(PlainPath(key, value));
-      if (key != "targets" && key != "kernels" && key != "shapes") continue;
+      if (key != "targets" && key != "kernels" && key != "shapes" && key != "assume") continue;
       for (const YAML::Node& item : Items(value)) AddValue(key, item, selection);
     }
     return selection;
@@ -134,6 +134,9 @@ class Reader {
     if (key == "kernels") {
       if (absl::StrContains(text, ", ")) Fail(node, "'" + text + "' is one glob; put a list in [ and ]");
       selection.add_kernels(text);
+    } else if (key == "assume") {
+      if (!IsPlainName(text)) Fail(node, "'" + text + "' is not one predicate's name; put a list in [ and ]");
+      selection.add_assume(text);
     } else if (key == "targets") {
       const std::string target = absl::AsciiStrToLower(text);
       if (!IsTarget(target)) Fail(node, "'" + text + "' is no target such as gfx942");
@@ -150,7 +153,7 @@ class Reader {
   void ReadOverrides(const YAML::Node& list, bot::Config& config) {
     for (const YAML::Node& item : Items(list)) {
       const Fields fields =
-          FilledFields(item, "the override", {"paths", "targets", "kernels", "shapes", "launch"});
+          FilledFields(item, "the override", {"paths", "targets", "kernels", "shapes", "launch", "assume"});
       Count(item);
       bot::Config::Override& entry = *config.add_overrides();
       *entry.mutable_paths() = Paths("paths", fields.Required("paths"));
@@ -212,6 +215,7 @@ absl::StatusOr<bot::Config> ParseConfig(const std::string& text) {
 }
 
 void Override(const bot::Selection& changes, bot::Selection& selection) {
+  if (!changes.assume().empty()) *selection.mutable_assume() = changes.assume();
   if (!changes.targets().empty()) *selection.mutable_targets() = changes.targets();
   if (!changes.kernels().empty()) *selection.mutable_kernels() = changes.kernels();
   if (!changes.shapes().empty()) *selection.mutable_shapes() = changes.shapes();
