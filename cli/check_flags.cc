@@ -100,6 +100,13 @@ class Group {
   const char* heading_;
 };
 
+void AddFiles(CLI::App& parser, CheckFlags& flags) {
+  parser
+      .add_option("FILE", flags.paths, "Code objects, bundles, libraries, assembly, listings or directories")
+      ->type_name("")
+      ->required();
+}
+
 void AddInputFlags(Group group, CheckFlags& flags) {
   v1::CheckOptions& options = flags.options;
   group.Text("--arch", "TARGET", "The target, such as gfx942, where the file names none or several",
@@ -144,15 +151,16 @@ void SetBlock(const std::string& text, v1::ReplayOptions& replay) {
 void AddReplayFlags(Group group, CheckFlags& flags) {
   v1::CheckOptions& options = flags.options;
   group
-      .Text("--shape", "MxNxK[xBATCH]", "Replay at this shape",
+      .Text("--shape", "SHAPE", "Replay at MxNxK[xBATCH], or at a launch file's sizes: seq=300,heads=2",
             [&](const std::string& shape) { flags.shapes.push_back(shape); })
       ->take_all();
   group
       .Text("--shapes", "FILE", "Replay at the shapes in a list, CSV, Tensile or hipblaslt-bench file",
             [&](const std::string& path) { flags.shape_files.push_back(path); })
       ->take_all();
-  CLI::Option* launch = group.Text("--launch", "FILE", "Launch as this YAML file says",
-                                   [&](const std::string& path) { flags.launch_file = path; });
+  CLI::Option* launch =
+      group.Text("--launch", "PATH", "Launch as this YAML file says, or as the files in this folder do",
+                 [&](const std::string& path) { flags.launch_file = path; });
   CLI::Option* grid =
       group.Number("--grid", "Launch N workgroups, with a zeroed buffer for each pointer", 1, kMax32,
                    [&](uint64_t count) { options.mutable_replay()->set_grid(count); });
@@ -257,11 +265,15 @@ void AddLimitFlags(CLI::App& parser, v1::Limits& limits) {
   }
 }
 
+void AddKernelFlags(CLI::App& parser, CheckFlags& flags) {
+  parser.get_formatter()->column_width(34);
+  AddFiles(parser, flags);
+  AddInputFlags({parser, "Input"}, flags);
+  AddLimitFlags(parser, *flags.options.mutable_limits());
+}
+
 void AddCheckFlags(CLI::App& parser, CheckFlags& flags) {
-  parser
-      .add_option("FILE", flags.paths, "Code objects, bundles, libraries, assembly, listings or directories")
-      ->type_name("")
-      ->required();
+  AddFiles(parser, flags);
   AddCheckOptions(parser, flags);
 }
 

@@ -25,6 +25,7 @@ struct CheckFlags {
   std::vector<std::string> shape_files;
   std::string launch_file;
   std::string suppression_file;
+  std::string output_folder;
   // Holds the flags that are options as they stand.
   v1::CheckOptions options;
   report::Style style;
@@ -37,6 +38,9 @@ void AddCheckFlags(CLI::App& parser, CheckFlags& flags);
 
 // The same without the files, for a command that names its own.
 void AddCheckOptions(CLI::App& parser, CheckFlags& flags);
+
+// Adds the files, the flags that say which of their kernels to take and how to read them, and the limits.
+void AddKernelFlags(CLI::App& parser, CheckFlags& flags);
 
 // Adds the --max-* flags alone, which AddCheckFlags includes.
 void AddLimitFlags(CLI::App& parser, v1::Limits& limits);

@@ -10,6 +10,7 @@
 #include "cli/siblings.h"
 #include "cli/text_file.h"
 #include "common/base/utf8.h"
+#include "common/formats/references.h"
 #include "common/formats/shape.h"
 #include "common/formats/shape_list.h"
 #include "common/formats/suppression_file.h"
@@ -59,8 +60,33 @@ absl::Status ReadSuppressions(const std::string& path, v1::CheckOptions& options
   return absl::OkStatus();
 }
 
+bool IsDirectory(const std::string& path) {
+  std::error_code ignored;  // Reading it then fails, with a message.
+  return std::filesystem::is_directory(path, ignored);
+}
+
+absl::Status ReadLaunchFolder(const std::string& folder, v1::ReplayOptions& replay) {
+  std::set<std::filesystem::path> paths;
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
+    if (formats::IsLaunchFileName(entry.path().filename())) paths.insert(entry.path());
+  }
+  if (error) return absl::ErrnoToStatus(error.value(), "cannot read " + folder);
+  if (paths.empty()) return absl::InvalidArgumentError(folder + ": the folder has no .yaml or .yml file");
+  for (const std::filesystem::path& path : paths) {
+    absl::StatusOr<std::string> text = ReadTextFile(path);
+    if (!text.ok()) return text.status();
+    v1::ReplayOptions::LaunchFile& file = *replay.add_launch_folder();
+    file.set_name(path.filename());
+    file.set_text(*std::move(text));
+  }
+  replay.set_launch_name(folder.substr(0, std::max<size_t>(folder.find_last_not_of('/') + 1, 1)));
+  return absl::OkStatus();
+}
+
 absl::Status ReadLaunch(const std::string& path, v1::CheckOptions& options) {
   if (path.empty()) return absl::OkStatus();
+  if (IsDirectory(path)) return ReadLaunchFolder(path, *options.mutable_replay());
   absl::StatusOr<std::string> text = ReadTextFile(path);
   if (!text.ok()) return text.status();
   // The options could not tell it from no launch file at all.
@@ -79,11 +105,7 @@ absl::StatusOr<CheckRequest> MakeCheckRequest(const CheckFlags& flags) {
   status.Update(ReadLaunch(flags.launch_file, options));
   if (!status.ok()) return status;
   DropInvalidUtf8(options);
-  const auto is_directory = [](const std::string& path) {
-    std::error_code ignored;  // Gathering the inputs then fails, with a message.
-    return std::filesystem::is_directory(path, ignored);
-  };
-  options.set_skip_other_targets(!options.arch().empty() && std::ranges::all_of(flags.paths, is_directory));
+  options.set_skip_other_targets(!options.arch().empty() && std::ranges::all_of(flags.paths, IsDirectory));
 
   auto inputs = InputsFor(flags.paths, flags, options);
   if (!inputs.ok()) return inputs.status();
@@ -95,7 +117,7 @@ absl::StatusOr<std::vector<runner::Input>> InputsFor(const std::vector<std::stri
                                                      const v1::CheckOptions& options) {
   auto inputs = GatherInputs(paths, flags.include_folders, options);
   if (!inputs.ok()) return inputs;
-  const std::vector<runner::File> arrays = LaunchArrays(flags.launch_file, options.replay().launch());
+  const std::vector<runner::File> arrays = LaunchArrays(flags.launch_file, options.replay());
   for (runner::Input& input : *inputs)
     input.siblings.insert(input.siblings.end(), arrays.begin(), arrays.end());
   return inputs;

@@ -29,5 +29,6 @@ Command AddCompleteCommand(CLI::App& app);
 Command AddDiffCommand(CLI::App& app);
 Command AddFixCommand(CLI::App& app);
 Command AddInspectCommand(CLI::App& app);
+Command AddSkeletonCommand(CLI::App& app);
 
 }  // namespace wavegate::cli

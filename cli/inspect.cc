@@ -13,7 +13,8 @@ namespace wavegate::cli {
 namespace {
 
 bool AsksForReplay(const v1::CheckOptions& options) {
-  return !options.shapes().empty() || !options.replay().launch().empty() || options.replay().grid() != 0;
+  return !options.shapes().empty() || !options.replay().launch().empty() ||
+         !options.replay().launch_folder().empty() || options.replay().grid() != 0;
 }
 
 absl::StatusOr<int> Inspect(const CheckFlags& flags) {

@@ -73,7 +73,11 @@ std::vector<std::string> CopyInputs(const DiffRun& run, const fs::path& bundle,
   std::vector<std::pair<std::string, fs::path>> named = {{"", mirror.Add(run.flags.before)},
                                                          {"", mirror.Add(flags.paths.front())}};
   for (const std::string& folder : flags.include_folders) named.emplace_back("-I", mirror.AddFolder(folder));
-  if (const fs::path launch = flags.launch_file; !launch.empty()) {
+  if (const auto& files = run.options.replay().launch_folder(); !files.empty()) {
+    const fs::path folder = named.emplace_back("--launch=", mirror.AddFolder(flags.launch_file)).second;
+    for (const v1::ReplayOptions::LaunchFile& file : files)
+      texts[mirror.Name(folder / file.name())] = file.text();
+  } else if (const fs::path launch = flags.launch_file; !launch.empty()) {
     named.emplace_back("--launch=", mirror.AddFolder(launch.parent_path()) / launch.filename());
     texts[mirror.Name(named.back().second)] = run.options.replay().launch();
   }

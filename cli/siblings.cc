@@ -105,10 +105,13 @@ std::vector<runner::File> IncludedSources(const fs::path& source, const std::str
   return files;
 }
 
-std::vector<runner::File> LaunchArrays(const fs::path& launch_file, const std::string& text) {
+std::vector<runner::File> LaunchArrays(const fs::path& path, const v1::ReplayOptions& replay) {
   std::vector<runner::File> files;
-  for (const std::string& name : formats::ArrayNames(text))
-    AddIfFound(launch_file.parent_path(), name, files);
+  for (const std::string& name : formats::ArrayNames(replay.launch()))
+    AddIfFound(path.parent_path(), name, files);
+  for (const v1::ReplayOptions::LaunchFile& file : replay.launch_folder()) {
+    for (const std::string& name : formats::ArrayNames(file.text())) AddIfFound(path, name, files);
+  }
   return files;
 }
 

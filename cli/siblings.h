@@ -23,7 +23,7 @@ std::vector<runner::File> KpackArchives(const std::filesystem::path& library);
 std::vector<runner::File> IncludedSources(const std::filesystem::path& source, const std::string& text,
                                           const std::vector<std::string>& folders, uint64_t max_source_bytes);
 
-// The .npy files that `text`, the contents of `launch_file`, mentions, named as it spells them.
-std::vector<runner::File> LaunchArrays(const std::filesystem::path& launch_file, const std::string& text);
+// The .npy files that the launch files mention, named as they spell them. `path` is what --launch names.
+std::vector<runner::File> LaunchArrays(const std::filesystem::path& path, const v1::ReplayOptions& replay);
 
 }  // namespace wavegate::cli

@@ -55,8 +55,16 @@ void DescribeCode(const object::CodeObject& code_object, const object::Kernel& k
   *report.mutable_resources() = inspect::MeasureResources(subject);
   if (kernel.has_descriptor) report.mutable_resources()->set_launch_digest(LaunchDigest(kernel));
   if (options.include_listing()) *report.mutable_listing() = inspect::MakeListing(subject);
-  if (options.has_inspect())
-    *report.mutable_profile() = inspect::MakeProfile(subject, report.resources(), options.inspect());
+  if (!options.has_inspect()) return;
+  *report.mutable_profile() = inspect::MakeProfile(subject, report.resources(), options.inspect());
+  for (const object::Argument& declared : kernel.arguments) {
+    v1::Profile::Argument& argument = *report.mutable_profile()->add_arguments();
+    argument.set_name(declared.name);
+    argument.set_offset(declared.offset);
+    argument.set_size(declared.size);
+    argument.set_kind(declared.value_kind);
+    argument.set_type(declared.value_type);
+  }
 }
 
 v1::Listing ListCode(const object::CodeObject& code_object, const object::Kernel& kernel,

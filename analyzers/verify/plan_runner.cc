@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
+#include "analyzers/launch/file/npy.h"
 #include "analyzers/launch/reference/device.h"
 #include "analyzers/races/checked_run.h"
 #include "common/base/crypto.h"
@@ -64,6 +65,15 @@ void DescribePlan(const launch::Plan& plan, v1::LaunchPlan& out) {
       argument.set_size(field.bytes.size());
       argument.set_value(field.text);
     }
+  }
+}
+
+void AddOutputs(const launch::Plan& plan, const launch::Device& device, v1::Replay& row) {
+  for (const launch::Buffer& buffer : plan.buffers) {
+    if (buffer.role != launch::Role::kOutput) continue;
+    v1::Replay::Output& output = *row.add_outputs();
+    output.set_name(buffer.name);
+    output.set_npy(launch::WriteNpy(buffer, device.Elements(buffer)));
   }
 }
 
@@ -209,6 +219,7 @@ absl::StatusOr<ReplayRow> PlanRunner::Run(const launch::Plan& plan, const Subjec
   const launch::Outputs outputs = device.ReadOutputs();
   replay.row.set_output_sha256(output_sha256.get());
   Judge(outputs, replay.row);
+  if (options_.replay().include_outputs()) AddOutputs(plan, device, replay.row);
   // A race explains such reads by itself, and a valid output shows that none of their NaNs reached it.
   if (replay.row.outcome() != v1::Replay::VALIDATED && std::ranges::none_of(replay.found.findings, IsError)) {
     if (const Finding* read =

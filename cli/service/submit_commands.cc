@@ -6,6 +6,7 @@
 #include "cli/console.h"
 #include "cli/diff.h"
 #include "cli/not_empty.h"
+#include "cli/saved_outputs.h"
 #include "cli/service/commands.h"
 #include "cli/service/flags.h"
 #include "cli/service/github.h"
@@ -43,6 +44,7 @@ absl::StatusOr<int> Follow(Submitter& submitter, const std::string& job_id, cons
     WAVEGATE_ASSIGN_OR_RETURN(before.report, AwaitReport(submitter, before.id));
   }
   WAVEGATE_ASSIGN_OR_RETURN(v1::Report report, AwaitReport(submitter, job_id));
+  WAVEGATE_RETURN_IF_ERROR(SaveOutputs(flags.check, report));
   if (before.id.empty()) return PrintReport(report, flags.check.style);
   WAVEGATE_ASSIGN_OR_RETURN(const v1::Comparison comparison,
                             CompareJobs(submitter.server(), std::move(before), {job_id, std::move(report)}));

@@ -38,6 +38,10 @@ std::vector<std::string> IncludeNames(const std::string& text) {
   return names;
 }
 
+bool IsLaunchFileName(const std::string& name) {
+  return !name.starts_with('.') && EndsWithAny(name, {".yaml", ".yml"});
+}
+
 std::vector<std::string> ArrayNames(const std::string& text) {
   constexpr std::string_view kExtension = ".npy";
   const std::string lower = absl::AsciiStrToLower(text);

@@ -16,6 +16,9 @@ bool HasCodeObjectExtension(const std::string& name);
 // What a source's .include directives name, as they spell it.
 std::vector<std::string> IncludeNames(const std::string& text);
 
+// Whether a file of this name, in a folder of launch files, is one of them.
+bool IsLaunchFileName(const std::string& name);
+
 // The .npy files that a launch file mentions.
 std::vector<std::string> ArrayNames(const std::string& text);
 

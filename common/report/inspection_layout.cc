@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "common/report/arguments.h"
 #include "common/report/layout.h"
 #include "common/report/wording.h"
 
@@ -88,6 +89,18 @@ std::vector<Row> ExpectationTable(const v1::Profile& profile) {
   return rows;
 }
 
+std::vector<Row> ArgumentTable(const v1::Profile& profile, bool verbose) {
+  std::vector<Row> rows = {Row{{"offset"}, {"bytes"}, {"kind"}, {"argument"}}};
+  const std::vector<v1::Profile::Argument> all(profile.arguments().begin(), profile.arguments().end());
+  for (const v1::Profile::Argument& argument : verbose ? all : GivenArguments(profile)) {
+    std::string kind = argument.kind() == "global_buffer" ? "pointer" : argument.kind();
+    if (kind == "by_value") kind = argument.type().empty() ? "value" : argument.type();
+    rows.push_back(
+        {{absl::StrCat(argument.offset())}, {absl::StrCat(argument.size())}, {kind}, {argument.name()}});
+  }
+  return rows;
+}
+
 std::vector<Row> StrongWaitTable(const v1::Profile& profile) {
   std::vector<Row> rows = {Row{{"at"}, {"wait stronger than needed"}, {"enough"}}};
   for (const v1::Profile::StrongWait& entry : profile.strong_waits())
@@ -137,6 +150,7 @@ void WriteProfile(const v1::KernelReport& kernel, bool verbose, Page& page) {
   for (const v1::Gap& gap : kernel.gaps()) facts.push_back({"inconclusive", GapText(gap)});
   for (const std::string& note : kernel.notes()) facts.push_back({"note", note});
   page.Facts(facts);
+  if (const std::vector<Row> rows = ArgumentTable(profile, verbose); rows.size() > 1) page.Table(rows);
   if (!profile.expectations().empty()) page.Table(ExpectationTable(profile));
   for (std::vector<Row> rows : {StrongWaitTable(profile), CloseWaitTable(profile), TrafficTable(profile)}) {
     const size_t rest = verbose ? 0 : rows.size() - std::min(rows.size(), kRowsShown + 1);

@@ -22,7 +22,7 @@ void Launches(std::string_view bytes) {
   if (!file.ok()) return;
   const object::CodeObject code{.target = *isa::ParseTarget("gfx942"),
                                 .kernels = {{.name = "gemm", .has_descriptor = true}}};
-  if (!file->Launches(code.kernels[0])) return;
+  if (!file->Launches({&code, code.kernels.data()})) return;
   v1::Shape shape;
   shape.set_m(16);
   shape.set_n(16);

@@ -62,4 +62,11 @@ std::optional<Scope> MatchKernel(std::string_view pattern, std::string_view name
   return captures;
 }
 
+std::optional<Scope> MatchAny(std::span<const std::string> patterns, std::string_view name) {
+  for (const std::string& pattern : patterns) {
+    if (std::optional<Scope> captures = MatchKernel(pattern, name)) return captures;
+  }
+  return std::nullopt;
+}
+
 }  // namespace wavegate::launch

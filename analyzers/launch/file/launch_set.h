@@ -38,10 +38,17 @@ class LaunchSet {
   void ForEachPlan(KernelRef code, Visit visit) const;
 
  private:
+  struct Entry {
+    LaunchFile file;
+    std::vector<v1::Shape> shapes;
+  };
+
+  absl::Status CheckSettings(const Settings& settings) const;
+  absl::Status AssignShapes(const v1::CheckOptions& options);
+
   std::string name_;
   bool is_folder_ = false;
-  std::vector<LaunchFile> files_;
-  std::vector<v1::Shape> shapes_;  // Those that the user gave.
+  std::vector<Entry> files_;
 };
 
 }  // namespace wavegate::launch

@@ -1,44 +1,25 @@
 #include "analyzers/launch/file/launch_spec.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <numeric>
-#include <set>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
-#include "absl/strings/str_split.h"
 #include "analyzers/launch/file/kernel_pattern.h"
+#include "analyzers/launch/file/spec_reader.h"
 #include "common/formats/shape.h"
 #include "common/formats/yaml.h"
 
 namespace wavegate::launch::spec {
 namespace {
 
-using formats::yaml::Choice;
 using formats::yaml::Entries;
 using formats::yaml::Fail;
 using formats::yaml::Fields;
 using formats::yaml::Items;
 using formats::yaml::LineOf;
 using formats::yaml::Text;
-
-constexpr auto kShapeNames = std::to_array<std::string_view>({"M", "N", "K", "batch"});
-
-bool IsShapeName(std::string_view name) { return std::ranges::find(kShapeNames, name) != kShapeNames.end(); }
-
-std::vector<std::string_view> TypeNames() {
-  std::vector<std::string_view> names;
-  for (const TypeInfo& info : Types()) names.push_back(info.name);
-  return names;
-}
-
-Type ReadType(const YAML::Node& node) { return Types()[Choice(node, "type", TypeNames())].type; }
 
 double ReadTolerance(const YAML::Node& node) {
   double value = 0;
@@ -51,7 +32,11 @@ double ReadTolerance(const YAML::Node& node) {
 v1::Shape ReadShape(const YAML::Node& node) {
   // Tensile puts the batch third, and MxNxKxBATCH last.
   if (node.IsSequence()) Fail(node, "write a shape as MxNxK or MxNxKxBATCH, and not as a list");
-  const std::string text = Text(node, "a shape");
+  std::string text = node.IsMap() ? "" : Text(node, "a shape");
+  if (node.IsMap()) {
+    for (const auto& [name, size] : Entries(node, "a shape"))
+      absl::StrAppendFormat(&text, "%s%s=%s", text.empty() ? "" : ",", name.Scalar(), Text(size, "a size"));
+  }
   const absl::StatusOr<v1::Shape> shape = formats::ParseShape(text);
   if (!shape.ok()) Fail(node, absl::StrFormat("\"%s\" is not a shape: %s", text, shape.status().message()));
   return *shape;
@@ -70,32 +55,47 @@ std::vector<uint64_t> ReadOrder(const YAML::Node& node, size_t rank) {
   return order;
 }
 
+Patterns ReadPatterns(const YAML::Node& node, std::string_view what) {
+  if (node && node.IsNull()) Text(node, what);  // Refuses it.
+  Patterns patterns;
+  for (const YAML::Node& item : Items(node, what)) patterns.push_back(Text(item, what));
+  if (node && patterns.empty()) Fail(node, absl::StrFormat("%s needs at least one pattern", what));
+  return patterns;
+}
+
 class Parser {
  public:
   explicit Parser(std::span<const object::InputFile> files) : files_(files) {}
 
   File Read(const YAML::Node& root) {
     const Fields fields(root, "a launch file",
-                        {"version", "kernel", "shapes", "constants", "require", "buffers", "launches",
-                         "reference", "tolerance"});
+                        {"version", "kernel", "except", "targets", "sizes", "shapes", "constants", "require",
+                         "buffers", "launches", "reference", "tolerance"});
     fields.RequireFirstVersion();
-    if (fields["kernel"]) file_.kernel = Text(fields["kernel"], "kernel");
-    for (const std::string& name : CaptureNames(file_.kernel)) Define(name, fields["kernel"]);
-    for (const YAML::Node& item : Items(fields["shapes"], "shapes")) file_.shapes.push_back(ReadShape(item));
+    if (fields["kernel"]) ReadKernels(fields["kernel"]);
+    file_.exceptions = ReadPatterns(fields["except"], "except");
+    if (fields["targets"]) file_.targets = ReadPatterns(fields["targets"], "targets");
+    ReadSizes(fields["sizes"]);
+    for (const YAML::Node& item : Items(fields["shapes"], "shapes")) {
+      for (const v1::Shape::Size& size : file_.shapes.emplace_back(ReadShape(item)).sizes()) {
+        if (fields["sizes"] || HasSize(size.name())) continue;
+        AddSize(size.name(), std::nullopt, item);
+      }
+    }
 
     for (const auto& [key, value] : Entries(fields["constants"], "constants")) {
       file_.constants.push_back(ReadConstant(key.Scalar(), value));
-      Define(key.Scalar(), key);
+      reader_.Define(key.Scalar(), key);
     }
-    file_.requirements = ReadValues(fields["require"], "require");
+    file_.requirements = reader_.ReadValues(fields["require"], "require");
     const auto buffers = Entries(fields["buffers"], "buffers");
-    for (const auto& [key, value] : buffers) buffer_names_.insert(key.Scalar());
+    for (const auto& [key, value] : buffers) reader_.DefineBuffer(key.Scalar());
     for (const auto& [key, value] : buffers) file_.buffers.push_back(ReadBuffer(key, value));
     for (const YAML::Node& item : Items(fields.Required("launches"), "launches")) {
       file_.launches.push_back(ReadLaunch(item));
     }
     if (file_.launches.empty()) Fail(root, "launches is empty");
-    if (fields["reference"]) file_.gemm = ReadGemm(fields["reference"]);
+    if (fields["reference"]) ReadReference(fields["reference"], reader_, file_);
     if (fields["tolerance"]) {
       const Fields tolerance(fields["tolerance"], "tolerance", {"absolute", "relative"});
       file_.tolerance = {ReadTolerance(tolerance["absolute"]), ReadTolerance(tolerance["relative"])};
@@ -104,59 +104,48 @@ class Parser {
   }
 
  private:
-  void Define(const std::string& name, const YAML::Node& at) {
-    if (name == "index" || std::ranges::count(file_.shape_names, name) > 0 || !names_.insert(name).second) {
-      Fail(at, absl::StrFormat("the name \"%s\" is already in use", name));
+  void ReadKernels(const YAML::Node& node) {
+    file_.kernels = ReadPatterns(node, "kernel");
+    const std::vector<std::string> captures = CaptureNames(file_.kernels.front());
+    for (const std::string& name : captures) reader_.Define(name, node);
+    for (const std::string& pattern : file_.kernels) {
+      if (!std::ranges::is_permutation(CaptureNames(pattern), captures))
+        Fail(node, "each of the kernel's patterns must capture the same names");
     }
   }
 
-  // Whether the name has a value. A size of the shape does, unless a constant has taken its name.
-  bool Use(const std::string& name) {
-    if (IsShapeName(name) && names_.insert(name).second) file_.shape_names.push_back(name);
-    return names_.contains(name);
+  bool HasSize(const std::string& name) const {
+    return std::ranges::count(file_.sizes, name, &Size::name) > 0;
   }
 
-  Value ReadValue(const YAML::Node& node, const std::set<std::string>& further_names = {}) {
-    const std::string text = Text(node, "an expression");
-    const absl::StatusOr<Expression> expression = Expression::Parse(text);
-    if (!expression.ok()) {
-      const bool split = std::ranges::count(text, '(') != std::ranges::count(text, ')');
-      Fail(node, std::string(expression.status().message()) +
-                     (split ? "; inside [ ] or { }, quote an expression that has a comma" : ""));
+  void AddSize(const std::string& name, std::optional<uint32_t> otherwise, const YAML::Node& at) {
+    if (!formats::IsSizeName(name))
+      Fail(at, absl::StrFormat("\"%s\" cannot name a size; use letters, digits and underscores", name));
+    reader_.Define(name, at);
+    file_.sizes.push_back({name, otherwise});
+  }
+
+  // A list of names, or a map that gives them defaults.
+  void ReadSizes(const YAML::Node& node) {
+    if (!node || !node.IsMap()) {
+      for (const YAML::Node& item : Items(node, "sizes")) AddSize(Text(item, "a size"), std::nullopt, item);
+      return;
     }
-    for (const std::string& name : expression->names()) {
-      if (further_names.contains(name) || Use(name)) continue;
-      std::set<std::string> known = further_names;
-      known.insert(names_.begin(), names_.end());
-      for (const std::string_view size : kShapeNames) known.emplace(size);
-      Fail(node,
-           absl::StrFormat("unknown name \"%s\"; the names here are %s", name, absl::StrJoin(known, ", ")));
+    for (const auto& [key, value] : Entries(node, "sizes")) {
+      uint32_t otherwise = 0;
+      if (!value.IsNull() && !absl::SimpleAtoi(Text(value, "a size"), &otherwise))
+        Fail(value, "the default of a size must be a whole number that fits 32 bits");
+      AddSize(key.Scalar(), value.IsNull() ? std::nullopt : std::optional(otherwise), key);
     }
-    return {*expression, LineOf(node)};
   }
 
   Constant ReadConstant(const std::string& name, const YAML::Node& node) {
-    if (!node.IsMap()) return {.name = name, .value = ReadValue(node)};
-    const Fields fields(node, "constant " + name, {"kernel_matches"});
-    return {.name = name, .pattern = Text(fields.Required("kernel_matches"), "kernel_matches")};
-  }
-
-  std::optional<Value> ReadOptional(const YAML::Node& node) {
-    return node ? std::optional(ReadValue(node)) : std::nullopt;
-  }
-
-  std::vector<Value> ReadValues(const YAML::Node& node, std::string_view what) {
-    std::vector<Value> values;
-    for (const YAML::Node& item : Items(node, what)) values.push_back(ReadValue(item));
-    return values;
-  }
-
-  std::string BufferName(const YAML::Node& node, const std::string& name) const {
-    if (!buffer_names_.contains(name)) {
-      Fail(node, absl::StrFormat("unknown buffer \"%s\"; the buffers are: %s", name,
-                                 absl::StrJoin(buffer_names_, ", ")));
-    }
-    return name;
+    if (!node.IsMap()) return {.name = name, .value = reader_.ReadValue(node)};
+    const Fields fields(node, "constant " + name, {"kernel_matches", "target_matches"});
+    if (fields.OneOf({"kernel_matches", "target_matches"}).empty()) fields.Required("kernel_matches");
+    return {.name = name,
+            .kernels = ReadPatterns(fields["kernel_matches"], "kernel_matches"),
+            .targets = ReadPatterns(fields["target_matches"], "target_matches")};
   }
 
   NpyFile ReadArray(const YAML::Node& node) const {
@@ -171,169 +160,112 @@ class Parser {
     return *array;
   }
 
+  Pointers ReadPointers(const YAML::Node& node, const std::string& what) {
+    const bool is_list = node["pointers"].IsSequence();
+    const Fields fields =
+        is_list ? Fields(node, what, {"pointers"}) : Fields(node, what, {"pointers", "count", "stride"});
+    Pointers pointers;
+    for (const std::string& name : ReadPatterns(fields["pointers"], "pointers"))
+      pointers.buffers.push_back(reader_.BufferName(node, name));
+    if (is_list) return pointers;
+    pointers.count = reader_.ReadValue(fields.Required("count"));
+    pointers.stride = reader_.ReadValue(fields.Required("stride"));
+    return pointers;
+  }
+
   Buffer ReadBuffer(const YAML::Node& key, const YAML::Node& node) {
     Buffer buffer{.name = key.Scalar(), .line = LineOf(key)};
     const std::string what = "buffer " + buffer.name;
     if (node.IsMap() && node["pointers"]) {
-      const Fields fields(node, what, {"pointers", "count", "stride"});
-      buffer.pointers = {BufferName(node, Text(fields["pointers"], "pointers")),
-                         ReadValue(fields.Required("count")), ReadValue(fields.Required("stride"))};
+      buffer.pointers = ReadPointers(node, what);
       return buffer;
     }
     const Fields fields(node, what,
-                        {"type", "shape", "role", "fill", "range", "value", "file", "view", "order", "expect",
-                         "expect_file"});
-    if (fields["role"])
-      buffer.role = static_cast<Role>(Choice(fields["role"], "role", {"input", "output", "scratch"}));
+                        {"type", "shape", "axes", "role", "fill", "range", "times", "value", "file", "view",
+                         "order", "expect", "expect_file"});
+    buffer.role = reader_.ReadWord<Role>(fields["role"], "role", {"input", "output", "scratch"});
+    for (const YAML::Node& item : Items(fields["axes"], "axes")) {
+      const std::string name = Text(item, "an axis");
+      if (name == "index" || reader_.IsDefined(name) || std::ranges::count(buffer.axes, name) > 0)
+        Fail(item, absl::StrFormat("the name \"%s\" is already in use", name));
+      buffer.axes.push_back(name);
+    }
     ReadFill(fields, buffer);
     ReadExpectation(fields, buffer);
 
     // A file can stand in for the type and the shape.
     const std::optional<NpyFile>& array = buffer.file ? buffer.file : buffer.expect_file;
     const bool typed = array && !array->opaque && !fields["type"];
-    buffer.type = typed ? array->array.type : ReadType(fields.Required("type"));
+    buffer.type = typed ? Choice<Type>{{{array->array.type}}} : reader_.ReadType(fields.Required("type"));
     if (!array || fields["shape"]) {
-      buffer.shape = ReadValues(fields.Required("shape"), "shape");
+      buffer.shape = reader_.ReadValues(fields.Required("shape"), "shape");
       if (buffer.shape.empty()) Fail(key, "shape needs at least one axis");
     }
-    buffer.view = ReadValues(fields["view"], "view");
-    if (fields["view"] || fields["order"]) {
-      const size_t own_rank = buffer.shape.empty() && array ? array->extents.size() : buffer.shape.size();
-      buffer.order = ReadOrder(fields.Required("order"), buffer.view.empty() ? own_rank : buffer.view.size());
-    }
+    const size_t rank = buffer.shape.empty() && array ? array->extents.size() : buffer.shape.size();
+    if (fields["axes"] && buffer.axes.size() != rank)
+      Fail(fields["axes"], absl::StrFormat("axes needs a name for each of the %d axes", rank));
+    buffer.view = reader_.ReadValues(fields["view"], "view");
+    if (fields["view"] || fields["order"])
+      buffer.order = ReadOrder(fields.Required("order"), buffer.view.empty() ? rank : buffer.view.size());
     return buffer;
+  }
+
+  static Names PositionNames(const Buffer& buffer) {
+    Names names(buffer.axes.begin(), buffer.axes.end());
+    names.insert("index");
+    return names;
   }
 
   void ReadFill(const Fields& fields, Buffer& buffer) {
     const std::string_view key = fields.OneOf({"range", "value", "file"});
-    enum Kind : uint8_t { kRandom, kPoison, kZero };
-    // Inputs, outputs and scratch buffers have these as defaults, in this order.
-    auto kind = static_cast<Kind>(buffer.role);
-    if (fields["fill"]) {
-      kind = static_cast<Kind>(Choice(fields["fill"], "fill", {"random", "poison", "zero"}));
-      if (!key.empty() && (key != "range" || kind != kRandom)) fields.OneOf({"fill", key});
+    buffer.fill = reader_.ReadWord<Buffer::FillKind>(fields["fill"], "fill", {"random", "poison", "zero"});
+    for (const auto& option : buffer.fill.options) {
+      if (!key.empty() && (key != "range" || option.thing != Buffer::kRandom)) fields.OneOf({"fill", key});
     }
+    if (fields["times"]) fields.Required("range");
+    buffer.times = reader_.ReadOptional(fields["times"]);
     if (key == "range") {
-      buffer.range = ReadValues(fields[key], key);
+      buffer.range = reader_.ReadValues(fields[key], key);
       if (buffer.range.size() != 2) Fail(fields[key], "range must be [lowest, highest]");
     } else if (key == "value") {
-      buffer.value = ReadValue(fields[key], {"index"});
+      buffer.value = reader_.ReadValue(fields[key], PositionNames(buffer));
     } else if (key == "file") {
       buffer.file = ReadArray(fields[key]);
-    } else if (kind != kRandom) {
-      buffer.fill = kind == kZero ? Fill(Zero{}) : Fill(Poison{});
     }
   }
 
   void ReadExpectation(const Fields& fields, Buffer& buffer) {
     const std::string_view key = fields.OneOf({"expect", "expect_file"});
     if (key.empty()) return;
-    if (buffer.role != Role::kOutput) Fail(fields[key], absl::StrFormat("%s needs \"role: output\"", key));
+    if (buffer.role.options.size() != 1 || buffer.role.options.front().thing != Role::kOutput)
+      Fail(fields[key], absl::StrFormat("%s needs \"role: output\"", key));
     if (key == "expect_file") {
       buffer.expect_file = ReadArray(fields[key]);
       return;
     }
-    std::set<std::string> names = buffer_names_;
-    names.insert("index");
-    buffer.expect = ReadValue(fields[key], names);
-  }
-
-  Argument ReadArgument(const YAML::Node& node) {
-    std::vector<std::string_view> kinds = TypeNames();
-    kinds.insert(kinds.begin(), "pointer");
-    std::vector<std::string_view> keys = kinds;
-    keys.insert(keys.end(), {"offset", "plus"});
-    const Fields fields(node, "an argument", keys);
-    const std::string_view kind = fields.OneOf(kinds);
-    if (kind.empty())
-      Fail(node, "an argument needs a type and a value, such as \"pointer: A\" or \"u32: N\"");
-
-    Argument argument{.line = LineOf(node), .offset = ReadOptional(fields["offset"])};
-    if (kind == "pointer") {
-      if (!fields[kind].IsNull()) argument.buffer = BufferName(node, Text(fields[kind], kind));
-      argument.value = ReadOptional(fields["plus"]);
-    } else {
-      fields.OneOf({kind, "plus"});
-      argument.type = std::ranges::find(Types(), kind, &TypeInfo::name)->type;
-      argument.value = ReadValue(fields[kind]);
-    }
-    return argument;
+    Names names = PositionNames(buffer);
+    names.insert(reader_.buffers().begin(), reader_.buffers().end());
+    buffer.expect = reader_.ReadOperand(fields[key], names);
   }
 
   Launch ReadLaunch(const YAML::Node& node) {
-    const Fields fields(node, "a launch", {"kernel", "grid", "block", "lds", "arguments"});
+    const Fields fields(node, "a launch", {"kernel", "grid", "block", "lds", "align", "arguments"});
     Launch launch{.line = LineOf(node),
-                  .kernel = fields["kernel"] ? Text(fields["kernel"], "kernel") : file_.kernel,
-                  .grid = ReadValues(fields.Required("grid"), "grid"),
-                  .block = ReadValues(fields.Required("block"), "block"),
-                  .lds = ReadOptional(fields["lds"])};
+                  .kernels = fields["kernel"] ? ReadPatterns(fields["kernel"], "kernel") : file_.kernels,
+                  .grid = reader_.ReadValues(fields.Required("grid"), "grid"),
+                  .block = reader_.ReadValues(fields.Required("block"), "block"),
+                  .lds = reader_.ReadOptional(fields["lds"]),
+                  .align = reader_.ReadOptional(fields["align"])};
     for (const size_t rank : {launch.grid.size(), launch.block.size()}) {
       if (rank == 0 || rank > 3) Fail(node, "grid and block each take one to three sizes");
     }
-    for (const YAML::Node& item : Items(fields["arguments"], "arguments")) {
-      launch.arguments.push_back(ReadArgument(item));
-    }
+    launch.arguments = ReadArguments(fields["arguments"], reader_);
     return launch;
-  }
-
-  // Each axis is `row`, `column` or batch. A matrix has the first two, after the batch if it has one.
-  Operand ReadOperand(const YAML::Node& node, const std::string& row, const std::string& column,
-                      bool matrix) {
-    if (!node) return {};
-    const std::string text = absl::StrReplaceAll(Text(node, "an operand"), {{" ", ""}});
-    std::vector<std::string> parts = absl::StrSplit(text, absl::ByAnyChar("[,]"), absl::SkipEmpty());
-    if (parts.empty()) Fail(node, "an operand needs a buffer's name");
-    Operand operand{LineOf(node), BufferName(node, parts.front()), {parts.begin() + 1, parts.end()}};
-    const auto count = [&](const std::string& axis) -> size_t {
-      return std::ranges::count(operand.axes, axis);
-    };
-    const size_t batches = !operand.axes.empty() && operand.axes.front() == "batch" ? 1 : 0;
-    const size_t least = matrix ? 1 : 0;
-    if (count(row) + count(column) + batches != operand.axes.size() ||
-        std::max(count(row), count(column)) > 1 || std::min(count(row), count(column)) < least) {
-      Fail(node, absl::StrFormat("write the buffer with its axes in storage order, such as %1$s[%2$s, %3$s], "
-                                 "%1$s[%3$s, %2$s] or %1$s[batch, %2$s, %3$s]",
-                                 operand.buffer, row, column));
-    }
-    for (const std::string& axis : operand.axes) Use(axis);
-    return operand;
-  }
-
-  Gemm ReadGemm(const YAML::Node& node) {
-    const Fields fields(node, "the reference",
-                        {"op", "a", "b", "c", "d", "alpha", "beta", "scales", "bias", "activation",
-                         "multiply", "accumulate"});
-    Choice(fields.Required("op"), "op", {"gemm"});
-    Gemm gemm{.a = ReadOperand(fields.Required("a"), "M", "K", true),
-              .b = ReadOperand(fields.Required("b"), "K", "N", true),
-              .c = ReadOperand(fields["c"], "M", "N", false),
-              .d = ReadOperand(fields.Required("d"), "M", "N", true),
-              .bias = ReadOperand(fields["bias"], "M", "N", false),
-              .alpha = ReadOptional(fields["alpha"]),
-              .beta = ReadOptional(fields["beta"])};
-    if (fields["beta"]) fields.Required("c");
-    for (const YAML::Node& item : Items(fields["scales"], "scales")) {
-      gemm.scales.push_back(ReadOperand(item, "M", "N", false));
-    }
-    if (fields["activation"]) {
-      gemm.activation = static_cast<Activation>(
-          Choice(fields["activation"], "activation", {"none", "relu", "gelu", "silu"}));
-    }
-    if (fields["multiply"]) gemm.multiply = ReadType(fields["multiply"]);
-    if (fields["accumulate"]) gemm.accumulate = ReadType(fields["accumulate"]);
-
-    const Buffer& output = *std::ranges::find(file_.buffers, gemm.d.buffer, &Buffer::name);
-    if (output.role != Role::kOutput || output.expect || output.expect_file) {
-      Fail(fields["d"],
-           absl::StrFormat("%s needs \"role: output\", and no expectation of its own", output.name));
-    }
-    return gemm;
   }
 
   std::span<const object::InputFile> files_;
   File file_;
-  std::set<std::string> names_;
-  std::set<std::string> buffer_names_;
+  Reader reader_{file_.sizes};
 };
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "common/base/text.h"
 
 namespace wavegate::launch {
@@ -84,6 +85,34 @@ absl::StatusOr<NpyFile> ReadNpy(std::string_view bytes) {
                                                       file->array.bytes.size(), needed));
   }
   return file;
+}
+
+std::string WriteNpy(const Buffer& buffer, std::span<const uint8_t> elements) {
+  constexpr size_t kAlignment = 64;
+  const auto describe = [](Type type) {
+    return std::ranges::find(kDescriptions, type, [](const auto& each) { return each.second; });
+  };
+  const auto* description = describe(buffer.type);
+  std::vector<float> widened;
+  std::span<const std::byte> data = std::as_bytes(elements);
+  if (description == kDescriptions.end()) {
+    description = describe(Type::kF32);
+    widened.resize(elements.size() / Info(buffer.type).bytes);
+    Decode(buffer.type, elements.data(), std::span(widened));
+    data = std::as_bytes(std::span(widened));
+  }
+  std::vector<uint64_t> extents = buffer.extents;
+  if (buffer.slices > 1) extents.insert(extents.begin(), buffer.slices);
+  std::string header =
+      absl::StrFormat("{'descr': '<%s', 'fortran_order': False, 'shape': (%s%s), }", description->first,
+                      absl::StrJoin(extents, ", "), extents.size() == 1 ? "," : "");
+  // The magic, version 1.0 and the header's length come first, and a newline ends the header.
+  const size_t prefix = kMagic.size() + 4;
+  header.resize(((prefix + header.size()) / kAlignment * kAlignment) + kAlignment - prefix - 1, ' ');
+  header += '\n';
+  std::string file(kMagic);
+  file += {1, 0, static_cast<char>(header.size() & 0xff), static_cast<char>(header.size() >> 8)};
+  return file.append(header).append(reinterpret_cast<const char*>(data.data()), data.size());
 }
 
 }  // namespace wavegate::launch

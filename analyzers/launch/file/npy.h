@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -19,5 +21,9 @@ struct NpyFile {
 
 // Reads little-endian numbers in C order. Anything else is InvalidArgument, with the way to convert it.
 absl::StatusOr<NpyFile> ReadNpy(std::string_view bytes);
+
+// `elements` are in the order of the buffer's extents. A type that NumPy lacks becomes f32, which holds each
+// of its values.
+std::string WriteNpy(const Buffer& buffer, std::span<const uint8_t> elements);
 
 }  // namespace wavegate::launch

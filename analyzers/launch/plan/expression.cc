@@ -1,34 +1,24 @@
 #include "analyzers/launch/plan/expression.h"
 
 #include <algorithm>
-#include <array>
 #include <charconv>
-#include <cmath>
+#include <optional>
 
-#include "absl/container/inlined_vector.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
+#include "analyzers/launch/plan/operators.h"
 
 namespace wavegate::launch {
-
-// Every operator takes two operands: -x is 0 - x, and !x is 0 == x.
-struct Expression::Operator {
-  enum Result : uint8_t { kLikeOperands, kInteger, kIntegersOnly };
-
-  std::string_view name;
-  int precedence;  // 0 for a function.
-  Result result;
-  double (*apply)(double, double);
-};
-
 namespace {
 
-constexpr double kLargestInteger = 0x1p53;
 constexpr int kDeepestNesting = 64;
+constexpr size_t kMostOperands = 64;
 
-int64_t Whole(double value) { return static_cast<int64_t>(value); }
-double Truth(bool value) { return value ? 1 : 0; }
-double Scaled(double value, double exponent) { return value * std::exp2(exponent); }
+size_t PlaceOf(std::string_view name, std::vector<std::string>& names) {
+  const auto place = static_cast<size_t>(std::ranges::find(names, name) - names.begin());
+  if (place == names.size()) names.emplace_back(name);
+  return place;
+}
 
 }  // namespace
 
@@ -38,40 +28,11 @@ class Expression::Parser {
 
   absl::Status Run() {
     if (ParseAbove(0, 0) && (Take(""), rest_.empty())) return absl::OkStatus();
-    const std::string where = rest_.empty() ? "it ends too early" : absl::StrFormat("at \"%s\"", rest_);
-    return absl::InvalidArgumentError(absl::StrFormat("cannot read \"%s\": %s", expression_.text_, where));
+    if (why_.empty()) why_ = rest_.empty() ? "it ends too early" : absl::StrFormat("at \"%s\"", rest_);
+    return absl::InvalidArgumentError(absl::StrFormat("cannot read \"%s\": %s", expression_.text_, why_));
   }
 
  private:
-  // An operator comes ahead of those that it starts with.
-  static std::span<const Operator> Operators() {
-    using enum Operator::Result;
-    static constexpr auto kOperators = std::to_array<Operator>({
-        {"||", 1, kInteger, [](double a, double b) { return Truth(a != 0 || b != 0); }},
-        {"&&", 2, kInteger, [](double a, double b) { return Truth(a != 0 && b != 0); }},
-        {"|", 3, kIntegersOnly, [](double a, double b) { return static_cast<double>(Whole(a) | Whole(b)); }},
-        {"&", 4, kIntegersOnly, [](double a, double b) { return static_cast<double>(Whole(a) & Whole(b)); }},
-        {"==", 5, kInteger, [](double a, double b) { return Truth(a == b); }},
-        {"!=", 5, kInteger, [](double a, double b) { return Truth(a != b); }},
-        {"<<", 7, kIntegersOnly, Scaled},
-        {">>", 7, kIntegersOnly, [](double a, double b) { return std::floor(Scaled(a, -b)); }},
-        {"<=", 6, kInteger, [](double a, double b) { return Truth(a <= b); }},
-        {">=", 6, kInteger, [](double a, double b) { return Truth(a >= b); }},
-        {"<", 6, kInteger, [](double a, double b) { return Truth(a < b); }},
-        {">", 6, kInteger, [](double a, double b) { return Truth(a > b); }},
-        {"+", 8, kLikeOperands, [](double a, double b) { return a + b; }},
-        {"-", 8, kLikeOperands, [](double a, double b) { return a - b; }},
-        {"*", 9, kLikeOperands, [](double a, double b) { return a * b; }},
-        {"/", 9, kLikeOperands, [](double a, double b) { return a / b; }},
-        {"%", 9, kIntegersOnly, [](double a, double b) { return std::fmod(a, b); }},
-        {"min", 0, kLikeOperands, [](double a, double b) { return std::min(a, b); }},
-        {"max", 0, kLikeOperands, [](double a, double b) { return std::max(a, b); }},
-        {"ceil_div", 0, kIntegersOnly, [](double a, double b) { return std::ceil(a / b); }},
-        {"round_up", 0, kIntegersOnly, [](double a, double b) { return std::ceil(a / b) * b; }},
-    });
-    return kOperators;
-  }
-
   bool Take(std::string_view token) {
     while (!rest_.empty() && absl::ascii_isspace(rest_.front())) rest_.remove_prefix(1);
     if (!rest_.starts_with(token)) return false;
@@ -79,9 +40,27 @@ class Expression::Parser {
     return true;
   }
 
-  bool Emit(std::string_view name) {
-    expression_.steps_.push_back({.op = &*std::ranges::find(Operators(), name, &Operator::name)});
+  bool Emit(const Step& step) {
+    expression_.steps_.push_back(step);
     return true;
+  }
+
+  bool EmitOperator(std::string_view name, size_t operands = 2) {
+    const auto op = std::ranges::find(Operators(), name, &Operator::name);
+    if (op != Operators().end() && op->operands == operands)
+      return Emit({.kind = Step::kOperator, .operands = operands, .op = &*op});
+    why_ = op == Operators().end()
+               ? absl::StrFormat("there is no function %s", name)
+               : absl::StrFormat("%s takes %s", name, op->operands == 1 ? "one value" : "two values");
+    return false;
+  }
+
+  bool EmitCall(std::string_view name, size_t operands) {
+    if (name == "pick" && operands >= 2) return Emit({.kind = Step::kPick, .operands = operands});
+    if (name == "if" && operands == 3) return Emit({.kind = Step::kIf, .operands = operands});
+    if (name != "pick" && name != "if") return EmitOperator(name, operands);
+    why_ = "write if(CONDITION, THEN, ELSE) or pick(N, FIRST, SECOND...)";
+    return false;
   }
 
   // NOLINTBEGIN(misc-no-recursion): kDeepestNesting bounds it.
@@ -92,7 +71,7 @@ class Expression::Parser {
         return each.precedence > 0 && rest_.starts_with(each.name);
       });
       if (op == Operators().end() || op->precedence <= precedence) break;
-      if (!(Take(op->name) && ParseAbove(op->precedence, depth + 1) && Emit(op->name))) return false;
+      if (!(Take(op->name) && ParseAbove(op->precedence, depth + 1) && EmitOperator(op->name))) return false;
     }
     return true;
   }
@@ -100,27 +79,35 @@ class Expression::Parser {
   bool ParseOperand(int depth) {
     if (depth > kDeepestNesting) return false;
     if (Take("(")) return ParseAbove(0, depth + 1) && Take(")");
-    if (const bool minus = Take("-"); minus || Take("!")) {
-      expression_.steps_.push_back({.literal = Number::Integer(0)});
-      return ParseOperand(depth + 1) && Emit(minus ? "-" : "==");
-    }
+    // -x is 0 - x, and !x is 0 == x.
+    if (const bool minus = Take("-"); minus || Take("!"))
+      return Emit({.literal = Number::Integer(0)}) && ParseOperand(depth + 1) &&
+             EmitOperator(minus ? "-" : "==");
     if (rest_.empty()) return false;
     return absl::ascii_isalpha(rest_.front()) || rest_.front() == '_' ? ParseName(depth) : ParseLiteral();
+  }
+
+  // Returns how many values there are ahead of `end`.
+  std::optional<size_t> ParseList(std::string_view end, int depth) {
+    for (size_t count = 1; count <= kMostOperands && ParseAbove(0, depth + 1); ++count) {
+      if (Take(end)) return count;
+      if (!Take(",")) break;
+    }
+    return std::nullopt;
   }
 
   bool ParseName(int depth) {
     const auto* end = std::ranges::find_if(rest_, [](char c) { return !absl::ascii_isalnum(c) && c != '_'; });
     const std::string_view name(rest_.begin(), end);
     Take(name);
-    if (std::ranges::find(Operators(), name, &Operator::name) != Operators().end()) {
-      return Take("(") && ParseAbove(0, depth + 1) && Take(",") && ParseAbove(0, depth + 1) && Take(")") &&
-             Emit(name);
+    if (Take("(")) {
+      const std::optional<size_t> count = ParseList(")", depth);
+      return count && EmitCall(name, *count);
     }
-    std::vector<std::string>& names = expression_.names_;
-    const auto index = static_cast<size_t>(std::ranges::find(names, name) - names.begin());
-    if (index == names.size()) names.emplace_back(name);
-    expression_.steps_.push_back({.name = static_cast<int>(index)});
-    return true;
+    if (!Take("[")) return Emit({.kind = Step::kName, .name = PlaceOf(name, expression_.names_)});
+    const std::optional<size_t> count = ParseList("]", depth);
+    return count &&
+           Emit({.kind = Step::kSubscript, .operands = *count, .name = PlaceOf(name, expression_.tensors_)});
   }
   // NOLINTEND(misc-no-recursion)
 
@@ -139,6 +126,7 @@ class Expression::Parser {
 
   Expression& expression_;
   std::string_view rest_;
+  std::string why_;
 };
 
 absl::StatusOr<Expression> Expression::Parse(std::string_view text) {
@@ -148,37 +136,9 @@ absl::StatusOr<Expression> Expression::Parse(std::string_view text) {
   return expression;
 }
 
-absl::StatusOr<Number> Expression::Evaluate(std::span<const Number> values) const {
-  absl::InlinedVector<Number, 8> stack;
-  for (const Step& step : steps_) {
-    if (step.op == nullptr) {
-      stack.push_back(step.name >= 0 ? values[step.name] : step.literal);
-      continue;
-    }
-    const Number right = stack.back();
-    stack.pop_back();
-    Number& left = stack.back();
-    const bool integers = left.integer && right.integer;
-    if (step.op->result == Operator::kIntegersOnly && !integers) {
-      return absl::InvalidArgumentError(
-          absl::StrFormat("in \"%s\", %s needs integers", text_, step.op->name));
-    }
-    left = {step.op->apply(left.value, right.value), integers || step.op->result == Operator::kInteger};
-    if (!left.integer) continue;
-    if (!(std::abs(left.value) <= kLargestInteger)) {
-      return absl::InvalidArgumentError(
-          absl::StrFormat("\"%s\" %s", text_, right.value == 0 ? "divides by zero" : "overflows"));
-    }
-    left.value = std::trunc(left.value);
-  }
-  return stack.back();
-}
-
-absl::StatusOr<Number> Expression::Evaluate(const Scope& scope) const {
-  std::vector<Number> values;
-  values.reserve(names_.size());
-  for (const std::string& name : names_) values.push_back(scope.at(name));
-  return Evaluate(values);
+std::string_view Expression::ElementOf() const {
+  if (steps_.empty() || steps_.back().kind != Step::kSubscript) return {};
+  return tensors_[steps_.back().name];
 }
 
 }  // namespace wavegate::launch

@@ -18,9 +18,6 @@ constexpr uint64_t kLargestArgumentSegment = 1 << 16;
 // BLAS counts in int.
 constexpr uint64_t kLargestExtent = std::numeric_limits<int32_t>::max();
 
-constexpr auto kActivationNames =
-    std::to_array<std::string_view>({"none", "relu", "gelu", "silu", "clamp", "dgelu"});
-
 void AppendBits(uint64_t bits, size_t size, std::vector<uint8_t>& bytes) {
   bytes.resize(bytes.size() + size);
   std::memcpy(&bytes[bytes.size() - size], &bits, size);
@@ -122,16 +119,6 @@ Buffer PointerArray(const std::string& name, const std::string& target, uint64_t
     table.fields.emplace_back(Field::Pointer(target, i * stride)).offset = i * sizeof(uint64_t);
   }
   return {.name = name, .type = Type::kU64, .extents = {count}, .fill = std::move(table)};
-}
-
-std::string_view ActivationName(Activation activation) {
-  return kActivationNames[static_cast<size_t>(activation)];
-}
-
-std::optional<Activation> FindActivation(std::string_view name) {
-  const auto* found = std::ranges::find(kActivationNames, name);
-  if (found == kActivationNames.end()) return std::nullopt;
-  return static_cast<Activation>(found - kActivationNames.begin());
 }
 
 const Buffer& Plan::Find(std::string_view name) const {

@@ -15,8 +15,10 @@
 
 #include "absl/status/status.h"
 #include "analyzers/input/object/code_object.h"
+#include "analyzers/launch/plan/activation.h"
 #include "analyzers/launch/plan/element.h"
 #include "analyzers/launch/plan/expression.h"
+#include "analyzers/launch/plan/layers.h"
 
 namespace wavegate::launch {
 
@@ -81,6 +83,8 @@ struct Constant {
 struct Formula {
   Expression expression;
   Scope constants;
+  // Empty, or a name for the position along each axis.
+  std::vector<std::string> axes;
   bool operator==(const Formula&) const = default;
 };
 // Elements from a file, whose bytes belong to the caller.
@@ -160,13 +164,6 @@ struct BlockScales {
   bool operator==(const BlockScales&) const = default;
 };
 
-enum class Activation : uint8_t { kNone, kRelu, kGelu, kSilu, kClamp, kGeluGradient };
-std::string_view ActivationName(Activation activation);
-std::optional<Activation> FindActivation(std::string_view name);
-// The bounds of Activation::kClamp.
-inline constexpr double kClampLow = -20;
-inline constexpr double kClampHigh = 50;
-
 // d = d_scale * activation(alpha * scales * (a b) + beta * c_scale * c + bias)
 struct Gemm {
   Shape shape;
@@ -242,6 +239,7 @@ struct Plan {
   std::vector<Buffer> buffers;
   std::vector<Launch> launches;
   std::optional<Gemm> gemm;
+  Layer layer;
   Tolerance tolerance;
   // The choices that tell this plan from another at the same shape, such as "beta 0".
   std::vector<std::string> settings;

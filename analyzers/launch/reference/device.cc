@@ -83,6 +83,10 @@ std::vector<std::span<const uint8_t>> Device::OutputBytes() const {
   return bytes;
 }
 
+std::vector<uint8_t> Device::Elements(const Buffer& output) const {
+  return FromStorageOrder(output, placed_.at(output.name)->bytes.first(output.Bytes()));
+}
+
 Outputs Device::ReadOutputs() const {
   Outputs outputs;
   for (const Buffer& buffer : plan_.buffers) {

@@ -37,6 +37,8 @@ class Device {
   // Of every output in turn. They last as long as the Device.
   std::vector<std::span<const uint8_t>> OutputBytes() const;
   Outputs ReadOutputs() const;
+  // An output's elements in the order of its extents, and not packed.
+  std::vector<uint8_t> Elements(const Buffer& output) const;
 
  private:
   const emulator::Buffer& Place(const Buffer& buffer);

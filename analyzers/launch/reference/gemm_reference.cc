@@ -7,7 +7,6 @@
 #include <complex>
 #include <map>
 #include <mutex>
-#include <numbers>
 #include <type_traits>
 #include <utility>
 
@@ -72,33 +71,6 @@ void Multiply(const Gemm& gemm, const Element* a, const Element* b, Element* pro
     const Complex zero = 0;
     cblas_zgemm(CblasRowMajor, a_order, b_order, m, n, k, &one, a, lda, b, ldb, &zero, product, n);
   }
-}
-
-double Sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
-
-// The tanh form of GELU is x * Sigmoid(kGeluScale * (x + kGeluCubic * x^3)).
-constexpr double kGeluScale = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
-constexpr double kGeluCubic = 0.044715;
-double GeluGate(double x) { return Sigmoid(kGeluScale * x * (1 + (kGeluCubic * x * x))); }
-
-double Activate(Activation activation, double x, double gradient_at) {
-  switch (activation) {
-    case Activation::kNone:
-      return x;
-    case Activation::kRelu:
-      return std::max(x, 0.0);
-    case Activation::kGelu:
-      return x * GeluGate(x);
-    case Activation::kSilu:
-      return x * Sigmoid(x);
-    case Activation::kClamp:
-      return std::clamp(x, kClampLow, kClampHigh);
-    case Activation::kGeluGradient:
-      const double gate = GeluGate(gradient_at);
-      const double slope = kGeluScale * (1 + (3 * kGeluCubic * gradient_at * gradient_at));
-      return x * gate * (1 + (gradient_at * (1 - gate) * slope));
-  }
-  return x;
 }
 
 class Reference {

@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "analyzers/launch/reference/gemm_reference.h"
+#include "analyzers/launch/reference/layer_reference.h"
+#include "analyzers/launch/reference/operands.h"
 
 namespace wavegate::launch {
 namespace {
@@ -25,35 +27,6 @@ std::vector<double> Values(const Array& array) {
   return values;
 }
 
-// A buffer that the formula names gives its element at the same index.
-absl::StatusOr<std::vector<double>> Values(const Formula& formula, uint64_t count, const Plan& plan,
-                                           const Contents& contents) {
-  const std::vector<std::string>& names = formula.expression.names();
-  std::vector<Number> operands(names.size());
-  std::vector<std::pair<Number*, std::vector<double>>> arrays;
-  Number* index = nullptr;
-  for (size_t i = 0; i < names.size(); ++i) {
-    if (const auto constant = formula.constants.find(names[i]); constant != formula.constants.end()) {
-      operands[i] = constant->second;
-    } else if (names[i] == "index") {
-      index = &operands[i];
-    } else {
-      const Buffer& buffer = plan.Find(names[i]);
-      operands[i].integer = Info(buffer.type).IsInteger();
-      arrays.emplace_back(&operands[i], InitialValues<double>(buffer, contents));
-    }
-  }
-  std::vector<double> values(count);
-  for (uint64_t i = 0; i < count; ++i) {
-    if (index != nullptr) *index = Number::Integer(i);
-    for (const auto& [operand, array] : arrays) operand->value = array[i];
-    const absl::StatusOr<Number> result = formula.expression.Evaluate(operands);
-    if (!result.ok()) return result.status();
-    values[i] = result->value;
-  }
-  return values;
-}
-
 std::vector<uint8_t> Encoded(Type type, std::span<const double> values) {
   const uint32_t size = Info(type).bytes;
   std::vector<uint8_t> bytes(values.size() * size);
@@ -71,7 +44,7 @@ absl::StatusOr<std::vector<uint8_t>> MakeContents(const Buffer& buffer, const Pl
     return std::vector<uint8_t>(array->bytes.begin(), array->bytes.end());
   }
   if (const auto* formula = std::get_if<Formula>(&buffer.fill)) {
-    const absl::StatusOr<std::vector<double>> values = Values(*formula, buffer.Elements(), plan, {});
+    const absl::StatusOr<std::vector<double>> values = FormulaValues(*formula, buffer, plan, {});
     if (!values.ok()) return values.status();
     return Encoded(buffer.type, *values);
   }
@@ -85,7 +58,7 @@ absl::Status AddExpected(const Buffer& buffer, const Plan& plan, const Contents&
   if (std::holds_alternative<std::monostate>(buffer.expected)) return absl::OkStatus();
   const auto* formula = std::get_if<Formula>(&buffer.expected);
   const absl::StatusOr<std::vector<double>> values = formula != nullptr
-                                                         ? Values(*formula, buffer.Elements(), plan, contents)
+                                                         ? FormulaValues(*formula, buffer, plan, contents)
                                                          : Values(std::get<Array>(buffer.expected));
   if (!values.ok()) return values.status();
   Expected& expected = all.try_emplace(buffer.name, buffer, plan.tolerance).first->second;
@@ -119,6 +92,10 @@ absl::StatusOr<std::shared_ptr<const ProblemData>> ProblemData::Make(const Plan&
     if (absl::Status status = AddExpected(buffer, plan, data->contents_, expected); !status.ok())
       return status;
   }
+  const auto add_layer = [&](const auto& layer) {
+    return AddReference(layer, plan, data->contents_, expected);
+  };
+  if (absl::Status status = std::visit(add_layer, plan.layer); !status.ok()) return status;
   data->expected_ = std::async(plan.gemm ? when : std::launch::deferred,
                                [plan, &contents = data->contents_, expected = std::move(expected)]() mutable {
                                  if (plan.gemm) AddGemmReference(plan, contents, expected);
@@ -141,7 +118,7 @@ const Expected* ProblemData::ExpectedOf(std::string_view buffer) const {
 }
 
 absl::StatusOr<std::shared_ptr<const ProblemData>> ProblemCache::Get(const Plan& plan, std::launch when) {
-  Key key{.gemm = plan.gemm, .tolerance = plan.tolerance};
+  Key key{.gemm = plan.gemm, .layer = plan.layer, .tolerance = plan.tolerance};
   for (const Buffer& buffer : plan.buffers) {
     if (buffer.role != Role::kOutput && !HasContents(buffer)) continue;
     key.buffers.push_back(buffer);

@@ -50,6 +50,7 @@ class ProblemCache {
   struct Key {
     std::vector<Buffer> buffers;
     std::optional<Gemm> gemm;
+    Layer layer;
     Tolerance tolerance;
     bool operator==(const Key&) const = default;
   };

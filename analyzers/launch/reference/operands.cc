@@ -1,0 +1,123 @@
+#include "analyzers/launch/reference/operands.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <utility>
+
+#include "absl/strings/str_format.h"
+
+namespace wavegate::launch {
+namespace {
+
+constexpr uint64_t kPointsAtOnce = 1024;
+
+// Where each element from `first` on lies along an axis.
+Numbers Positions(const Buffer& buffer, size_t axis, uint64_t first, uint64_t count) {
+  const uint64_t stride = SaturatingProduct(std::span(buffer.extents).subspan(axis + 1));
+  Numbers positions{.integer = true};
+  for (uint64_t index = first; index < first + count; ++index) {
+    const uint64_t position = index / stride % buffer.extents[axis];
+    positions.values.push_back(static_cast<double>(position));
+  }
+  return positions;
+}
+
+}  // namespace
+
+Operands::Operands(const Plan& plan, const Contents& contents, const Scope& constants)
+    : plan_(plan), contents_(contents) {
+  for (const auto& [name, number] : constants) names_[name] = {{number.value}, number.integer};
+}
+
+void Operands::SetRange(const std::string& name, uint64_t first, uint64_t count) {
+  Numbers range{std::vector<double>(count), true};
+  std::iota(range.values.begin(), range.values.end(), static_cast<double>(first));
+  SetRow(name, std::move(range));
+}
+
+void Operands::SetRow(const std::string& name, Numbers numbers) {
+  points_ = numbers.values.size();
+  names_[name] = std::move(numbers);
+}
+
+const Tensor& Operands::TensorOf(const std::string& buffer) {
+  const auto [found, is_new] = tensors_.try_emplace(buffer);
+  if (is_new) {
+    const Buffer& described = plan_.Find(buffer);
+    found->second = {described.extents, InitialValues<double>(described, contents_),
+                     Info(described.type).IsInteger()};
+  }
+  return found->second;
+}
+
+Numbers Operands::Evaluate(const Expression& expression, Expression::Wanted wanted) {
+  std::vector<Numbers> values;
+  for (const std::string& name : expression.names()) values.push_back(names_.at(name));
+  std::vector<const Tensor*> tensors;
+  for (const std::string& name : expression.tensors()) tensors.push_back(&TensorOf(name));
+  absl::StatusOr<Numbers> result = expression.Evaluate(values, tensors, wanted);
+  if (!result.ok()) throw Refusal(result.status());
+  return *std::move(result);
+}
+
+std::vector<double> Operands::Values(const Expression& expression) {
+  std::vector<double> values = Evaluate(expression, Expression::Wanted::kValue).values;
+  if (values.size() == 1) values.resize(points_, double{values.front()});
+  return values;
+}
+
+double Operands::Value(const Expression& expression) {
+  return Evaluate(expression, Expression::Wanted::kValue).values.front();
+}
+
+uint64_t Operands::Count(const Expression& expression) {
+  const double value = Value(expression);
+  if (value == std::trunc(value) && value >= 0 && value <= std::numeric_limits<uint32_t>::max())
+    return static_cast<uint64_t>(value);
+  throw Refusal(absl::InvalidArgumentError(absl::StrFormat(
+      "\"%s\" is %.16g, but must be a whole number that fits 32 bits", expression.text(), value)));
+}
+
+void Operands::Expect(const Expression& target, std::span<const double> values,
+                      std::span<const double> slacks, Expectations& expected) {
+  const Buffer& buffer = plan_.Find(target.ElementOf());
+  Expected& output = expected.try_emplace(buffer.name, buffer, plan_.tolerance).first->second;
+  const std::vector<double> places = Evaluate(target, Expression::Wanted::kPlace).values;
+  for (size_t i = 0; i < values.size(); ++i) {
+    const auto place = static_cast<uint64_t>(places[places.size() == 1 ? 0 : i]);
+    if (output.IsCompared(place)) {
+      throw Refusal(absl::InvalidArgumentError(
+          absl::StrFormat("\"%s\" gives two results the same element", target.text())));
+    }
+    output.Set(place, values[i], slacks[i]);
+  }
+}
+
+absl::StatusOr<std::vector<double>> FormulaValues(const Formula& formula, const Buffer& buffer,
+                                                  const Plan& plan, const Contents& contents) try {
+  Operands operands(plan, contents, formula.constants);
+  std::vector<double> values;
+  values.reserve(buffer.Elements());
+  for (uint64_t first = 0; first < buffer.Elements(); first += kPointsAtOnce) {
+    const uint64_t count = std::min(kPointsAtOnce, buffer.Elements() - first);
+    operands.SetRange("index", first, count);
+    for (const std::string& name : formula.expression.names()) {
+      if (const auto axis = std::ranges::find(formula.axes, name); axis != formula.axes.end()) {
+        operands.SetRow(name, Positions(buffer, axis - formula.axes.begin(), first, count));
+      } else if (name != "index" && !formula.constants.contains(name)) {
+        const Tensor& other = operands.TensorOf(name);
+        const std::span<const double> row = std::span(other.elements).subspan(first, count);
+        operands.SetRow(name, {{row.begin(), row.end()}, other.integer});
+      }
+    }
+    const std::vector<double> row = operands.Values(formula.expression);
+    values.insert(values.end(), row.begin(), row.end());
+  }
+  return values;
+} catch (const Refusal& refusal) {
+  return refusal.status;
+}
+
+}  // namespace wavegate::launch
