@@ -5,6 +5,10 @@
 #include "cli/check_flags.h"
 #include "wavegate/v1/report.pb.h"
 
+namespace CLI {  // NOLINT(readability-identifier-naming)
+class Option;
+}  // namespace CLI
+
 namespace wavegate::cli {
 
 // `flags` must outlive the parsing.

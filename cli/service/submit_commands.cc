@@ -166,6 +166,7 @@ void AddSubmitFlags(CLI::App& parser, SubmitFlags& flags) {
   AddPullRequestFlags(parser, flags.pull_request);
   AddLabelFlags(parser, *request.mutable_labels());
   AddCheckFlags(parser, flags.check);
+  AddSaveOutputsFlag(parser, flags.check)->excludes(no_wait);
   parser.get_option("--jobs")->description("Ignored: the workers choose");
 }
 
