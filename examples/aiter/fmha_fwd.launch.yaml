@@ -13,6 +13,8 @@ constants:
   varying: {kernel_matches: "*_group*"}
   shorter: 5 * varying
   kv_heads: heads / group
+  # gfx950's fp8 kernels read only the first of each buffer of scales.
+  scales_vary: gfx942
   v_width: if(width == 256, 256, 128)
   bytes: 2 - quantised
   tile: if(width == 192, 128, 256)
@@ -96,9 +98,9 @@ reference:
   keys: kv_seq - shorter * sequence
   causal: causal
   probabilities: *input
-  q: Q[starts[sequence] + query, head, channel] * if(quantised, q_scales[sequence, head / group], 1)
-  k: K[kv_starts[sequence] + key, head, channel] * if(quantised, k_scales[sequence, head], 1)
-  v: V[kv_starts[sequence] + key, head, channel] * if(quantised, v_scales[sequence, head], 1)
+  q: Q[starts[sequence] + query, head, channel] * if(quantised, q_scales[scales_vary * sequence, scales_vary * head / group], 1)
+  k: K[kv_starts[sequence] + key, head, channel] * if(quantised, k_scales[scales_vary * sequence, scales_vary * head], 1)
+  v: V[kv_starts[sequence] + key, head, channel] * if(quantised, v_scales[scales_vary * sequence, scales_vary * head], 1)
   o: O[starts[sequence] + query, head, channel]
   lse:
     LSE[head * tokens + starts[sequence] + query]: varying && !quantised

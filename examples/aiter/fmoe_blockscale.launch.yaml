@@ -4,21 +4,22 @@ version: 1
 kernel: "*fmoe_*_blockscale*_g1u1_*_{block}x{tile}*"
 # These take their tokens unsorted.
 except: ["*_flat_*", "*_emsort_*"]
-sizes: {tokens: 51, experts: 3, topk: 2, model: 1024, tiles: 2}
+sizes: {tokens: 99, experts: 3, topk: 2, model: 1024, tiles: 2}
 constants:
   gfx942: {target_matches: gfx942}
   half: {kernel_matches: ["*fmoe_fp16_*", "*fmoe_f16_*"]}
   gelu: {kernel_matches: "*_gelu*"}
   # These take 16-bit tokens, and quantise them.
   wide_input: {kernel_matches: ["*_blockscaleBf16_*", "*_a16_*"]}
-  persistent: {kernel_matches: "*_ps_*"}
-  compute_units: 2 * tiles  # --compute-units replaces it.
+  persistent: {kernel_matches: ["*_ps_*", "*_g1u1_gelu_64x*"]}
+  # Some kernels deal their workgroups out to eight dies. --compute-units replaces it.
+  compute_units: 8
   hidden: tiles * tile
   # Token t's choice c is expert (t + c) % experts, so every expert has the same number of routes.
   routes: tokens / experts * topk
   slots: round_up(routes, block)
   blocks: experts * slots / block
-require: [tokens % experts == 0, topk <= experts, model % 256 == 0, compute_units >= tiles]
+require: [tokens % experts == 0, topk <= experts, model % 256 == 0, compute_units % 8 == 0, compute_units % tiles == 0]
 buffers:
   X:
     type: {bf16: wide_input, fp8_fnuz: gfx942, fp8: otherwise}
@@ -85,7 +86,7 @@ launches:
       - u32: 4 * (hidden / 128) * (model / 128)
       - u32: 4 * hidden
       - u32: topk
-      - u32: persistent * compute_units / tiles * tiles
+      - u32: persistent * compute_units
       - u32: tiles
 reference:
   op: moe

@@ -5,15 +5,17 @@ sizes: {tokens: 51, experts: 3, topk: 2, model: 512, tiles: 2}
 constants:
   gfx942: {target_matches: gfx942}
   half: {kernel_matches: "*fmoe_fp16_*"}
-  integers: {kernel_matches: ["*Int8_*", "*_int8_*"]}
   gelu: {kernel_matches: "*_gelu*"}
   gated: {kernel_matches: "*_g1u1_*"}
   weighs_input: {kernel_matches: "*_tkw1*"}
-  # These take each token once for each of its choices.
-  input_per_choice: {kernel_matches: "*_multix_*"}
+  named_int8: {kernel_matches: ["*Int8_*", "*_int8_*"]}
+  integers: named_int8 && !weighs_input  # Those multiply fp8, whatever their names say.
   # These take 16-bit tokens, which they multiply by a factor for each column and then quantise.
   smooths_input: {kernel_matches: "*_smf_*"}
-  smooths_hidden: input_per_choice || smooths_input || !gated
+  # These take each token once for each of its choices.
+  multix: {kernel_matches: "*_multix_*"}
+  input_per_choice: multix || !gated && !smooths_input
+  smooths_hidden: input_per_choice || smooths_input
   persistent: {kernel_matches: "*_ps_*"}
   compute_units: 2 * tiles  # --compute-units replaces it.
   hidden: tiles * tile

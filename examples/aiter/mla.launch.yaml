@@ -2,7 +2,7 @@
 # vector of 576 elements for each token, whose first 512 are also its value.
 version: 1
 kernel: ["*mla_a*", "*mla_dec_*"]
-except: ["*_page64_ds32*"]
+except: "*_ps_page*"
 sizes: {context: 200, batch: 3}
 constants:
   gfx942: {target_matches: gfx942}
@@ -10,7 +10,7 @@ constants:
   compute_units: 2  # --compute-units replaces it.
   narrow_q: {kernel_matches: "*_a8w8_*"}
   narrow_kv: {kernel_matches: "*w8_*"}
-  unmasked: {kernel_matches: "*_msk0*"}
+  unmasked: {kernel_matches: ["*_msk0*", "*_qseqlen2_gqaratio8E"]}
   gives_lse: {kernel_matches: "*_lse_*"}
   # The heads and the query tokens that aiter gives each kernel.
   heads_8: {kernel_matches: ["*_gqaratio8*", "*_subQ16_mqa16_ps*"]}
@@ -24,6 +24,10 @@ constants:
   seq: if(seq_2, 2, if(seq_4, 4, if(seq_8, 8, 1)))
   # These take the number of heads where the others take the rows of a tile.
   counts_heads: {kernel_matches: ["*_qseqlen4_gqaratio32*", "*_qseqlen4_gqaratio16*_v3_ps*", "*a16w16_qh8_qseqlen2_*"]}
+  # Even with one split, these write f32.
+  always_wide: {kernel_matches: ["*_subQ16_mqa16E", "*a16w16_qh8_qseqlen1_*", "*_gqaratio32_msk0E", "*_gqaratio32_msk0_v2E"]}
+  wide_on_gfx950: {kernel_matches: ["*_qh64_qseqlen4_gqaratio16E", "*_qh64_qseqlen4_gqaratio16_msk0E"]}
+  wide: always_wide || wide_on_gfx950 && !gfx942
   shorter: 37  # Than the sequence before.
   tokens: batch * context - shorter * batch * (batch - 1) / 2
 require: [context - shorter * (batch - 1) >= seq]
@@ -51,7 +55,7 @@ buffers:
   work_lists: {pointers: [work_starts, work]}
   partial: {type: f32, shape: [batch * seq, heads, 512], role: scratch}
   partial_lse: {type: f32, shape: [batch * seq, heads], role: scratch}
-  O: {type: bf16, shape: [batch * seq, heads, 512], role: output}
+  O: {type: {f32: wide, bf16: otherwise}, shape: [batch * seq, heads, 512], role: output}
   LSE: {type: f32, shape: [batch * seq, heads], role: {output: gives_lse && persistent, scratch: otherwise}}
 launches:
   - grid: ["if(persistent, compute_units, 1)", "if(persistent, 1, batch)"]
@@ -74,7 +78,7 @@ launches:
       - u32: 0                                    # The logarithm of a page's tokens.
       - pointer: starts
       - pointer: {work_lists: persistent, split_starts: otherwise}
-      - pointer: {O: persistent}
+      - pointer: O
       - pointer: {q_scale: narrow_q}
       - pointer: {kv_scale: narrow_kv}
       - u32: 1                                    # The result is bf16.
