@@ -90,38 +90,17 @@ absl::StatusOr<v1::Shape> ParseNamedSizes(const std::string& text, bool is_comma
   return MakeShape(sizes);
 }
 
-// "seq=300, heads=2". The names keep their spelling and their order.
-absl::StatusOr<v1::Shape> ParseFreeSizes(const Words& words) {
-  v1::Shape shape;
-  for (size_t i = 0; i < words.size(); i += 2) {
-    const std::string& name = words[i];
-    if (!IsSizeName(name)) return absl::InvalidArgumentError("'" + name + "' is not the name of a size");
-    if (i + 1 == words.size() || std::ranges::count(words, name) > 1) {
-      return absl::InvalidArgumentError(name + " needs exactly one value");
-    }
-    const absl::StatusOr<uint32_t> value = ParseSize(name.c_str(), words[i + 1]);
-    if (!value.ok()) return value.status();
-    v1::Shape::Size& size = *shape.add_sizes();
-    size.set_name(name);
-    size.set_value(*value);
-  }
-  return shape;
-}
-
 // It is a GEMM's if it names M, N and K, and nothing else but the batch.
 absl::StatusOr<v1::Shape> ParseNames(const std::string& text) {
   const Words words = Split(text, kAroundNames);
-  if (words.size() > 2 * kMostSizes) {
-    return absl::InvalidArgumentError(absl::StrCat("a shape has ", kMostSizes, " sizes at most"));
-  }
   std::array<bool, kSizeNames.size()> named{};
   for (size_t i = 0; i < words.size(); i += 2) {
     const std::optional<size_t> size = SizeNamed(words[i]);
-    if (!size) return ParseFreeSizes(words);
+    if (!size) return MakeNamedShape(words);
     named[*size] = true;
   }
   const bool is_gemm = words.empty() || (named[0] && named[1] && named[2]);
-  return is_gemm ? ParseNamedSizes(text, /*is_command=*/false) : ParseFreeSizes(words);
+  return is_gemm ? ParseNamedSizes(text, /*is_command=*/false) : MakeNamedShape(words);
 }
 
 // "{function: matmul, transA: N, M: 1, ...}", where keys that name no size are passed over.
@@ -200,6 +179,26 @@ absl::StatusOr<v1::Shape> MakeShape(const std::vector<std::string>& sizes) {
   shape.set_n(values[1]);
   shape.set_k(values[2]);
   shape.set_batch(values[3]);
+  return shape;
+}
+
+absl::StatusOr<v1::Shape> MakeNamedShape(const std::vector<std::string>& words) {
+  if (words.size() > 2 * kMostSizes) {
+    return absl::InvalidArgumentError(absl::StrCat("a shape has ", kMostSizes, " sizes at most"));
+  }
+  v1::Shape shape;
+  for (size_t i = 0; i < words.size(); i += 2) {
+    const std::string& name = words[i];
+    if (!IsSizeName(name)) return absl::InvalidArgumentError("'" + name + "' is not the name of a size");
+    if (i + 1 == words.size() || std::ranges::count(words, name) > 1) {
+      return absl::InvalidArgumentError(name + " needs exactly one value");
+    }
+    const absl::StatusOr<uint32_t> value = ParseSize(name.c_str(), words[i + 1]);
+    if (!value.ok()) return value.status();
+    v1::Shape::Size& size = *shape.add_sizes();
+    size.set_name(name);
+    size.set_value(*value);
+  }
   return shape;
 }
 

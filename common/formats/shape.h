@@ -30,5 +30,7 @@ std::optional<size_t> SizeNamed(const std::string& name);
 
 // From the texts of M, N, K and the batch, which may be empty or absent.
 absl::StatusOr<v1::Shape> MakeShape(const std::vector<std::string>& sizes);
+// From names and the texts of their values, in turn. The names keep their spelling and their order.
+absl::StatusOr<v1::Shape> MakeNamedShape(const std::vector<std::string>& words);
 
 }  // namespace wavegate::formats

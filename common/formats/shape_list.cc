@@ -102,6 +102,20 @@ class Table {
     return std::nullopt;
   }
 
+  // Each heading names one of a launch file's sizes, such as "seq,heads".
+  static std::optional<Table> FromNames(const std::string& line) {
+    for (const char* separator : {",", ";", "\t", "|"}) {
+      Table table(separator);
+      for (const std::string& cell : table.Cells(line)) table.names_.emplace_back(absl::StripAsciiWhitespace(cell));
+      std::vector<std::string> names = table.names_;
+      std::erase(names, "");
+      const auto is_free = [](const std::string& name) { return !SizeNamed(name); };
+      table.width_ = table.names_.size();
+      if (names.size() > 1 && std::ranges::all_of(names, IsSizeName) && std::ranges::any_of(names, is_free)) return table;
+    }
+    return std::nullopt;
+  }
+
   absl::StatusOr<v1::Shape> ParseRow(const std::string& line) const {
     if (!repeated_.empty())
       return absl::InvalidArgumentError("the header has a second column for " + repeated_);
@@ -116,6 +130,7 @@ class Table {
     const auto cell = [&](std::optional<size_t> column) {
       return column && *column < cells.size() ? cells[*column] : "";
     };
+    if (!names_.empty()) return ParseNamedRow(cells);
     if (shape_column_)
       return ParseShape(cell(shape_column_) + (is_filled(cell(columns_[3])) ? "x" + cell(columns_[3]) : ""));
     return MakeShape({cell(columns_[0]), cell(columns_[1]), cell(columns_[2]), cell(columns_[3])});
@@ -123,6 +138,16 @@ class Table {
 
  private:
   explicit Table(const char* separator) : separator_(separator) {}
+
+  // An empty cell leaves a size to its default.
+  absl::StatusOr<v1::Shape> ParseNamedRow(const std::vector<std::string>& cells) const {
+    std::vector<std::string> words;
+    for (size_t i = 0; i < std::min(cells.size(), names_.size()); ++i) {
+      if (!names_[i].empty() && !absl::StripAsciiWhitespace(cells[i]).empty()) words.insert(words.end(), {names_[i], cells[i]});
+    }
+    if (words.empty()) return absl::InvalidArgumentError("it gives no size");
+    return MakeNamedShape(words);
+  }
 
   void NoteColumn(size_t size, size_t column, const std::string& heading) {
     if (columns_[size]) repeated_ = heading;
@@ -139,6 +164,7 @@ class Table {
   std::string separator_;
   std::array<std::optional<size_t>, 4> columns_;
   std::optional<size_t> shape_column_;
+  std::vector<std::string> names_;
   std::string repeated_;
   size_t width_ = 0;
 };
@@ -177,6 +203,8 @@ absl::StatusOr<std::vector<v1::Shape>> ParseShapeList(const std::string& file_na
 
   std::vector<v1::Shape> shapes;
   std::optional<Table> table;
+  if (!has_table && !from_tool && !lines.empty()) table = Table::FromNames(lines.front().text);
+  if (table) lines.erase(lines.begin());
   for (const Line& line : lines) {
     if (line.quote_is_open) {
       return absl::InvalidArgumentError(
@@ -190,7 +218,7 @@ absl::StatusOr<std::vector<v1::Shape>> ParseShapeList(const std::string& file_na
     const absl::StatusOr<v1::Shape> shape = is_row ? table->ParseRow(line.text) : ParseShape(line.text);
     const bool is_title = has_table && !table && !has_results;
     const bool is_other_setting = from_tool && !IsToolLine(line.text) && !StartsWithDigit(line.text);
-    if (is_other_setting || (is_title && !shape.ok())) continue;
+    if (is_other_setting || (is_title && (!shape.ok() || !shape->sizes().empty()))) continue;
     if (!shape.ok()) {
       return absl::InvalidArgumentError(absl::StrFormat("%s:%d: '%.80s' is not a shape: %s", file_name,
                                                         line.number, line.text, shape.status().message()));

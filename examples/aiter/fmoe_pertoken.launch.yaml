@@ -1,7 +1,7 @@
 # The fused mixture-of-experts kernels in hsa/*/fmoe of ROCm/aiter that have a scale for each token and row.
 version: 1
 kernel: ["*fmoe_*_pertoken*8_g1u*_32x{tile}E", "fmoe_fp8_g1u1_*subGU_{tile}*", "fmoe_int8_g1u*_subGU_{tile}*"]
-sizes: {tokens: 51, experts: 3, topk: 2, model: 512, tiles: 2}
+sizes: {tokens: 51, experts: 3, topk: 2, model: 1024, tiles: 2}
 constants:
   gfx942: {target_matches: gfx942}
   half: {kernel_matches: "*fmoe_fp16_*"}

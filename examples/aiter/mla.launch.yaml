@@ -2,7 +2,8 @@
 # vector of 576 elements for each token, whose first 512 are also its value.
 version: 1
 kernel: ["*mla_a*", "*mla_dec_*"]
-except: "*_ps_page*"
+# These have other arguments.
+except: ["*_ps_page*", "*_gqaratio32_msk0E", "*_gqaratio32_msk0_v2E"]
 sizes: {context: 200, batch: 3}
 constants:
   gfx942: {target_matches: gfx942}
@@ -25,7 +26,7 @@ constants:
   # These take the number of heads where the others take the rows of a tile.
   counts_heads: {kernel_matches: ["*_qseqlen4_gqaratio32*", "*_qseqlen4_gqaratio16*_v3_ps*", "*a16w16_qh8_qseqlen2_*"]}
   # Even with one split, these write f32.
-  always_wide: {kernel_matches: ["*_subQ16_mqa16E", "*a16w16_qh8_qseqlen1_*", "*_gqaratio32_msk0E", "*_gqaratio32_msk0_v2E"]}
+  always_wide: {kernel_matches: ["*_subQ16_mqa16E", "*a16w16_qh8_qseqlen1_*"]}
   wide_on_gfx950: {kernel_matches: ["*_qh64_qseqlen4_gqaratio16E", "*_qh64_qseqlen4_gqaratio16_msk0E"]}
   wide: always_wide || wide_on_gfx950 && !gfx942
   shorter: 37  # Than the sequence before.

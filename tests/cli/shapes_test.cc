@@ -64,6 +64,12 @@ TEST(Shape, RefusalsNameTheCause) {
   EXPECT_THAT(One("m=1 n=2 k=3 m=4"), HasSubstr("M needs exactly one value"));
 }
 
+TEST(ShapeList, SizesMayHaveAnyNames) {
+  for (const char* text : {"seq=1024,heads=2\nseq=70\n", "seq;heads\r\n1.024;2\r\n70;\r\n", "| seq | heads |\n|--|--|\n| 1024 | 2 |\n| 70 | |\n"})
+    EXPECT_EQ(List(text), "seq=1024,heads=2 seq=70 ") << text;
+  EXPECT_EQ(List("Year: 2026\nM,N,K\n1,2,3\n"), "1x2x3 ");
+}
+
 TEST(ShapeList, EveryFormGivesTheSameShapes) {
   for (const char* text : {
            "# M, N, K\n1024x256x64  # one tile\n\n// batched\n70x45x100x2",

@@ -2,9 +2,9 @@
 import subprocess
 
 
-def compile_opencl(source, arch, output):
+def compile_opencl(source, arch, output, *flags):
     subprocess.run(["clang-22", "-x", "cl", "-cl-std=CL2.0", "-target", "amdgcn-amd-amdhsa", f"-mcpu={arch}",
-                    "-nogpulib", "-O3", "-w", source, "-o", output], check=True)
+                    "-nogpulib", "-O3", "-w", *flags, source, "-o", output], check=True)
     return output
 
 

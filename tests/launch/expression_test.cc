@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <array>
 #include <string>
 
 #include "analyzers/launch/file/kernel_pattern.h"
@@ -10,6 +11,7 @@
 namespace wavegate::launch {
 namespace {
 
+using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
 absl::StatusOr<Number> Evaluate(const std::string& text) {
@@ -31,7 +33,11 @@ TEST(Expression, FollowsThePrecedenceAndTheIntegerDivisionOfC) {
                                     {"0xf0 >> 4 & 3 | 8", 11},
                                     {"M % 4 == 0 && !(M < 300) || 0", 1},
                                     {"ceil_div(M, 64) + round_up(M, 64)", 325},
-                                    {"max(min(M, 5), 1e-3)", 5}}) {
+                                    {"max(min(M, 5), 1e-3)", 5},
+                                    {"-M % 7", -6},
+                                    {"sqrt(16) / 8 + log2(8)", 3.5},
+                                    {"if(M > 5, 7, 1 / 0) / 2", 3},
+                                    {"pick(M % 7 - 5, 10, 20.0, 30) / 8", 2.5}}) {
     EXPECT_EQ(Evaluate(text)->value, value) << text;
   }
 }
@@ -40,9 +46,24 @@ TEST(Expression, NamesWhatIsWrong) {
   EXPECT_THAT(ErrorOf("M +"), HasSubstr("ends too early"));
   EXPECT_THAT(ErrorOf("2 M"), HasSubstr("at \"M\""));
   EXPECT_THAT(ErrorOf("ceil_div(M, 0)"), HasSubstr("divides by zero"));
+  EXPECT_THAT(ErrorOf("M % 0 > 1"), HasSubstr("divides by zero"));
+  EXPECT_THAT(ErrorOf("pick(2, 1, 1)"), HasSubstr("picks value 2 of 2"));
+  EXPECT_THAT(ErrorOf("exp(2)"), HasSubstr("no function exp"));
+  EXPECT_THAT(ErrorOf("min(2)"), HasSubstr("min takes two values"));
   EXPECT_THAT(ErrorOf("M << 60"), HasSubstr("overflows"));
   EXPECT_THAT(ErrorOf("half % 2"), HasSubstr("needs integers"));
   EXPECT_THAT(ErrorOf(std::string(100'000, '(')), HasSubstr("cannot read"));
+}
+
+TEST(Expression, ReadsElementsAlongARow) {
+  const Tensor table{{2, 3}, {10, 11, 12, 20, 21, 22}, true};
+  const auto along = [&](const std::string& text, Expression::Wanted wanted = Expression::Wanted::kValue) {
+    return Expression::Parse(text)->Evaluate(std::array{Numbers{{0, 2, 3}, true}}, std::array{&table}, wanted);
+  };
+  EXPECT_THAT(along("if(i < 3, T[1, i], -1)")->values, ElementsAre(20, 22, -1));
+  EXPECT_THAT(along("T[i / 3, i % 3]", Expression::Wanted::kPlace)->values, ElementsAre(0, 2, 3));
+  EXPECT_THAT(along("T[0, i]").status().message(), HasSubstr("element 3 along axis 1 of T, which has 3"));
+  EXPECT_THAT(along("T[0, i / 2.0]").status().message(), HasSubstr("needs integers"));
 }
 
 TEST(KernelPattern, CapturesWholeNumbers) {
