@@ -251,7 +251,7 @@ void FileReplayer::AddFurtherRows(const Subject& subject, KernelReplays& replays
 
 // A replay that was asked for and cannot run leaves the kernel inconclusive.
 void FileReplayer::ExplainNoReplay(const std::string& reason, KernelReplays& replays) const {
-  if (launch_files_.empty() && (HasGemmOptions() || options_.only() == v1::REPLAY)) {
+  if (options_.only() == v1::REPLAY || (launch_files_.empty() && HasGemmOptions())) {
     replays.gaps.push_back({finding::Cause::kNotReplayed, reason});
   } else {
     replays.notes.push_back(reason);

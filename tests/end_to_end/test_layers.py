@@ -76,6 +76,8 @@ def test_a_folder_may_leave_kernels_and_targets_out(wavegate, code, tmp_path):
     report = wavegate.check(code, build(tmp_path, arch="gfx1100"), "--launch", tmp_path / "launches", status=0)
     assert sorted(row["settings"][0] for row in rows(report)) == ["a.yml", "a.yml", "b.yaml"]
     assert sum("does not launch it" in note for note in collect(report, "notes")) == 1
+    # Nothing at all would have checked that kernel.
+    wavegate.check(code, "--launch", tmp_path / "launches", "--only=replay", status=3)
 
 
 @pytest.mark.parametrize("kernel, old, new", [

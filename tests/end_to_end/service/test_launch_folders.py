@@ -21,4 +21,4 @@ def test_the_api_refuses_a_shape_that_is_not_well_named(server, root):
         file = server.upload(root / "examples" / "late-wait" / "after.s")
         answer = server.request("POST", "/v1/jobs", {"inputs": [{"file": file}], "options": {"shapes": [shape]}},
                                 status=400)
-        assert "size" in answer.message
+        assert "size" in answer.message()
