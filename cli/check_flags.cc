@@ -109,7 +109,7 @@ void AddFiles(CLI::App& parser, CheckFlags& flags) {
 
 void AddInputFlags(Group group, CheckFlags& flags) {
   v1::CheckOptions& options = flags.options;
-  group.Text("--arch", "TARGET", "The target, such as gfx942, where the file names none or several",
+  group.Text("--arch", "TARGET", "The target, such as gfx942 or MI300X, where the file names none or several",
              [&](const std::string& arch) { options.set_arch(arch); });
   group
       .Text("--kernel", "GLOB", "Check only the kernels whose names match",
@@ -222,11 +222,16 @@ void AddAnalysisFlags(Group group, CheckFlags& flags) {
 void AddReportFlags(Group group, CheckFlags& flags) {
   v1::CheckOptions& options = flags.options;
   group.Choice("--fail-on", {"error", "warning"}, "The least severity that fails the check (default error)",
-               [&](size_t choice) { options.set_fail_on(choice == 0 ? v1::ERROR : v1::WARNING); });
+               [&](size_t choice) {
+                 options.set_fail_on(choice == 0 ? v1::ERROR : v1::WARNING);
+                 flags.style.details_warnings |= choice != 0;
+               });
   group.Text("--suppressions", "FILE", "Accept the findings that this YAML file lists",
              [&](const std::string& path) { flags.suppression_file = path; });
-  group.Flag("--all-warnings", "List every static warning, not five of each cause in a kernel",
-             [&] { options.set_all_warnings(true); });
+  group.Flag("--all-warnings", "List every static warning, not five of each cause in a kernel", [&] {
+    options.set_all_warnings(true);
+    flags.style.details_warnings = true;
+  });
   group.Flag("--info", "Report findings of severity info too", [&] { options.set_include_info(true); });
 }
 
@@ -244,6 +249,8 @@ void AddStyleFlags(CLI::App& parser, report::Style& style) {
                "The form of the report (default text)",
                [&](size_t choice) { style.format = static_cast<report::Format>(choice); });
   group.Flag("-v,--verbose", "Show every kernel and finding, however many", [&] { style.verbose = true; });
+  group.Text("--cause", "ID", "Show every finding of this cause, and no other",
+             [&](const std::string& id) { style.cause = absl::AsciiStrToLower(id); });
 }
 
 void AddLimitFlags(CLI::App& parser, v1::Limits& limits) {

@@ -45,7 +45,7 @@ void AddKernelFlags(CLI::App& parser, CheckFlags& flags);
 // Adds the --max-* flags alone, which AddCheckFlags includes.
 void AddLimitFlags(CLI::App& parser, v1::Limits& limits);
 
-// Adds --format and --verbose alone.
+// Adds --format, --verbose and --cause alone.
 void AddStyleFlags(CLI::App& parser, report::Style& style);
 
 // The cores that this process may use.

@@ -106,6 +106,7 @@ absl::StatusOr<CheckRequest> MakeCheckRequest(const CheckFlags& flags) {
   if (!status.ok()) return status;
   DropInvalidUtf8(options);
   options.set_skip_other_targets(!options.arch().empty() && std::ranges::all_of(flags.paths, IsDirectory));
+  options.set_kernels_must_match(!options.kernels().empty());
 
   auto inputs = InputsFor(flags.paths, flags, options);
   if (!inputs.ok()) return inputs.status();

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <condition_variable>
 #include <cstdlib>
@@ -27,7 +28,27 @@ constexpr std::string_view kEraseLine = "\r\033[K";
 
 bool IsTerminal(int descriptor) { return isatty(descriptor) != 0 && Environment("TERM") != "dumb"; }
 
+bool HasCause(const v1::Report& report, const std::string& id) {
+  return std::ranges::count(report.causes(), id, &v1::Cause::id) != 0;
+}
+
+bool HasCause(const v1::Comparison& comparison, const std::string& id) {
+  return std::ranges::any_of(comparison.kernels(), [&](const v1::KernelChange& change) {
+    return std::ranges::any_of(change.findings(),
+                               [&](const v1::FindingChange& entry) { return entry.finding().cause() == id; });
+  });
+}
+
+bool HasCause(const v1::Inspection& inspection, const std::string& id) {
+  return HasCause(inspection.report(), id);
+}
+
 int Print(const auto& result, const v1::Report& report, report::Style style) {
+  if (!style.cause.empty() && report::InputErrors(result).empty() && !HasCause(result, style.cause)) {
+    PrintError("no open finding has the cause '" + style.cause +
+               "'; without --cause, the report lists those that there are");
+    return report::kExitBadInput;
+  }
   style.color = IsTerminal(STDOUT_FILENO) && Environment("NO_COLOR").empty();
   if (report.summary().kernels() > 0) report::Render(result, style, std::cout);
   if (!std::cout.flush()) {

@@ -41,7 +41,7 @@ bool IsLittleText(std::span<const runner::Input> inputs) {
 // Puts `label` in place of `path` in the inputs' names.
 void Relabel(const std::string& path, const std::string& label, std::span<runner::Input> inputs) {
   for (runner::Input& input : inputs) {
-    const fs::path within = input.file.path.lexically_relative(path);
+    const fs::path within = input.file.name == path ? "." : input.file.path.lexically_relative(path);
     input.file.name = WithoutInvalidUtf8(within == "." ? label : (label / within).string());
   }
 }
@@ -112,6 +112,8 @@ absl::StatusOr<int> Diff(const DiffFlags& flags, const Checker& checker) {
   v1::CheckOptions& options = request->options;
   // A warning that only the shortened list had hidden must not pass for a new one.
   options.set_all_warnings(true);
+  // A glob may match on one side alone.
+  options.set_kernels_must_match(false);
   absl::StatusOr<std::vector<runner::Input>> inputs = InputsFor({flags.before}, flags.check, options);
   if (!inputs.ok()) return inputs.status();
   const size_t earlier = inputs->size();
@@ -137,12 +139,14 @@ absl::StatusOr<int> Diff(const DiffFlags& flags, const Checker& checker) {
     evidence = *std::move(started);
     asked.mutable_replay()->set_include_plans(true);
   }
-  absl::StatusOr<v1::Report> whole = checker(*inputs, asked);
+  absl::StatusOr<v1::Report> whole = checker(*inputs, earlier, asked);
   if (!whole.ok()) return whole.status();
   if (std::cmp_not_equal(whole->files_size(), inputs->size()))
     return absl::InternalError("the report lacks a file");
   before.report = TakeFiles(*whole, 0, earlier, options);
   after.report = TakeFiles(*whole, earlier, inputs->size(), options);
+  for (std::string& error : report::UnmatchedGlobs(options, {&before.report, &after.report}))
+    after.report.add_errors(std::move(error));
 
   const v1::Comparison comparison = Compare(before, after, roots, evidence.get());
   const int status = PrintReport(comparison, flags.check.style);
@@ -173,8 +177,9 @@ Command AddDiffCommand(CLI::App& app) {
   AddCheckOptions(*parser, flags->check);
   return {parser, [parser, flags] {
             flags->plain_arguments = PlainArguments(*parser);
-            return Diff(*flags, [&](std::span<const runner::Input> inputs, const v1::CheckOptions& options) {
-              return CheckLocally(inputs, options, flags->check.jobs);
+            return Diff(*flags, [&](std::span<const runner::Input> inputs, size_t earlier,
+                                    const v1::CheckOptions& options) {
+              return CheckLocally(inputs, options, flags->check.jobs, earlier);
             });
           }};
 }

@@ -24,9 +24,9 @@ struct DiffFlags {
   std::vector<std::string> plain_arguments;
 };
 
-// Gives a report with one file for each input, in their order.
-using Checker =
-    std::function<absl::StatusOr<v1::Report>(std::span<const runner::Input>, const v1::CheckOptions&)>;
+// Gives a report with one file for each input, in their order. The first `earlier` are the earlier version.
+using Checker = std::function<absl::StatusOr<v1::Report>(std::span<const runner::Input>, size_t earlier,
+                                                         const v1::CheckOptions&)>;
 
 struct Side {
   // One for each file of the report. One that cannot be opened gets no instruction diff.

@@ -5,6 +5,7 @@
 #include <iostream>
 #include <limits>
 #include <memory>
+#include <set>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -12,11 +13,13 @@
 #include "cli/check_flags.h"
 #include "cli/console.h"
 #include "cli/local_check.h"
+#include "cli/pipes.h"
 #include "cli/scratch_folder.h"
 #include "cli/text_file.h"
 #include "common/diff/compare.h"
 #include "common/formats/patch.h"
 #include "common/report/assemble.h"
+#include "common/report/causes.h"
 #include "common/report/wording.h"
 #include "workers/runner/repair.h"
 
@@ -31,6 +34,7 @@ struct FixFlags {
   CheckFlags check;
   bool write = false;
   bool errors_only = false;
+  bool weakest_waits = false;
 };
 
 struct EditedFile {
@@ -109,17 +113,24 @@ void PrintPlacements(const v1::FileReport& file, const v1::RepairReply& reply) {
   }
 }
 
-// `skips_placed` leaves out the findings that a printed placement answers.
-void PrintLeftovers(const v1::FileReport& file, v1::Severity least, bool skips_placed) {
+// A line for each place, without the findings that `reply` has placed waits for.
+void PrintLeftovers(const v1::FileReport& file, v1::Severity least, const v1::RepairReply& reply) {
   std::vector<std::string> lines;
-  for (const v1::KernelReport& kernel : file.kernels()) {
-    for (const v1::Finding& finding : kernel.findings()) {
-      if (!runner::IsOpen(finding, least) ||
-          (skips_placed && !finding.required_wait().empty() && finding.found_by(0) == v1::STATIC))
-        continue;
-      lines.push_back(absl::StrCat("not repaired: ", kernel.name(), ", ",
-                                   report::PlaceText(finding.consumer()), ": ", finding.message(), " [",
-                                   finding.kind(), "]"));
+  for (int index = 0; index < file.kernels_size(); ++index) {
+    const v1::KernelReport& kernel = file.kernels(index);
+    std::set<std::string> repaired;
+    if (const auto found = reply.repaired().find(index); found != reply.repaired().end())
+      repaired.insert(found->second.fingerprints().begin(), found->second.fingerprints().end());
+    std::vector<const v1::Finding*> left = report::OpenFindings(kernel);
+    std::erase_if(left, [&](const v1::Finding* one) {
+      return one->severity() < least || repaired.contains(one->fingerprint());
+    });
+    for (const report::Group& group : report::ByEdit(left)) {
+      const v1::Finding& first = *group.front();
+      const bool moves_load = first.remedy().action() == v1::Remedy::MOVE_LOAD;
+      lines.push_back(absl::StrCat(
+          "not repaired: ", kernel.name(), ", ", report::PlaceText(first.consumer()), ": ", first.message(),
+          moves_load ? " Fix: " + report::FixText(first) + "." : "", " [", first.kind(), "]"));
     }
     for (const v1::Replay& replay : kernel.replays()) {
       if (replay.outcome() == v1::Replay::MISMATCHED)
@@ -156,8 +167,12 @@ absl::StatusOr<v1::Report> OfferEdits(const FixFlags& flags, const CheckRequest&
   if (flags.write) {
     if (absl::Status status = Overwrite(*files); !status.ok()) return status;
   } else {
-    for (const auto& [path, file] : *files)
-      std::cout << formats::UnifiedDiff(PatchPath(path), file.original, file.edits);
+    const runner::File& input = request.inputs.front().file;
+    for (const auto& [path, file] : *files) {
+      const bool is_piped = IsPipe(input.name) && path == fs::canonical(input.path);
+      std::cout << formats::UnifiedDiff(is_piped ? path.filename().string() : PatchPath(path), file.original,
+                                        file.edits);
+    }
   }
   const auto counts = [](const v1::Summary& summary) {
     return report::Counted(summary.errors(), "error") + " and " +
@@ -172,17 +187,20 @@ absl::StatusOr<v1::Report> OfferEdits(const FixFlags& flags, const CheckRequest&
 absl::StatusOr<int> Fix(const FixFlags& flags) {
   if (fs::is_directory(flags.check.paths.front()))
     return absl::InvalidArgumentError(flags.check.paths.front() + ": fix takes one file, not a directory");
+  if (flags.write && IsPipe(flags.check.paths.front()))
+    return absl::InvalidArgumentError(flags.check.paths.front() +
+                                      ": --write cannot edit a pipe; leave it out to get a patch");
   absl::StatusOr<CheckRequest> request = MakeCheckRequest(flags.check);
   if (!request.ok()) return request.status();
-  request->options.set_include_listing(IsText(flags.check.paths.front()));
+  request->options.set_include_listing(IsText(request->inputs.front().file.path));
   request->options.set_all_warnings(!flags.errors_only);
   absl::StatusOr<v1::Report> report = CheckLocally(request->inputs, request->options, flags.check.jobs);
   if (!report.ok()) return report.status();
   if (!report::InputErrors(*report).empty()) return PrintReport(*report, {});
 
   const v1::Severity least = flags.errors_only ? v1::ERROR : v1::WARNING;
-  const absl::StatusOr<v1::RepairReply> reply =
-      runner::ProposeRepair(request->inputs.front(), request->options, report->files(0), least);
+  const absl::StatusOr<v1::RepairReply> reply = runner::ProposeRepair(
+      request->inputs.front(), request->options, report->files(0), least, flags.weakest_waits);
   if (!reply.ok()) PrintError(absl::StrCat("cannot work out a repair: ", reply.status().message()));
   const v1::RepairReply& repair = reply.ok() ? *reply : v1::RepairReply::default_instance();
   for (const std::string& note : repair.notes()) PrintError(note);
@@ -197,7 +215,7 @@ absl::StatusOr<int> Fix(const FixFlags& flags) {
   }
   if (report->summary().replays() == 0)
     PrintError("no replay ran, so races in global memory were not looked for");
-  PrintLeftovers(report->files(0), least, !repair.placements().empty());
+  PrintLeftovers(report->files(0), least, repair);
   if (!std::cout.flush()) return absl::InvalidArgumentError("cannot write to standard output");
   return report::ExitStatus(*report);
 }
@@ -205,7 +223,7 @@ absl::StatusOr<int> Fix(const FixFlags& flags) {
 }  // namespace
 
 Command AddFixCommand(CLI::App& app) {
-  CLI::App* parser = app.add_subcommand("fix", "Propose the waits that remove register hazards");
+  CLI::App* parser = app.add_subcommand("fix", "Propose the waits and barriers that remove hazards");
   parser->footer("The exit status is that which check gives once the patch is applied.");
   auto flags = std::make_shared<FixFlags>();
   parser
@@ -215,8 +233,10 @@ Command AddFixCommand(CLI::App& app) {
       ->required();
   parser->add_flag("-w,--write", flags->write, "Edit the source instead of printing a patch");
   parser->add_flag("--errors-only", flags->errors_only, "Leave warnings alone");
+  parser->add_flag("--weakest-waits", flags->weakest_waits,
+                   "Give each consumer the weakest wait that it needs, in place of the fewest edits");
   AddCheckOptions(*parser, flags->check);
-  for (const char* name : {"--format", "--verbose", "--info", "--plan"})
+  for (const char* name : {"--format", "--verbose", "--cause", "--info", "--plan"})
     parser->remove_option(parser->get_option(name));
   return {parser, [flags]() -> absl::StatusOr<int> {
             try {

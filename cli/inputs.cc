@@ -7,9 +7,11 @@
 
 #include "absl/strings/ascii.h"
 #include "cli/mapped_file.h"
+#include "cli/pipes.h"
 #include "cli/siblings.h"
 #include "cli/text_file.h"
 #include "common/base/limits.h"
+#include "common/base/status_macros.h"
 #include "common/base/utf8.h"
 #include "common/formats/references.h"
 
@@ -54,6 +56,7 @@ class Gatherer {
       : include_folders_(include_folders), options_(options) {}
 
   absl::Status Add(const fs::path& path) {
+    if (IsPipe(path)) return AddPipe(path);
     const fs::path real = fs::canonical(path);
     if (fs::is_directory(real)) {
       const bool found = seen_.contains(real) || Walk(path);
@@ -69,7 +72,8 @@ class Gatherer {
       return absl::InvalidArgumentError(path.string() + ": the directory holds no code object" + wanted);
     }
     if (!fs::is_regular_file(real)) {
-      return absl::InvalidArgumentError(path.string() + ": not a regular file; save its contents to one");
+      return absl::InvalidArgumentError(path.string() +
+                                        ": neither a file nor a pipe; save its contents to one");
     }
     named_.insert(real);
     AddFile(path);
@@ -89,6 +93,16 @@ class Gatherer {
   }
 
  private:
+  absl::Status AddPipe(const fs::path& path) {
+    const uint64_t limit =
+        options_.limits().file_bytes() == 0 ? limits::kFileBytes : options_.limits().file_bytes();
+    WAVEGATE_ASSIGN_OR_RETURN(const fs::path copy, SavePipe(path, limit));
+    if (!named_.insert(fs::canonical(copy)).second) return absl::OkStatus();
+    AddFile(copy);
+    inputs_.back().file.name = WithoutInvalidUtf8(path.string());
+    return absl::OkStatus();
+  }
+
   bool MayHaveSolutions(const fs::path& path) const {
     return options_.solutions().empty() || !TensileSiblings(path).empty();
   }

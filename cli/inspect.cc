@@ -47,6 +47,7 @@ Command AddInspectCommand(CLI::App& app) {
                    inspect->mutable_expect());
   add_pattern_flag("--forbid", "Allow this in no kernel: scratch, 'v_div_*'...", inspect->mutable_forbid());
   AddCheckFlags(*parser, *flags);
+  parser->remove_option(parser->get_option("--cause"));
   return {parser, [flags] { return Inspect(*flags); }};
 }
 

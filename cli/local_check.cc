@@ -4,15 +4,17 @@
 
 #include "cli/console.h"
 #include "common/report/assemble.h"
+#include "workers/runner/versions.h"
 
 namespace wavegate::cli {
 
 absl::StatusOr<v1::Report> CheckLocally(std::span<const runner::Input> inputs,
-                                        const v1::CheckOptions& options, int jobs) {
+                                        const v1::CheckOptions& options, int jobs, size_t earlier) {
   ProgressLine line;
   const runner::Settings settings = {.jobs = jobs,
                                      .on_progress = [&](const runner::Progress& now) { line.Update(now); }};
-  auto results = runner::RunAll(inputs, options, settings);
+  auto results = earlier == 0 ? runner::RunAll(inputs, options, settings)
+                              : runner::RunVersions(inputs, earlier, options, settings);
   if (!results.ok()) return results.status();
 
   std::vector<v1::FileReport> files;

@@ -4,6 +4,7 @@
 
 #include "cli/command.h"
 #include "cli/console.h"
+#include "cli/suggestion.h"
 #include "common/report/assemble.h"
 #ifdef WAVEGATE_SERVICE
 #include "cli/service/commands.h"
@@ -30,7 +31,8 @@ int main(int argc, char** argv) {
   } catch (const CLI::Success& help) {
     return app.exit(help);
   } catch (const CLI::ParseError& error) {
-    cli::PrintError(std::string(error.what()) + " (see --help)");
+    const std::string hint = cli::SuggestSpelling(app, {argv + 1, argv + argc});
+    cli::PrintError((hint.empty() ? error.what() : hint) + " (see --help)");
     return kExitBadInput;
   }
   for (const cli::Command& command : commands) {

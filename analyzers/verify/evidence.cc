@@ -4,9 +4,11 @@
 #include <array>
 
 #include "absl/strings/str_cat.h"
+#include "analyzers/verify/diagnosis.h"
 #include "analyzers/verify/excerpt.h"
 #include "analyzers/verify/fingerprint.h"
 #include "analyzers/verify/lds_causes.h"
+#include "analyzers/verify/lineage.h"
 #include "analyzers/verify/locator.h"
 #include "analyzers/verify/message.h"
 #include "common/base/fail_on.h"
@@ -98,19 +100,23 @@ void WriteOccurrence(const Finding& finding, uint32_t dispatch, v1::Finding& wri
   out.set_producer_wave(occurrence.producer.wave);
 }
 
-// Admits a fixed number of findings: the gravest, and of equally grave ones those that are offered first.
+// The gravest findings rank highest, and of equally grave ones those that stand for an edit.
+size_t RankOf(const Finding& finding, const Diagnosis& diagnosis) {
+  return 2 * static_cast<size_t>(finding.severity) + (diagnosis.Leads(finding) ? 1 : 0);
+}
+
+// Admits a fixed number of findings: the highest in rank, and within a rank those that are offered first.
 class Quota {
  public:
-  using Counts = std::array<size_t, 3>;  // By severity.
+  using Counts = std::array<size_t, 6>;  // By rank.
 
   Quota(const Counts& counts, size_t most) {
-    for (size_t severity = counts.size(); severity-- > 0; most -= left_[severity]) {
-      left_[severity] = std::min(most, counts[severity]);
-    }
+    for (size_t rank = counts.size(); rank-- > 0; most -= left_[rank])
+      left_[rank] = std::min(most, counts[rank]);
   }
 
-  bool Admit(Severity severity) {
-    size_t& left = left_[static_cast<size_t>(severity)];
+  bool Admit(size_t rank) {
+    size_t& left = left_[rank];
     if (left == 0) return false;
     --left;
     return true;
@@ -198,9 +204,18 @@ std::vector<Evidence::Merged> Evidence::OnePerCause() const {
 }
 
 void Evidence::WriteFindings(v1::KernelReport& report) const {
-  const std::vector<Merged> findings = OnePerCause();
+  std::vector<Merged> findings = OnePerCause();
+  std::vector<Finding*> own;
+  std::vector<const Finding*> with_pairs;
+  for (Merged& merged : findings) {
+    own.push_back(&merged.finding);
+    with_pairs.insert(with_pairs.end(), merged.pairs.begin(), merged.pairs.end());
+    if (merged.pairs.empty()) with_pairs.push_back(&merged.finding);
+  }
+  const Diagnosis diagnosis(graph_, static_options_, own);
+  Lineages lineages(graph_, with_pairs);
   Quota::Counts counts{};
-  for (const Merged& merged : findings) ++counts[static_cast<size_t>(merged.finding.severity)];
+  for (const Merged& merged : findings) ++counts[RankOf(merged.finding, diagnosis)];
   Quota listed(counts, kMostFindings);
   Quota excerpted(counts, kMostExcerpts);
   Severity gravest_unlisted = Severity::kInfo;
@@ -210,22 +225,25 @@ void Evidence::WriteFindings(v1::KernelReport& report) const {
   const Excerpter excerpter(program_);
   for (const Merged& merged : findings) {
     const Finding& finding = merged.finding;
-    if (!listed.Admit(finding.severity)) {
+    if (!listed.Admit(RankOf(finding, diagnosis))) {
       gravest_unlisted = std::max(gravest_unlisted, finding.severity);
       continue;
     }
     v1::Finding& out = *report.add_findings();
     WriteClaim(finding, locator, out);
+    diagnosis.Write(finding, locator, out);
     out.set_fingerprint(fingerprinter.Fingerprint(finding));
+    *out.mutable_lineage() = lineages.Of(merged.pairs.empty() ? finding : *merged.pairs.front());
     for (size_t i = 0; merged.pairs.size() > 1 && i < merged.pairs.size(); ++i) {
       v1::Finding::Pair& pair = *out.add_pairs();
       pair.set_fingerprint(fingerprinter.Fingerprint(*merged.pairs[i]));
       *pair.mutable_producer() = locator.At(*merged.pairs[i]->producer);
       *pair.mutable_consumer() = locator.At(merged.pairs[i]->consumer);
+      *pair.mutable_lineage() = lineages.Of(*merged.pairs[i]);
     }
     const Excerpt excerpt = excerpter.Make(finding);
     if (excerpt.existing_wait) *out.mutable_existing_wait() = locator.At(*excerpt.existing_wait);
-    if (excerpted.Admit(finding.severity)) {
+    if (excerpted.Admit(RankOf(finding, diagnosis))) {
       WriteExcerpt(excerpt, locator, out);
       WriteCounter(excerpt, program_, out);
     }

@@ -1,6 +1,6 @@
 // Merges what the analyses found in one kernel, and writes it into the kernel's report.
 //
-//   Evidence evidence(code_object, program, options, &lds);
+//   Evidence evidence(code_object, graph, options, static_options, &lds);
 //   evidence.AddStatic(waits::RunStaticPass(program, {}));
 //   evidence.AddReplays(replayer.Replay(...));
 //   evidence.WriteTo(report);
@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "analyzers/input/object/code_object.h"
+#include "analyzers/static/waits/static_pass.h"
 #include "analyzers/verify/executions.h"
 #include "analyzers/verify/finding/finding.h"
 #include "analyzers/verify/lds_check.h"
@@ -31,9 +32,14 @@ class Evidence {
   static constexpr size_t kMostGaps = 50;
 
   // The arguments must outlive it. `lds` is null where LDS is not checked.
-  Evidence(const object::CodeObject& code_object, const isa::Program& program,
-           const v1::CheckOptions& options, const LdsCheck* lds)
-      : code_object_(code_object), program_(program), options_(options), lds_(lds) {}
+  Evidence(const object::CodeObject& code_object, const cfg::Graph& graph, const v1::CheckOptions& options,
+           const waits::StaticOptions& static_options, const LdsCheck* lds)
+      : code_object_(code_object),
+        graph_(graph),
+        program_(*graph.program),
+        options_(options),
+        static_options_(static_options),
+        lds_(lds) {}
 
   void AddStatic(finding::Findings found);
   void AddReplays(KernelReplays replays);
@@ -61,8 +67,10 @@ class Evidence {
   void WriteGaps(v1::KernelReport& report) const;
 
   const object::CodeObject& code_object_;
+  const cfg::Graph& graph_;
   const isa::Program& program_;
   const v1::CheckOptions& options_;
+  const waits::StaticOptions static_options_;
   const LdsCheck* const lds_;
   std::map<finding::Key, Merged> findings_;
   std::set<std::tuple<std::optional<isa::InstructionIndex>, std::string, finding::Cause>> gaps_;

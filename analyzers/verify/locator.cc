@@ -1,6 +1,7 @@
 #include "analyzers/verify/locator.h"
 
 #include "absl/strings/str_cat.h"
+#include "common/base/branch_text.h"
 
 namespace wavegate::verify {
 
@@ -9,6 +10,11 @@ v1::Location Locator::At(isa::InstructionIndex index) const {
   v1::Location location;
   location.set_address(absl::StrCat("0x", absl::Hex(code_object.PrintedAddress(address))));
   location.set_text(program[index].text);
+  if (program[index].HasBranchOffset()) {
+    const uint64_t target =
+        code_object.PrintedAddress(program.AddressAfter(index) + program[index].branch_offset);
+    location.set_text(BranchText(location.text(), absl::StrCat("0x", absl::Hex(target))));
+  }
   if (code_object.source_map == nullptr) return location;
   const std::vector<object::SourceLine> lines = code_object.source_map->Find(address);
   if (lines.empty()) return location;

@@ -3,7 +3,6 @@
 #include <fnmatch.h>
 
 #include <algorithm>
-#include <map>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -24,6 +23,7 @@
 #include "common/base/gaps.h"
 #include "common/base/limits.h"
 #include "common/base/status_macros.h"
+#include "common/base/target_names.h"
 
 namespace wavegate::verify {
 namespace {
@@ -43,7 +43,7 @@ object::Limit Overridden(object::Limit limit, uint64_t setting) {
 absl::StatusOr<object::OpenOptions> ToOpenOptions(const v1::CheckOptions& options) {
   object::OpenOptions open;
   if (!options.arch().empty()) {
-    const absl::StatusOr<isa::Target> arch = isa::ParseTarget(options.arch());
+    const absl::StatusOr<isa::Target> arch = isa::ParseTarget(TargetMeant(options.arch()));
     if (!arch.ok()) return arch.status();
     open.arch = *arch;
   }
@@ -157,6 +157,11 @@ class FileVerifier : public Verifier {
     return file_sha256_;
   }
 
+  std::vector<LaunchedWorkgroup> Workgroups(const CodeObject& code_object, const Kernel& kernel) {
+    return replayer_ ? replayer_->Workgroups(code_object, kernel) : std::vector<LaunchedWorkgroup>();
+  }
+
+  repair::Checks ChecksFor(const CodeObject& code_object, const Kernel& kernel);
   absl::Status Analyze(const CodeObject& code_object, const Kernel& kernel, int threads,
                        const Interim& before_replay, v1::KernelReport& report);
   KernelReplays Replay(const CodeObject& code_object, const Kernel& kernel, const isa::Program& program,
@@ -215,7 +220,7 @@ absl::Status FileVerifier::Analyze(const CodeObject& code_object, const Kernel& 
   const cfg::Graph graph = cfg::BuildGraph(program, /*is_snippet=*/!kernel.has_descriptor);
   std::optional<LdsCheck> lds;
   if (kernel.has_descriptor) lds.emplace(kernel, graph);
-  Evidence evidence(code_object, program, options_, lds ? &*lds : nullptr);
+  Evidence evidence(code_object, graph, options_, ToStaticOptions(options_, kernel), lds ? &*lds : nullptr);
   for (const uint64_t address : code_object.OmissionsIn(kernel)) {
     evidence.AddGap({finding::Cause::kCodeLeftOut, "the listing leaves out code after this instruction",
                      program.IndexOf(address)});
@@ -224,8 +229,7 @@ absl::Status FileVerifier::Analyze(const CodeObject& code_object, const Kernel& 
     report.add_analyses(v1::STATIC);
     evidence.AddStatic(waits::RunStaticPass(graph, ToStaticOptions(options_, kernel)));
     if (lds && lds->HasAccesses()) {
-      evidence.AddStatic({lds->Run(options_, replayer_ ? replayer_->Workgroups(code_object, kernel)
-                                                       : std::vector<LaunchedWorkgroup>())});
+      evidence.AddStatic({lds->Run(options_, Workgroups(code_object, kernel))});
     }
   }
   if (options_.only() != v1::STATIC) {
@@ -291,27 +295,34 @@ v1::KnownKernel FileVerifier::Move(size_t index, v1::KnownKernel known) {
   return known;
 }
 
+repair::Checks FileVerifier::ChecksFor(const CodeObject& code_object, const Kernel& kernel) {
+  repair::Checks checks = {.options = ToStaticOptions(options_, kernel)};
+  if (!kernel.has_descriptor) return checks;
+  checks.lds = [this, &kernel, launches = Workgroups(code_object, kernel)](const cfg::Graph& graph) {
+    LdsCheck lds(kernel, graph);
+    finding::Findings found;
+    if (lds.HasAccesses()) found.findings = lds.Run(options_, launches);
+    if (std::optional<finding::Gap> gap = lds.Gap(Executions())) found.gaps.push_back(*std::move(gap));
+    return found;
+  };
+  return checks;
+}
+
 v1::RepairReply FileVerifier::Repair(const v1::RepairRequest& request) {
   v1::RepairReply reply;
-  repair::Job job = {.file = file_, .siblings = siblings_, .open_options = *ToOpenOptions(options_)};
-  std::map<size_t, const v1::RepairRequest::Kernel*> wishes;
-  job.filter = [&](size_t kernel, const isa::Program& program, std::vector<finding::Finding>& findings) {
-    KeepRepairable(*wishes.at(kernel), request.least_severity(), program, findings);
-  };
+  repair::Job job = {
+      .file = file_, .siblings = siblings_, .open_options = *ToOpenOptions(options_), .aim = AimOf(request)};
   for (const v1::RepairRequest::Kernel& wish : request.kernels()) {
     if (IsUnread(wish.index())) continue;
     const Selection selection = selected_[wish.index()];
     if (!input_.Load(selection.code_object).ok()) continue;
     const CodeObject& code_object = input_.code_objects()[selection.code_object];
     const Kernel& kernel = code_object.kernels[selection.kernel];
-    job.static_options = ToStaticOptions(options_, kernel);
-    job.kernels.push_back(selection.kernel);
-    wishes[selection.kernel] = &wish;
-    if (input_.is_assembly()) continue;
     const isa::Program program = programs_.Build(code_object, kernel);
-    std::vector<finding::Finding> findings = waits::RunStaticPass(program, job.static_options).findings;
-    job.filter(selection.kernel, program, findings);
-    AddPlacements(wish.index(), {code_object, program}, findings, reply);
+    const cfg::Graph graph = cfg::BuildGraph(program, /*is_snippet=*/!kernel.has_descriptor);
+    KernelRepair repair(request, wish, graph, ChecksFor(code_object, kernel));
+    job.kernels[selection.kernel] = repair.checks();
+    if (!input_.is_assembly()) repair.AddPlacements({code_object, program}, reply);
   }
   if (input_.is_assembly()) AddEdits(job, reply);
   return reply;

@@ -147,6 +147,8 @@ void AddJobQueries(Family job) {
   AddEnumFlag(findings.parser, "--severity", "Only findings of this severity", findings.request,
               &v1::ListFindingsRequest::set_severity);
   findings.parser.add_option("--kind", *findings.request.mutable_kind(), "Only findings of this kind");
+  findings.parser.add_option("--cause", *findings.request.mutable_cause(), "Only findings of this cause")
+      ->type_name("ID");
 
   job.Add("artifacts", "List what can be downloaded",
           AskOnce<v1::ListArtifactsResponse, v1::ListArtifactsRequest>);

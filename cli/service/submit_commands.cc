@@ -63,12 +63,8 @@ absl::StatusOr<int> FollowNew(Submitter& submitter, const v1::Job& job, const Su
 // The baseline is a job of its own, so that history does not credit its kernels to the labels. It ends first,
 // so that the kernels which have not changed are in the cache.
 absl::StatusOr<v1::Report> CheckBothSides(Submitter& submitter, const SubmitFlags& flags,
-                                          std::span<const runner::Input> inputs,
+                                          std::span<const runner::Input> inputs, size_t earlier,
                                           const v1::CheckOptions& options) {
-  WAVEGATE_ASSIGN_OR_RETURN(const std::vector<runner::Input> earlier,
-                            InputsFor({flags.baseline}, flags.check, options));
-  if (earlier.size() >= inputs.size())
-    return absl::AbortedError(flags.baseline + " changed while it was being read");
   v1::CreateJobRequest request = flags.request;
   *request.mutable_options() = options;
   v1::CreateJobRequest unlabelled = request;
@@ -79,12 +75,11 @@ absl::StatusOr<v1::Report> CheckBothSides(Submitter& submitter, const SubmitFlag
   if (!request.request_id().empty())
     unlabelled.set_request_id(Sha256::Of("baseline of " + request.request_id()));
 
-  WAVEGATE_ASSIGN_OR_RETURN(const v1::Job baseline,
-                            submitter.Create(inputs.first(earlier.size()), unlabelled));
+  WAVEGATE_ASSIGN_OR_RETURN(const v1::Job baseline, submitter.Create(inputs.first(earlier), unlabelled));
   std::cerr << "baseline job " << baseline.id() << '\n';
   WAVEGATE_ASSIGN_OR_RETURN(v1::Report both, AwaitReport(submitter, baseline.id()));
   (*request.mutable_labels())["baseline_job"] = baseline.id();
-  WAVEGATE_ASSIGN_OR_RETURN(const v1::Job job, submitter.Create(inputs.subspan(earlier.size()), request));
+  WAVEGATE_ASSIGN_OR_RETURN(const v1::Job job, submitter.Create(inputs.subspan(earlier), request));
   std::cerr << "job " << job.id() << '\n';
   if (flags.pull_request.given())
     WAVEGATE_RETURN_IF_ERROR(AttachJob(submitter, flags.pull_request, baseline.id(), job));
@@ -103,8 +98,8 @@ absl::StatusOr<int> Submit(Submitter& submitter, const SubmitFlags& given) {
   }
   if (!flags.baseline.empty()) {
     return Diff({flags.check, flags.baseline},
-                [&](std::span<const runner::Input> inputs, const v1::CheckOptions& options) {
-                  return CheckBothSides(submitter, flags, inputs, options);
+                [&](std::span<const runner::Input> inputs, size_t earlier, const v1::CheckOptions& options) {
+                  return CheckBothSides(submitter, flags, inputs, earlier, options);
                 });
   }
   WAVEGATE_ASSIGN_OR_RETURN(const CheckRequest check, MakeCheckRequest(flags.check));

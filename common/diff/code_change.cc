@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "common/base/branch_text.h"
+
 namespace wavegate::diff {
 namespace {
 
@@ -15,6 +17,12 @@ v1::Location LocationOf(const v1::Listing& listing, int index) {
   v1::Location at;
   at.set_address(AddressAt(listing, index));
   at.set_text(FormAt(listing, index).text());
+  const auto target = listing.targets().find(index);
+  // Other instructions have a target too, if they compute an address from the program counter.
+  if (target != listing.targets().end() &&
+      (at.text().starts_with("s_branch") || at.text().starts_with("s_cbranch") ||
+       at.text().starts_with("s_call")))
+    at.set_text(BranchText(at.text(), AddressAt(listing, target->second)));
   if (!listing.lines().empty()) at.set_line(listing.lines(index));
   return at;
 }

@@ -8,6 +8,8 @@
 #include "common/diff/code_change.h"
 #include "common/diff/finding_changes.h"
 #include "common/diff/recheck.h"
+#include "common/report/causes.h"
+#include "common/report/kind_texts.h"
 
 namespace wavegate::diff {
 namespace {
@@ -33,17 +35,20 @@ void DescribeSide(const KernelVersion& version, Change::Side& side) {
 }
 
 std::vector<v1::ShapeChange::Side> RowsOf(const v1::KernelReport& kernel) {
-  std::map<std::string, v1::Severity> severities;
-  for (const v1::Finding& finding : kernel.findings()) {
-    if (finding.suppression_reason().empty()) severities[finding.fingerprint()] = finding.severity();
+  std::map<std::string, const v1::Finding*> findings;
+  for (const v1::Finding* finding : report::OpenFindings(kernel)) {
+    if (finding->severity() != v1::INFO) findings[finding->fingerprint()] = finding;
   }
   std::vector<v1::ShapeChange::Side> rows;
   for (const v1::Replay& replay : kernel.replays()) {
     v1::ShapeChange::Side& row = rows.emplace_back();
     *row.mutable_replay() = replay;
     for (const std::string& fingerprint : replay.fingerprints()) {
-      row.set_errors(row.errors() + (severities[fingerprint] == v1::ERROR ? 1 : 0));
-      row.set_warnings(row.warnings() + (severities[fingerprint] == v1::WARNING ? 1 : 0));
+      const auto found = findings.find(fingerprint);
+      if (found == findings.end()) continue;
+      row.set_errors(row.errors() + (found->second->severity() == v1::ERROR ? 1 : 0));
+      row.set_warnings(row.warnings() + (found->second->severity() == v1::WARNING ? 1 : 0));
+      row.set_races(row.races() + (report::IsRace(found->second->kind()) ? 1 : 0));
     }
   }
   return rows;
@@ -128,6 +133,7 @@ v1::Report WithoutKernels(const v1::Report& report) {
   v1::Report outline;
   outline.set_verdict(report.verdict());
   *outline.mutable_summary() = report.summary();
+  *outline.mutable_errors() = report.errors();
   outline.set_engine_version(report.engine_version());
   *outline.mutable_stale_suppressions() = report.stale_suppressions();
   for (const v1::FileReport& whole : report.files()) {
@@ -154,9 +160,35 @@ void Tally(const Change& change, v1::ComparisonSummary& summary) {
   summary.set_new_findings(summary.new_findings() + Count(change, v1::FindingChange::NEW));
   summary.set_fixed_findings(summary.fixed_findings() + Count(change, v1::FindingChange::FIXED));
   summary.set_unchanged_findings(summary.unchanged_findings() + Count(change, v1::FindingChange::UNCHANGED));
+  const auto errors = [&](v1::FindingChange::State state) { return Count(change, state, v1::ERROR); };
+  const auto warnings = [&](v1::FindingChange::State state) {
+    return Count(change, state, v1::WARNING) - errors(state);
+  };
+  summary.set_new_errors(summary.new_errors() + errors(v1::FindingChange::NEW));
+  summary.set_fixed_errors(summary.fixed_errors() + errors(v1::FindingChange::FIXED));
+  summary.set_unchanged_errors(summary.unchanged_errors() + errors(v1::FindingChange::UNCHANGED));
+  summary.set_new_warnings(summary.new_warnings() + warnings(v1::FindingChange::NEW));
+  summary.set_fixed_warnings(summary.fixed_warnings() + warnings(v1::FindingChange::FIXED));
+  summary.set_unchanged_warnings(summary.unchanged_warnings() + warnings(v1::FindingChange::UNCHANGED));
   summary.set_new_mismatches(summary.new_mismatches() +
                              std::ranges::count_if(change.shapes(), IsNewMismatch));
   summary.set_inconclusive(summary.inconclusive() + (change.doubts().empty() ? 0 : 1));
+}
+
+void ListCauses(const v1::Comparison& comparison, v1::FindingChange::State state,
+                google::protobuf::RepeatedPtrField<v1::Cause>& causes) {
+  report::CauseList list;
+  for (int position = 0; position < comparison.kernels_size(); ++position) {
+    const Change& change = comparison.kernels(position);
+    std::vector<const v1::Finding*> findings;
+    for (const v1::FindingChange& entry : change.findings()) {
+      if (entry.state() == state && entry.finding().suppression_reason().empty())
+        findings.push_back(&entry.finding());
+    }
+    const Change::Side& side = state == v1::FindingChange::NEW ? change.after() : change.before();
+    list.Add(side.file(), side.kernel(), position, findings);
+  }
+  std::move(list).WriteTo(causes);
 }
 
 bool IsRefused(const v1::FileReport& file) { return !file.error().empty(); }
@@ -205,8 +237,10 @@ v1::Comparison Summarize(const v1::Report& before, const v1::Report& after, std:
     Tally(change, summary);
     *comparison.add_kernels() = std::move(change);
   }
-  const bool complete = summary.inconclusive() == 0 && after.summary().kernels() > 0 &&
-                        std::ranges::none_of(before.files(), IsRefused) &&
+  ListCauses(comparison, v1::FindingChange::NEW, *comparison.mutable_new_causes());
+  ListCauses(comparison, v1::FindingChange::FIXED, *comparison.mutable_fixed_causes());
+  const bool complete = summary.inconclusive() == 0 && after.errors().empty() &&
+                        after.summary().kernels() > 0 && std::ranges::none_of(before.files(), IsRefused) &&
                         std::ranges::none_of(after.files(), IsRefused);
   comparison.set_verdict(fails ? v1::HAZARD : complete ? v1::CLEAN : v1::INCONCLUSIVE);
   return comparison;

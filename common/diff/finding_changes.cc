@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "common/diff/matching.h"
 #include "common/diff/recheck.h"
 
 namespace wavegate::diff {
@@ -24,51 +25,15 @@ Addresses EarlierAddresses(const AlignedCode& code) {
   return addresses;
 }
 
-// What is matched: a finding, or one pair of an LDS race that has several.
-struct Item {
-  const v1::Finding* finding;
-  const v1::Location* producer;
-  const v1::Location* consumer;
-  const std::string* fingerprint;
-  // The other version's.
-  const Item* partner = nullptr;
-};
-
 // Those of one finding are adjacent.
-std::vector<Item> ItemsOf(const v1::KernelReport& kernel) {
-  std::vector<Item> items;
-  for (const v1::Finding& finding : kernel.findings()) {
-    if (finding.pairs().empty())
-      items.push_back({&finding, &finding.producer(), &finding.consumer(), &finding.fingerprint()});
-    for (const v1::Finding::Pair& pair : finding.pairs())
-      items.push_back({&finding, &pair.producer(), &pair.consumer(), &pair.fingerprint()});
-  }
-  return items;
+std::vector<Claim> ClaimsOf(const v1::KernelReport& kernel) {
+  std::vector<Claim> claims;
+  for (const v1::Finding& finding : kernel.findings()) AddClaims(finding, claims);
+  return claims;
 }
 
-struct Matcher {
-  template <typename EarlierKey, typename LaterKey>
-  void MatchBy(const EarlierKey& earlier_key, const LaterKey& later_key) {
-    std::multimap<std::string, Item*> open;
-    for (Item& item : before) {
-      if (item.partner == nullptr) open.emplace(earlier_key(item), &item);
-    }
-    for (Item& item : after) {
-      if (item.partner != nullptr) continue;
-      const auto [found, end] = open.equal_range(later_key(item));
-      if (found == end) continue;
-      item.partner = found->second;
-      found->second->partner = &item;
-      open.erase(found);
-    }
-  }
-
-  std::vector<Item> before;
-  std::vector<Item> after;
-};
-
 // The finding, with only some of its pairs. It keeps its fingerprint, by which the report and triage know it.
-v1::Finding PartOf(const std::vector<const Item*>& items) {
+v1::Finding PartOf(const std::vector<const Claim*>& items) {
   v1::Finding part = *items[0]->finding;
   if (std::ssize(items) >= part.pairs_size()) return part;
   if (*items[0]->fingerprint != part.fingerprint()) {
@@ -82,23 +47,24 @@ v1::Finding PartOf(const std::vector<const Item*>& items) {
     part.clear_resource();
   }
   part.clear_pairs();
-  for (const Item* item : items) {
+  for (const Claim* item : items) {
     v1::Finding::Pair& pair = *part.add_pairs();
     pair.set_fingerprint(*item->fingerprint);
     *pair.mutable_producer() = *item->producer;
     *pair.mutable_consumer() = *item->consumer;
+    *pair.mutable_lineage() = *item->lineage;
   }
   return part;
 }
 
 // Adds each finding once for every state that `state_of` gives some item of it.
 template <typename StateOf>
-void AddChanges(const std::vector<Item>& items, const StateOf& state_of, v1::KernelChange& change) {
+void AddChanges(const std::vector<Claim>& items, const StateOf& state_of, v1::KernelChange& change) {
   for (auto item = items.begin(); item != items.end();) {
-    std::map<v1::FindingChange::State, std::vector<const Item*>> by_state;
+    std::map<v1::FindingChange::State, std::vector<const Claim*>> by_state;
     for (const v1::Finding* finding = item->finding; item != items.end() && item->finding == finding;
          ++item) {
-      if (const std::optional<v1::FindingChange::State> state = state_of(*item))
+      if (const std::optional<v1::FindingChange::State> state = state_of(item - items.begin()))
         by_state[*state].push_back(&*item);
     }
     for (const auto& [state, alike] : by_state) {
@@ -144,40 +110,47 @@ void CompareFindings(const KernelPair& pair, const v1::CheckOptions& options, co
                      v1::KernelChange& change) {
   const v1::KernelReport& before = pair.before.KernelOrEmpty();
   const v1::KernelReport& after = pair.after.KernelOrEmpty();
-  Matcher matcher{ItemsOf(before), ItemsOf(after)};
+  const std::vector<Claim> old_claims = ClaimsOf(before);
+  const std::vector<Claim> new_claims = ClaimsOf(after);
+  Matcher matcher(old_claims, new_claims);
   if (code != nullptr && !before.findings().empty() && !after.findings().empty()) {
     const Addresses addresses = EarlierAddresses(*code);
     const auto earlier = [&](const v1::Location* at) {
       return addresses.contains(at->address()) ? addresses.at(at->address()) : "new";
     };
     matcher.MatchBy(
-        [](const Item& item) {
+        [](const Claim& item) {
           return item.finding->kind() + " " + item.producer->address() + " " + item.consumer->address();
         },
-        [&](const Item& item) {
+        [&](const Claim& item) {
           return item.finding->kind() + " " + earlier(item.producer) + " " + earlier(item.consumer);
         });
   }
-  const auto fingerprint = [](const Item& item) { return *item.fingerprint; };
-  matcher.MatchBy(fingerprint, fingerprint);
-  const auto texts = [](const Item& item) {
+  matcher.Match();
+  const auto texts = [](const Claim& item) {
     return item.finding->kind() + "\n" + item.producer->text() + "\n" + item.consumer->text();
   };
-  matcher.MatchBy(texts, texts);
+  const auto code_of = [](const std::vector<Claim>& claims) {
+    return claims.empty() ? "" : claims[0].lineage->code();
+  };
+  if (code_of(old_claims).empty() || code_of(old_claims) != code_of(new_claims))
+    matcher.MatchBy(texts, texts);
 
-  const auto later_state = [](const Item& item) {
+  const auto later_state = [&](size_t index) {
+    const std::optional<size_t> partner = matcher.PartnerOfLater(index);
     const bool is_new =
-        item.partner == nullptr || item.finding->severity() > item.partner->finding->severity();
+        !partner || new_claims[index].finding->severity() > old_claims[*partner].finding->severity();
     return is_new ? v1::FindingChange::NEW : v1::FindingChange::UNCHANGED;
   };
-  AddChanges(matcher.after, later_state, change);
-  if (std::ranges::count(matcher.before, nullptr, &Item::partner) == 0) return;
-  const Recheck recheck(pair, options);
-  const auto earlier_state = [&](const Item& item) -> std::optional<v1::FindingChange::State> {
-    if (item.partner != nullptr) return std::nullopt;
-    return recheck.Covers(*item.finding) ? v1::FindingChange::FIXED : v1::FindingChange::NOT_RECHECKED;
+  AddChanges(new_claims, later_state, change);
+  std::optional<Recheck> recheck;
+  const auto earlier_state = [&](size_t index) -> std::optional<v1::FindingChange::State> {
+    if (matcher.PartnerOfEarlier(index)) return std::nullopt;
+    if (!recheck) recheck.emplace(pair, options);
+    return recheck->Covers(*old_claims[index].finding) ? v1::FindingChange::FIXED
+                                                       : v1::FindingChange::NOT_RECHECKED;
   };
-  AddChanges(matcher.before, earlier_state, change);
+  AddChanges(old_claims, earlier_state, change);
 }
 
 }  // namespace wavegate::diff

@@ -13,9 +13,8 @@ struct AlignedCode {
   Alignment alignment;
 };
 
-// Matches findings by fingerprint. A fingerprint counts the copies of its instructions that come before
-// them, so with `code`, which may be null, two findings on the same instructions match in any case.
-// Those that are left match if their kinds and instructions read alike.
+// Matches findings as matching.h does. With `code`, which may be null, two findings on the same instructions
+// match in any case. If more than waits has changed, those that are left match if they read alike.
 void CompareFindings(const KernelPair& pair, const v1::CheckOptions& options, const AlignedCode* code,
                      v1::KernelChange& change);
 

@@ -42,7 +42,9 @@ struct SideOptions {
   OptionsOfFile after;
 };
 
-// Pairs by name, then by code, then by findings in common, and last the two that remain in a pair of files.
+// Pairs by name, then by code, then by the tokens of their names that both sides know, then by findings in
+// common, and last the two that remain in a pair of files. Only the same code pairs kernels whose names have
+// different tiles.
 // Every kernel is in one pair: those of `after` in its order, then those that were removed.
 std::vector<KernelPair> PairKernels(const v1::Report& before, const v1::Report& after,
                                     const Roots& roots = {}, const SideOptions& options = {});

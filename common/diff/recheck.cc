@@ -12,6 +12,7 @@
 #include "absl/strings/str_split.h"
 #include "common/base/crypto.h"
 #include "common/base/fail_on.h"
+#include "common/base/target_names.h"
 #include "common/base/text.h"
 #include "common/kinds/gap_causes.h"
 
@@ -139,8 +140,8 @@ bool Run::WouldFind(const v1::Finding& finding, const Checks& found_by) const {
 
 bool WouldSelect(const v1::CheckOptions& options, const std::string& name, const std::string& arch) {
   const auto matches = [&](const std::string& glob) { return fnmatch(glob.c_str(), name.c_str(), 0) == 0; };
-  return options.solutions().empty() &&
-         (options.arch().empty() || options.arch() == arch || options.arch() == Processor(arch)) &&
+  const std::string wanted = TargetMeant(options.arch());
+  return options.solutions().empty() && (wanted.empty() || wanted == arch || wanted == Processor(arch)) &&
          (options.kernels().empty() || std::ranges::any_of(options.kernels(), matches));
 }
 

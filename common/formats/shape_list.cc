@@ -64,6 +64,19 @@ bool OpensList(const std::string& text) {
   return std::ranges::all_of(name, [](char c) { return absl::ascii_isalpha(c) || c == '_'; });
 }
 
+// Whether a cell reads "Total", as the one that heads a row of sums does.
+bool IsTotalRow(const std::string& text) {
+  const std::vector<std::string> cells =
+      absl::StrSplit(absl::AsciiStrToLower(text), absl::ByAnyChar(",;|\t"));
+  return !IsToolLine(text) && std::ranges::any_of(cells, [](const std::string& cell) {
+    const std::vector<std::string> words = absl::StrSplit(cell, absl::ByAnyChar(" \"*:"), absl::SkipEmpty());
+    const size_t first = !words.empty() && words[0] == "grand" ? 1 : 0;
+    const bool is_label =
+        first + 1 == words.size() || (first + 1 < words.size() && !absl::ascii_isalpha(words[first + 1][0]));
+    return is_label && (words[first] == "total" || words[first] == "totals" || words[first] == "subtotal");
+  });
+}
+
 // Leaves out comments and empty rows. A backslash or a spreadsheet's open quote continues a line.
 std::vector<Line> SplitLines(const std::string& text) {
   const std::vector<std::string> physical =
@@ -214,6 +227,7 @@ absl::StatusOr<std::vector<v1::Shape>> ParseShapeList(const std::string& file_na
       table = Table::FromHeader(line.text);
       continue;
     }
+    if (IsTotalRow(line.text)) continue;
     const bool is_row = table && !IsToolLine(line.text);
     const absl::StatusOr<v1::Shape> shape = is_row ? table->ParseRow(line.text) : ParseShape(line.text);
     const bool is_title = has_table && !table && !has_results;

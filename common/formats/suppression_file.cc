@@ -10,7 +10,7 @@ namespace {
 
 v1::Suppression ParseEntry(const YAML::Node& node) {
   std::map<std::string, std::string> values;
-  const yaml::Fields fields(node, "the entry", {"fingerprint", "kernel", "kind", "reason"});
+  const yaml::Fields fields(node, "the entry", {"fingerprint", "cause", "kernel", "kind", "reason"});
   for (const auto& [name, value] : fields.entries()) {
     const std::string& key = name.Scalar();
     values[key] = std::string(absl::StripAsciiWhitespace(value.Scalar()));
@@ -18,11 +18,12 @@ v1::Suppression ParseEntry(const YAML::Node& node) {
     if (values[key].empty()) yaml::Fail(node, "'" + key + "' needs one line of text");
   }
   fields.Required("reason");
-  if (!values.contains("fingerprint") && !values.contains("kernel")) {
-    yaml::Fail(node, "the entry needs a 'fingerprint' or a 'kernel'");
+  if (!values.contains("fingerprint") && !values.contains("cause") && !values.contains("kernel")) {
+    yaml::Fail(node, "the entry needs a 'fingerprint', a 'cause' or a 'kernel'");
   }
   v1::Suppression entry;
   entry.set_fingerprint(absl::AsciiStrToLower(values["fingerprint"]));
+  entry.set_cause(absl::AsciiStrToLower(values["cause"]));
   entry.set_kernel(values["kernel"]);
   entry.set_kind(values["kind"]);
   entry.set_reason(values["reason"]);
@@ -57,6 +58,7 @@ std::string FormatSuppressions(const v1::CheckOptions& options) {
   for (const v1::Suppression& entry : options.suppressions()) {
     YAML::Node item;
     if (!entry.fingerprint().empty()) item["fingerprint"] = entry.fingerprint();
+    if (!entry.cause().empty()) item["cause"] = entry.cause();
     if (!entry.kernel().empty()) item["kernel"] = entry.kernel();
     if (!entry.kind().empty()) item["kind"] = entry.kind();
     item["reason"] = entry.reason();

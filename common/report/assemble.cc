@@ -1,5 +1,7 @@
 #include "common/report/assemble.h"
 
+#include <fnmatch.h>
+
 #include <algorithm>
 #include <set>
 #include <utility>
@@ -8,6 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "common/base/fail_on.h"
 #include "common/base/gaps.h"
+#include "common/report/causes.h"
 #include "common/report/checked.h"
 #include "common/report/suppress.h"
 
@@ -107,8 +110,15 @@ v1::Report Assemble(std::vector<v1::FileReport> files, const v1::CheckOptions& o
                     std::string engine_version, const Excuse& excuse) {
   v1::Report report;
   report.set_engine_version(std::move(engine_version));
-  for (v1::FileReport& file : files) *report.add_files() = std::move(file);
+  for (v1::FileReport& file : files) {
+    for (v1::KernelReport& kernel : *file.mutable_kernels()) NameCauses(kernel);
+    *report.add_files() = std::move(file);
+  }
   Suppress(options, excuse, report);
+  ListCauses(report);
+  if (options.kernels_must_match()) {
+    for (std::string& error : UnmatchedGlobs(options, {&report})) report.add_errors(std::move(error));
+  }
   RefuseMissingSolutions(options, report);
 
   const bool any_replay_ran = AnyReplayRan(report);
@@ -127,6 +137,25 @@ v1::Report Assemble(std::vector<v1::FileReport> files, const v1::CheckOptions& o
   const bool complete = summary.kernels() > 0 && summary.inconclusive() == 0 && InputErrors(report).empty();
   report.set_verdict(any_hazard ? v1::HAZARD : complete ? v1::CLEAN : v1::INCONCLUSIVE);
   return report;
+}
+
+std::vector<std::string> UnmatchedGlobs(const v1::CheckOptions& options,
+                                        std::initializer_list<const v1::Report*> reports) {
+  std::vector<std::string> globs(options.kernels().begin(), options.kernels().end());
+  for (const v1::Report* report : reports) {
+    for (const v1::FileReport& file : report->files()) {
+      for (const v1::KernelReport& kernel : file.kernels()) {
+        std::erase_if(globs, [&](const std::string& glob) {
+          return fnmatch(glob.c_str(), kernel.name().c_str(), 0) == 0;
+        });
+      }
+    }
+  }
+  // If nothing matched at all, each file says so itself.
+  if (std::ssize(globs) == options.kernels_size()) return {};
+  for (std::string& glob : globs)
+    glob = absl::StrCat("no kernel matches --kernel '", glob, "'; a pattern has to match a whole name");
+  return globs;
 }
 
 v1::Inspection AssembleInspection(v1::Report report, const v1::CheckOptions& options) {
@@ -150,7 +179,7 @@ v1::Inspection AssembleInspection(v1::Report report, const v1::CheckOptions& opt
 }
 
 std::vector<std::string> InputErrors(const v1::Report& report) {
-  std::vector<std::string> errors;
+  std::vector<std::string> errors(report.errors().begin(), report.errors().end());
   size_t empty_files = 0;
   for (const v1::FileReport& file : report.files()) {
     std::string cause = file.error();

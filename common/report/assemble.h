@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <initializer_list>
 #include <string>
 #include <vector>
 
@@ -11,13 +12,17 @@
 
 namespace wavegate::report {
 
-// Why a finding is accepted although no suppression covers it, or nothing.
-using Excuse = std::function<std::string(const v1::KernelReport&, const v1::Finding&)>;
+// For each of a kernel's findings: why it is accepted although no suppression covers it, or nothing.
+using Excuse = std::function<std::vector<std::string>(const v1::KernelReport&)>;
 
-// Applies the options' suppressions and `fail_on`, then fills in every verdict and the summary. A report
-// with a refused file, with no kernel, or in which every shape was skipped is never clean.
+// Applies the options' suppressions and `fail_on`, then fills in every verdict, the causes and the summary. A
+// report with a refused file, with no kernel, or in which every shape was skipped is never clean.
 v1::Report Assemble(std::vector<v1::FileReport> files, const v1::CheckOptions& options,
                     std::string engine_version, const Excuse& excuse = nullptr);
+
+// A sentence for each of the options' globs that matches no kernel of any of the reports.
+std::vector<std::string> UnmatchedGlobs(const v1::CheckOptions& options,
+                                        std::initializer_list<const v1::Report*> reports);
 
 // Judges the expectations in a report whose kernels have profiles.
 v1::Inspection AssembleInspection(v1::Report report, const v1::CheckOptions& options);

@@ -1,12 +1,12 @@
 // One kernel, before and after.
 #include <algorithm>
 #include <array>
-#include <functional>
 #include <map>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "common/report/finding_layout.h"
 #include "common/report/layout.h"
 #include "common/report/wording.h"
 
@@ -52,10 +52,11 @@ std::string ChangeText(const Change& change) {
   return absl::StrJoin(parts, ", ");
 }
 
-std::string FindingsText(const Change& change) {
+std::string FindingsText(const Change& change, v1::Severity severity) {
   const auto count = [&](State::State state) {
     return std::ranges::count_if(change.findings(), [&](const State& entry) {
-      return entry.state() == state && entry.finding().suppression_reason().empty();
+      return entry.state() == state && entry.finding().severity() == severity &&
+             entry.finding().suppression_reason().empty();
     });
   };
   std::string text = absl::StrFormat("%d new, %d fixed, %d unchanged", count(State::NEW), count(State::FIXED),
@@ -66,7 +67,10 @@ std::string FindingsText(const Change& change) {
 }
 
 std::vector<Fact> ChangeFacts(const Change& change) {
-  std::vector<Fact> facts = {{"change", ChangeText(change)}, {"findings", FindingsText(change)}};
+  std::vector<Fact> facts = {{"change", ChangeText(change)}, {"errors", FindingsText(change, v1::ERROR)}};
+  if (std::ranges::any_of(change.findings(),
+                          [](const State& entry) { return entry.finding().severity() == v1::WARNING; }))
+    facts.push_back({"warnings", FindingsText(change, v1::WARNING)});
   const auto add_side = [&](const char* label, const Change::Side& side) {
     facts.push_back({label, absl::StrCat(side.file(), ", ", v1::Verdict_Name(side.kernel().verdict()),
                                          ", code sha256 ", side.kernel().code_sha256())});
@@ -111,8 +115,9 @@ void AppendSide(const v1::ShapeChange::Side& side, Row& row) {
     row.insert(row.end(), {{}, {side.has_replay() ? "skipped" : "not run", Tone::kFaint}});
     return;
   }
-  const std::string warnings = side.warnings() == 0 ? "" : " and " + Counted(side.warnings(), "warning");
-  row.push_back({absl::StrCat(side.errors(), warnings), side.errors() > 0 ? Tone::kBad : Tone::kPlain});
+  const uint32_t others = side.errors() + side.warnings() - side.races();
+  row.push_back({absl::StrCat(side.races(), others == 0 ? "" : ", and " + Counted(others, "other finding")),
+                 side.errors() > 0 ? Tone::kBad : Tone::kPlain});
   row.push_back(outcome == v1::Replay::VALIDATED      ? Text{"validated"}
                 : outcome == v1::Replay::MISMATCHED   ? Text{"WRONG", Tone::kBad}
                 : outcome == v1::Replay::NO_REFERENCE ? Text{"no reference"}
@@ -158,38 +163,50 @@ std::vector<Row> WaitTable(const v1::CodeChange& code, bool verbose) {
   return rows;
 }
 
-// New findings with their evidence, and the others in a line each.
-void WriteFindings(const Change& change, bool verbose, Page& page) {
-  std::multimap<std::pair<int, int>, const State*> entries;
+std::string StateText(State::State state) {
+  return state == State::NEW         ? "new"
+         : state == State::FIXED     ? "fixed"
+         : state == State::UNCHANGED ? "unchanged"
+                                     : "not rechecked";
+}
+
+// A line for each edit. If the style asks for more, every finding has one, and the new ones their evidence.
+void WriteFindings(const Change& change, const Style& style, Page& page) {
+  const bool shows_all = style.verbose || !style.cause.empty();
+  std::map<State::State, std::vector<const v1::Finding*>> by_state;
   for (const State& entry : change.findings()) {
-    if (verbose || entry.finding().suppression_reason().empty())
-      entries.emplace(std::pair(entry.state(), -entry.finding().severity()), &entry);
+    const v1::Finding& finding = entry.finding();
+    const bool is_minor = !finding.suppression_reason().empty() ||
+                          (finding.severity() == v1::WARNING && !style.details_warnings);
+    if (style.cause.empty() ? style.verbose || !is_minor : finding.cause() == style.cause)
+      by_state[entry.state()].push_back(&finding);
   }
   std::vector<Row> rows = {
       Row{{"finding"}, {"kind"}, {"at"}, {"producer"}, {"at"}, {"consumer"}, {"fingerprint"}}};
-  std::vector<const v1::Finding*> fresh;
-  for (const auto& [order, entry] : entries) {
-    const v1::Finding& finding = entry->finding();
-    if (!verbose && fresh.size() + rows.size() > kFindingsShown) break;
-    if (entry->state() == State::NEW) {
-      fresh.push_back(&finding);
-      continue;
+  for (const auto& [state, findings] : by_state) {
+    if (shows_all && state == State::NEW) continue;
+    for (const Group& group : ByEdit(findings)) {
+      for (const v1::Finding* finding : std::span(group).first(shows_all ? group.size() : 1)) {
+        Text lead = SeverityCell(finding->severity(), StateText(state));
+        if (state == State::UNCHANGED) lead.tone = Tone::kPlain;
+        if (!shows_all && group.size() > 1) absl::StrAppend(&lead.text, ", 1 of ", group.size());
+        rows.push_back({lead,
+                        {finding->kind()},
+                        {PlaceText(finding->producer())},
+                        Code(finding->producer().text()),
+                        {PlaceText(finding->consumer())},
+                        Code(finding->consumer().text()),
+                        {finding->fingerprint(), Tone::kFaint}});
+      }
     }
-    const Text state = entry->state() == State::FIXED       ? Text{"fixed ", Tone::kGood}
-                       : entry->state() == State::UNCHANGED ? Text{"unchanged "}
-                                                            : Text{"not rechecked ", Tone::kDoubtful};
-    rows.push_back({{state.text + SeverityText(finding.severity()), state.tone},
-                    {finding.kind()},
-                    {PlaceText(finding.producer())},
-                    Code(finding.producer().text()),
-                    {PlaceText(finding.consumer())},
-                    Code(finding.consumer().text()),
-                    {finding.fingerprint(), Tone::kFaint}});
   }
+  const size_t rest = shows_all ? 0 : rows.size() - std::min(rows.size(), kFindingsShown + 1);
+  rows.resize(rows.size() - rest);
   if (rows.size() > 1) page.Table(rows);
-  for (const v1::Finding* finding : fresh) WriteFinding(change.after().file(), *finding, "new", page);
-  if (const size_t rest = entries.size() - fresh.size() - (rows.size() - 1); rest > 0)
-    page.Facts({{"note", Counted(rest, "more finding") + "; --verbose shows all"}});
+  if (rest > 0) page.Facts({{"note", Counted(rest, "more place") + "; --verbose shows all"}});
+  if (!shows_all) return;
+  for (const Group& group : ByEdit(by_state[State::NEW]))
+    WriteGroup(change.after().file(), group, "new", page);
 }
 
 }  // namespace
@@ -216,10 +233,12 @@ std::vector<Row> DiffRows(const v1::CodeChange& code) {
   return rows;
 }
 
-void WriteChange(const Change& change, bool verbose, Page& page) {
+void WriteChange(const std::string& name, const Change& change, const Style& style, Page& page) {
+  const bool verbose = style.verbose;
   const v1::KernelReport& kernel = (change.has_after() ? change.after() : change.before()).kernel();
-  page.Heading(2, {}, absl::StrCat(kernel.name(), " (", kernel.arch(), "):"), VerdictText(change.verdict()));
+  page.Heading(2, {}, absl::StrCat(name, " (", kernel.arch(), "):"), VerdictText(change.verdict()));
   page.Facts(ChangeFacts(change));
+  if (!style.cause.empty()) return WriteFindings(change, style, page);
   if (const std::vector<Row> rows = ResourceTable(change); rows.size() > 1) page.Table(rows);
   if (!change.shapes().empty()) page.Table(ShapeTable(change));
   if (!change.code().changed_waits().empty()) page.Table(WaitTable(change.code(), verbose));
@@ -229,7 +248,7 @@ void WriteChange(const Change& change, bool verbose, Page& page) {
     lines.push_back({{}, {}, {}, {"... --verbose shows more ...", Tone::kFaint}});
   }
   if (!lines.empty()) page.Diff(lines);
-  WriteFindings(change, verbose, page);
+  WriteFindings(change, style, page);
   for (const v1::ShapeChange& shape : change.shapes()) {
     const v1::Replay& replay = shape.after().replay();
     if (replay.outcome() == v1::Replay::MISMATCHED) page.Facts({{ReplayName(replay), OutcomeText(replay)}});

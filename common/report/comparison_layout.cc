@@ -4,6 +4,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "common/base/kernel_names.h"
+#include "common/report/cause_layout.h"
 #include "common/report/layout.h"
 #include "common/report/wording.h"
 
@@ -18,6 +20,10 @@ int Urgency(const v1::KernelChange& change) {
   };
   if (std::ranges::any_of(change.findings(), is_news)) return 2;
   return change.kind() == v1::KernelChange::IDENTICAL ? 0 : 1;
+}
+
+const std::string& NameOf(const v1::KernelChange& change) {
+  return (change.has_after() ? change.after() : change.before()).kernel().name();
 }
 
 void WriteSide(const char* label, const v1::Report& report, bool verbose, Page& page) {
@@ -42,16 +48,34 @@ std::string SideText(const v1::Report& report) {
 
 }  // namespace
 
-void WriteFiles(const v1::Comparison& comparison, bool verbose, Page& page) {
-  WriteSide("before:", comparison.before(), verbose, page);
-  WriteSide("after:", comparison.after(), verbose, page);
-  const bool shows_all = verbose || comparison.kernels_size() <= kFew;
+void WriteBody(const v1::Comparison& comparison, const Style& style, Page& page) {
+  WriteCauseTable(comparison.new_causes(), "new", style, page);
+  WriteCauseTable(comparison.fixed_causes(), "fixed", style, page);
+  std::vector<std::string> names;
+  for (const v1::KernelChange& change : comparison.kernels()) names.push_back(NameOf(change));
+  const NameFolder fold(names);
+  const auto write = [&](const v1::KernelChange& change) {
+    WriteChange(style.verbose ? NameOf(change) : fold(NameOf(change)), change, style, page);
+  };
+  if (!style.cause.empty()) {
+    const auto has_cause = [&](const v1::FindingChange& entry) {
+      return entry.finding().cause() == style.cause;
+    };
+    for (const v1::KernelChange& change : comparison.kernels()) {
+      if (std::ranges::any_of(change.findings(), has_cause)) write(change);
+    }
+    return;
+  }
+  if (!style.verbose) WriteExamples(comparison.new_causes(), "new", style, nullptr, page);
+  WriteSide("before:", comparison.before(), style.verbose, page);
+  WriteSide("after:", comparison.after(), style.verbose, page);
+  const bool shows_all = style.verbose || comparison.kernels_size() <= kFew;
   std::multimap<int, const v1::KernelChange*, std::greater<>> by_urgency;
   for (const v1::KernelChange& change : comparison.kernels()) by_urgency.emplace(Urgency(change), &change);
   size_t shown = 0;
   for (const auto& [urgency, change] : by_urgency) {
-    if (!shows_all && (urgency == 0 || shown == kKernelsShown)) break;
-    WriteChange(*change, verbose, page);
+    if (!shows_all && (urgency == 0 || shown == kFew)) break;
+    write(*change);
     ++shown;
   }
   if (const size_t rest = by_urgency.size() - shown; rest > 0) {
@@ -66,13 +90,18 @@ void WriteSummary(const v1::Comparison& comparison, Page& page) {
   const v1::ComparisonSummary& summary = comparison.summary();
   Text verdict = VerdictText(comparison.verdict());
   verdict.text += ":";
-  std::string totals =
-      absl::StrFormat("%s, %d fixed, %d unchanged", Counted(summary.new_findings(), "new finding"),
-                      summary.fixed_findings(), summary.unchanged_findings());
+  std::string totals = absl::StrCat(Counted(summary.new_errors(), "new error"), ", ",
+                                    Counted(summary.new_warnings(), "new warning"));
+  if (summary.fixed_errors() > 0) totals += ", " + Counted(summary.fixed_errors(), "error") + " fixed";
   if (summary.new_mismatches() > 0) totals += ", " + Counted(summary.new_mismatches(), "newly wrong output");
   if (summary.inconclusive() > 0) totals += ", " + Counted(summary.inconclusive(), "inconclusive kernel");
   page.Heading(0, verdict, totals, {});
+  static constexpr char kStates[] = "%d new, %d fixed, %d unchanged";
   std::vector<Fact> facts = {
+      {"errors",
+       absl::StrFormat(kStates, summary.new_errors(), summary.fixed_errors(), summary.unchanged_errors())},
+      {"warnings", absl::StrFormat(kStates, summary.new_warnings(), summary.fixed_warnings(),
+                                   summary.unchanged_warnings())},
       {"kernels", absl::StrFormat("%d identical, %d changed, %d added, %d removed", summary.identical(),
                                   summary.changed(), summary.added(), summary.removed())},
       {"before", SideText(comparison.before())},

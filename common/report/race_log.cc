@@ -19,8 +19,10 @@ std::string ResourceText(const v1::Occurrence& first) {
   return absl::StrCat(Word(first.space()), " ", prefix, first.index());
 }
 
-void WriteRecord(const v1::KernelReport& kernel, const v1::Finding& finding, std::ostream& out) {
-  if (!finding.has_occurrence() || !finding.has_producer() || !finding.suppression_reason().empty()) return;
+// Returns whether the finding has one.
+bool WriteRecord(const v1::KernelReport& kernel, const v1::Finding& finding, std::ostream& out) {
+  if (!finding.has_occurrence() || !finding.has_producer() || !finding.suppression_reason().empty())
+    return false;
   const v1::Occurrence& first = finding.occurrence();
   const std::string name = Word(kernel.name());
   out << absl::StreamFormat(
@@ -42,25 +44,37 @@ void WriteRecord(const v1::KernelReport& kernel, const v1::Finding& finding, std
     }
   }
   out << "END_RACE\n";
+  return true;
+}
+
+void ExplainEmptyLog(const v1::Summary& summary, std::ostream& out) {
+  if (summary.errors() == 0) return;
+  out << "# This log has no record, since "
+      << (summary.replays() == 0 ? "no replay ran" : "no replay hit a race") << ", but the report has "
+      << Counted(summary.errors(), "error") << ". Its other formats show them.\n";
 }
 
 }  // namespace
 
 void WriteRaceLog(const v1::Report& report, std::ostream& out) {
+  bool has_record = false;
   for (const v1::FileReport& file : report.files()) {
     for (const v1::KernelReport& kernel : file.kernels()) {
-      for (const v1::Finding& finding : kernel.findings()) WriteRecord(kernel, finding, out);
+      for (const v1::Finding& finding : kernel.findings()) has_record |= WriteRecord(kernel, finding, out);
     }
   }
+  if (!has_record) ExplainEmptyLog(report.summary(), out);
 }
 
 void WriteRaceLog(const v1::Comparison& comparison, std::ostream& out) {
+  bool has_record = false;
   for (const v1::KernelChange& change : comparison.kernels()) {
     for (const v1::FindingChange& entry : change.findings()) {
       if (entry.state() == v1::FindingChange::NEW || entry.state() == v1::FindingChange::UNCHANGED)
-        WriteRecord(change.after().kernel(), entry.finding(), out);
+        has_record |= WriteRecord(change.after().kernel(), entry.finding(), out);
     }
   }
+  if (!has_record) ExplainEmptyLog(comparison.after().summary(), out);
 }
 
 void WriteRaceLog(const v1::KernelReport& kernel, const v1::Replay& replay, std::ostream& out) {

@@ -7,7 +7,8 @@
 
 namespace wavegate::report {
 
-// One record, in rocjitsu's format, for each race that a replay hit and that is not suppressed.
+// One record, in rocjitsu's format, for each race that a replay hit and that is not suppressed. If there
+// is none although there are errors, a line that starts with # says so.
 void WriteRaceLog(const v1::Report& report, std::ostream& out);
 void WriteRaceLog(const v1::Comparison& comparison, std::ostream& out);
 

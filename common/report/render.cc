@@ -3,11 +3,13 @@
 #include <google/protobuf/util/field_mask_util.h>
 #include <google/protobuf/util/json_util.h>
 
+#include <algorithm>
 #include <tuple>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "common/report/causes.h"
 #include "common/report/layout.h"
 #include "common/report/race_log.h"
 #include "common/report/sarif.h"
@@ -17,6 +19,10 @@ namespace {
 
 const auto& FindingsOf(const auto& result) { return result; }
 const v1::Report& FindingsOf(const v1::Inspection& inspection) { return inspection.report(); }
+
+void WriteBody(const v1::Inspection& inspection, const Style& style, Page& page) {
+  WriteFiles(inspection, style.verbose, page);
+}
 
 // Protobuf builds a tree of the whole message before it prints any of it, at about 16 times the size of the
 // text. So a large message is printed one element of its `files` or `kernels` at a time, to the same bytes.
@@ -55,14 +61,14 @@ void RenderAny(const Result& result, const Style& style, std::ostream& out) {
   switch (style.format) {
     case Format::kText: {  // A terminal shows the end of its output, and a web page the start.
       const std::unique_ptr<Page> page = MakeTextPage(out, style.color);
-      WriteFiles(result, style.verbose, *page);
+      WriteBody(result, style, *page);
       WriteSummary(result, *page);
       break;
     }
     case Format::kMarkdown: {
       const std::unique_ptr<Page> page = MakeMarkdownPage(out);
       WriteSummary(result, *page);
-      WriteFiles(result, style.verbose, *page);
+      WriteBody(result, style, *page);
       break;
     }
     case Format::kJson:
@@ -95,7 +101,15 @@ std::string ToJson(const google::protobuf::Message& message) {
 }
 
 void Render(const v1::Report& report, const Style& style, std::ostream& out) {
-  RenderAny(report, style, out);
+  const bool lacks_causes =
+      report.causes().empty() && report.summary().errors() + report.summary().warnings() > 0;
+  if (!lacks_causes || style.format == Format::kJson) return RenderAny(report, style, out);
+  // Release 0.1 stored it.
+  v1::Report whole = report;
+  for (v1::FileReport& file : *whole.mutable_files())
+    std::ranges::for_each(*file.mutable_kernels(), NameCauses);
+  ListCauses(whole);
+  RenderAny(whole, style, out);
 }
 
 void Render(const v1::Comparison& comparison, const Style& style, std::ostream& out) {

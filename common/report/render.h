@@ -20,10 +20,14 @@ struct Style {
   bool verbose = false;
   // Text: uses a terminal's colours.
   bool color = false;
+  // Text and Markdown: gives warnings an excerpt, as errors have, and not just a line for each rule.
+  bool details_warnings = false;
+  // Text and Markdown: shows every finding of the cause with this id, and no other.
+  std::string cause;
 };
 
 void Render(const v1::Report& report, const Style& style, std::ostream& out);
-// SARIF marks each finding as new, unchanged or absent. The race log is that of the later check.
+// SARIF and the race log are those of the later check.
 void Render(const v1::Comparison& comparison, const Style& style, std::ostream& out);
 // SARIF and the race log are those of its report.
 void Render(const v1::Inspection& inspection, const Style& style, std::ostream& out);

@@ -6,6 +6,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "common/base/kernel_names.h"
+#include "common/report/cause_layout.h"
+#include "common/report/finding_layout.h"
 #include "common/report/layout.h"
 #include "common/report/wording.h"
 
@@ -13,87 +16,167 @@ namespace wavegate::report {
 namespace {
 
 constexpr size_t kNotesShown = 5;
-constexpr int kMostUrgent = 3;
+constexpr size_t kPlacesShown = 10;
 
-using KernelSet = std::set<const v1::KernelReport*>;
+struct Entry {
+  const v1::FileReport* file;
+  const v1::KernelReport* kernel;
+};
 
-// How much a kernel needs a look. 0 is not at all.
-int Urgency(const v1::KernelReport& kernel) {
-  if (kernel.verdict() != v1::CLEAN) return kernel.verdict() == v1::HAZARD ? kMostUrgent : 2;
-  const auto open = [](const v1::Finding& finding) { return finding.suppression_reason().empty(); };
-  return std::ranges::any_of(kernel.findings(), open) ? 1 : 0;
-}
-
-std::vector<const v1::KernelReport*> AllKernels(const v1::Report& report) {
-  std::vector<const v1::KernelReport*> kernels;
+// By position.
+std::vector<Entry> AllKernels(const v1::Report& report) {
+  std::vector<Entry> kernels;
   for (const v1::FileReport& file : report.files()) {
-    for (const v1::KernelReport& kernel : file.kernels()) kernels.push_back(&kernel);
+    for (const v1::KernelReport& kernel : file.kernels()) kernels.push_back({&file, &kernel});
   }
   return kernels;
 }
 
-KernelSet KernelsToShow(const v1::Report& report, bool verbose) {
-  const std::vector<const v1::KernelReport*> kernels = AllKernels(report);
-  if (verbose || kernels.size() <= kFew) return {kernels.begin(), kernels.end()};
-  KernelSet shown;
-  for (int urgency = kMostUrgent; urgency > 0; --urgency) {
-    for (const v1::KernelReport* kernel : kernels) {
-      if (shown.size() < kKernelsShown && Urgency(*kernel) == urgency) shown.insert(kernel);
+std::vector<const v1::Finding*> FindingsOf(const v1::KernelReport& kernel, const std::string& cause) {
+  std::vector<const v1::Finding*> findings = OpenFindings(kernel);
+  std::erase_if(findings, [&](const v1::Finding* finding) { return finding->cause() != cause; });
+  return findings;
+}
+
+class Body {
+ public:
+  Body(const v1::Report& report, const Style& style, Page& page)
+      : report_(report), style_(style), page_(page), kernels_(AllKernels(report)), fold_(Names()) {}
+
+  void Write() {
+    WriteCauseTable(report_.causes(), "", style_, page_);
+    if (!style_.cause.empty()) return WriteCause();
+    if (!style_.verbose)
+      WriteExamples(
+          report_.causes(), "", style_, [this](const v1::Cause& cause) { return OtherPlaces(cause); }, page_);
+    ChooseKernels();
+    for (const v1::FileReport& file : report_.files()) WriteFile(file);
+    WriteRest();
+  }
+
+ private:
+  std::vector<std::string> Names() const {
+    std::vector<std::string> names;
+    names.reserve(kernels_.size());
+    for (const Entry& entry : kernels_) names.push_back(entry.kernel->name());
+    return names;
+  }
+
+  std::string Name(const v1::KernelReport& kernel) const {
+    return style_.verbose ? kernel.name() : fold_(kernel.name());
+  }
+
+  // In a small run, a line for each edit that the cause needs besides its example's.
+  std::vector<Fact> OtherPlaces(const v1::Cause& cause) const {
+    std::vector<Fact> facts;
+    if (kernels_.size() > kFew) return facts;
+    for (const uint32_t position : cause.kernel_positions()) {
+      if (position >= kernels_.size()) continue;
+      const auto [file, kernel] = kernels_[position];
+      for (const Group& group : ByEdit(FindingsOf(*kernel, cause.id()))) {
+        const v1::Finding& first = *group.front();
+        if (position == cause.example_position() && first.fingerprint() == cause.example().fingerprint())
+          continue;
+        const std::string fix = first.has_remedy() ? FixOf(first, group.size()) : first.message();
+        facts.push_back({"also", absl::StrCat(PlaceIn(file->name(), first.consumer()), " in ", Name(*kernel),
+                                              ": ", fix)});
+      }
+    }
+    if (facts.size() > kPlacesShown) {
+      facts[kPlacesShown].value =
+          absl::StrCat("at ", facts.size() - kPlacesShown, " more, which --cause ", cause.id(), " shows");
+      facts.resize(kPlacesShown + 1);
+    }
+    return facts;
+  }
+
+  void WriteCause() {
+    for (const auto& [file, kernel] : kernels_) {
+      const std::vector<const v1::Finding*> findings = FindingsOf(*kernel, style_.cause);
+      if (findings.empty()) continue;
+      page_.Heading(2, {}, absl::StrCat(Name(*kernel), " (", kernel->arch(), ") of ", file->name()), {});
+      for (const Group& group : ByEdit(findings)) WriteGroup(file->name(), group, "", page_);
     }
   }
-  return shown;
-}
 
-// Counts the kernels that have no section, with what most of them have to say.
-void WriteRest(const v1::Report& report, const KernelSet& shown, Page& page) {
-  size_t rest = 0;
-  size_t urgent = 0;
-  std::map<std::string, size_t> notes;
-  for (const v1::KernelReport* kernel : AllKernels(report)) {
-    if (shown.contains(kernel)) continue;
-    ++rest;
-    urgent += Urgency(*kernel) > 0 ? 1 : 0;
-    for (const v1::Gap& gap : kernel->gaps()) ++notes[gap.reason()];
-    for (const std::string& note : kernel->notes()) ++notes[note];
-  }
-  if (rest == 0) return;
-  std::multimap<size_t, std::string, std::greater<>> commonest;
-  for (const auto& [note, count] : notes) commonest.emplace(count, note);
-  std::vector<Fact> facts;
-  for (const auto& [count, note] : commonest) {
-    if (facts.size() < kNotesShown) facts.push_back({Counted(count, "time"), note});
-  }
-
-  const std::string state =
-      urgent == 0 ? "all clean" : absl::StrCat(urgent, " of them with findings or inconclusive");
-  page.Heading(1, {},
-               absl::StrFormat("%s not shown, %s; --verbose shows all", Counted(rest, "kernel"), state), {});
-  page.Facts(facts);
-}
-
-std::vector<Row> KindTable(const v1::Report& report) {
-  struct Tally {
-    size_t findings = 0;
-    KernelSet kernels;
-  };
-  std::map<std::pair<int, std::string>, Tally> tallies;  // By falling severity, then kind.
-  for (const v1::KernelReport* kernel : AllKernels(report)) {
-    for (const v1::Finding& finding : kernel->findings()) {
-      if (!finding.suppression_reason().empty()) continue;
-      Tally& tally = tallies[{-finding.severity(), finding.kind()}];
-      ++tally.findings;
-      tally.kernels.insert(kernel);
+  // The causes speak for the findings of a large run, which leaves the kernels whose output is wrong.
+  void ChooseKernels() {
+    for (const auto& [file, kernel] : kernels_) {
+      const bool is_wrong =
+          std::ranges::count(kernel->replays(), v1::Replay::MISMATCHED, &v1::Replay::outcome) > 0;
+      if (style_.verbose || kernels_.size() <= kFew || (is_wrong && shown_.size() < kKernelsShown))
+        shown_.insert(kernel);
     }
   }
-  std::vector<Row> rows = {Row{{"severity"}, {"kind"}, {"findings"}, {"kernels"}}};
-  for (const auto& [key, tally] : tallies) {
-    rows.push_back({{SeverityText(static_cast<v1::Severity>(-key.first))},
-                    {key.second},
-                    {absl::StrCat(tally.findings)},
-                    {absl::StrCat(tally.kernels.size())}});
+
+  void WriteFile(const v1::FileReport& file) {
+    const auto is_shown = [&](const v1::KernelReport& kernel) { return shown_.contains(&kernel); };
+    if (!style_.verbose && report_.files_size() > kFew && file.error().empty() &&
+        std::ranges::none_of(file.kernels(), is_shown)) {
+      for (const std::string& note : file.notes()) ++notes_[note];
+      return;
+    }
+    page_.Heading(1, {}, file.name(), {});
+    page_.Facts(FileFacts(file));
+    for (const v1::KernelReport& kernel : file.kernels()) {
+      if (!is_shown(kernel)) continue;
+      WriteKernel(Name(kernel), kernel, page_);
+      if (!style_.verbose) continue;
+      std::multimap<v1::Severity, const v1::Finding*, std::greater<>> findings;
+      for (const v1::Finding& finding : kernel.findings()) findings.emplace(finding.severity(), &finding);
+      for (const auto& [severity, finding] : findings) WriteGroup(file.name(), {finding}, "", page_);
+    }
   }
-  return rows;
-}
+
+  // Counts the kernels that have no section, with their gaps by cause and what most of them have to say.
+  void WriteRest() {
+    struct Gaps {
+      const v1::Gap* example;
+      std::vector<std::string> names;
+    };
+    std::map<std::string, Gaps> by_cause;
+    std::map<v1::Verdict, size_t> verdicts;
+    for (const auto& [file, kernel] : kernels_) {
+      if (shown_.contains(kernel)) continue;
+      ++verdicts[kernel->verdict()];
+      std::set<std::string> causes;
+      for (const v1::Gap& gap : kernel->gaps()) {
+        if (causes.insert(gap.cause()).second)
+          by_cause.try_emplace(gap.cause(), &gap).first->second.names.push_back(kernel->name());
+      }
+      for (const std::string& note : kernel->notes()) ++notes_[note];
+    }
+    if (verdicts.empty()) return;
+    std::vector<Fact> facts;
+    for (const auto& [cause, gaps] : by_cause) {
+      facts.push_back(
+          {"inconclusive",
+           absl::StrCat(Counted(gaps.names.size(), "kernel"), " (", ShortList(FoldNames(gaps.names)), ")",
+                        cause.empty() ? "" : " by " + cause, ", such as: ", gaps.example->reason())});
+    }
+    std::multimap<size_t, std::string, std::greater<>> commonest;
+    for (const auto& [note, count] : notes_) commonest.emplace(count, note);
+    for (const auto& [count, note] : commonest) {
+      if (facts.size() < by_cause.size() + kNotesShown) facts.push_back({Counted(count, "time"), note});
+    }
+    page_.Heading(
+        1, {},
+        absl::StrFormat("%s not shown: %d clean, %d with hazards, %d inconclusive; --verbose shows all",
+                        Counted(kernels_.size() - shown_.size(), "kernel"), verdicts[v1::CLEAN],
+                        verdicts[v1::HAZARD], verdicts[v1::INCONCLUSIVE]),
+        {});
+    page_.Facts(facts);
+  }
+
+  const v1::Report& report_;
+  const Style& style_;
+  Page& page_;
+  const std::vector<Entry> kernels_;
+  const NameFolder fold_;
+  std::set<const v1::KernelReport*> shown_;
+  // Those of the files and kernels that have no section, with their counts.
+  std::map<std::string, size_t> notes_;
+};
 
 std::string Totals(const v1::Report& report) {
   const v1::Summary& summary = report.summary();
@@ -129,20 +212,8 @@ std::vector<Fact> FileFacts(const v1::FileReport& file) {
   return facts;
 }
 
-void WriteFiles(const v1::Report& report, bool verbose, Page& page) {
-  const KernelSet shown = KernelsToShow(report, verbose);
-  const auto is_shown = [&](const v1::KernelReport& kernel) { return shown.contains(&kernel); };
-  for (const v1::FileReport& file : report.files()) {
-    const bool wanted = verbose || report.files_size() <= kFew || !file.error().empty() ||
-                        std::ranges::any_of(file.kernels(), is_shown);
-    if (!wanted) continue;
-    page.Heading(1, {}, file.name(), {});
-    page.Facts(FileFacts(file));
-    for (const v1::KernelReport& kernel : file.kernels()) {
-      if (is_shown(kernel)) WriteKernel(file, kernel, verbose, page);
-    }
-  }
-  WriteRest(report, shown, page);
+void WriteBody(const v1::Report& report, const Style& style, Page& page) {
+  Body(report, style, page).Write();
 }
 
 void WriteSummary(const v1::Report& report, Page& page) {
@@ -161,10 +232,6 @@ void WriteSummary(const v1::Report& report, Page& page) {
     facts.push_back({"stale suppression", SuppressionText(entry)});
   }
   facts.push_back({"engine", report.engine_version()});
-  if (const std::vector<Row> kinds = KindTable(report); summary.kernels() > kFew && kinds.size() > 1) {
-    page.Facts(std::exchange(facts, {}));
-    page.Table(kinds);
-  }
   if (summary.has_checked()) facts.push_back({"checked", summary.checked().text()});
   page.Facts(facts);
 }

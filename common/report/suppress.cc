@@ -22,11 +22,13 @@ class Suppressions {
   // The pairs of one cause are accepted together, by the fingerprint of any of them.
   std::string ReasonFor(const v1::KernelReport& kernel, const v1::Finding& finding) {
     std::string reason;
-    const auto is_of_kind = [&](const std::string& kind) { return kind.empty() || kind == finding.kind(); };
-    Match(finding.fingerprint(), kernel, is_of_kind, reason);
-    for (const v1::Finding::Pair& pair : finding.pairs())
-      Match(pair.fingerprint(), kernel, is_of_kind, reason);
-    Match("", kernel, is_of_kind, reason);
+    const auto covers = [&](const v1::Suppression& entry) {
+      return (entry.kind().empty() || entry.kind() == finding.kind()) &&
+             (entry.cause().empty() || entry.cause() == finding.cause());
+    };
+    Match(finding.fingerprint(), kernel, covers, reason);
+    for (const v1::Finding::Pair& pair : finding.pairs()) Match(pair.fingerprint(), kernel, covers, reason);
+    Match("", kernel, covers, reason);
     return reason;
   }
 
@@ -35,7 +37,10 @@ class Suppressions {
   std::string ReasonFor(const v1::KernelReport& kernel, const v1::Gap& gap) {
     std::string reason;
     if (gap.cause() != InfoOf(finding::Cause::kLdsUnchecked).name) return reason;
-    Match("", kernel, [&](const std::string& kind) { return kind == gap.cause(); }, reason);
+    Match(
+        "", kernel,
+        [&](const v1::Suppression& entry) { return entry.kind() == gap.cause() && entry.cause().empty(); },
+        reason);
     return reason;
   }
 
@@ -48,14 +53,14 @@ class Suppressions {
  private:
   // Every entry that matches counts as used, and the first gives the reason.
   template <typename Predicate>
-  void Match(const std::string& fingerprint, const v1::KernelReport& kernel, const Predicate& is_of_kind,
+  void Match(const std::string& fingerprint, const v1::KernelReport& kernel, const Predicate& covers,
              std::string& reason) {
     for (auto [at, end] = by_fingerprint_.equal_range(fingerprint); at != end; ++at) {
       const v1::Suppression& entry = options_.suppressions(at->second);
       const bool names_kernel = entry.kernel().empty()
-                                    ? !fingerprint.empty()
+                                    ? !fingerprint.empty() || !entry.cause().empty()
                                     : fnmatch(entry.kernel().c_str(), kernel.name().c_str(), 0) == 0;
-      if (entry.reason().empty() || !names_kernel || !is_of_kind(entry.kind())) continue;
+      if (entry.reason().empty() || !names_kernel || !covers(entry)) continue;
       used_[at->second] = true;
       if (reason.empty()) reason = entry.reason();
     }
@@ -84,10 +89,11 @@ void Suppress(const v1::CheckOptions& options, const Excuse& excuse, v1::Report&
   Suppressions suppressions(options);
   for (v1::FileReport& file : *report.mutable_files()) {
     for (v1::KernelReport& kernel : *file.mutable_kernels()) {
-      for (v1::Finding& finding : *kernel.mutable_findings()) {
-        finding.set_suppression_reason(suppressions.ReasonFor(kernel, finding));
-        if (excuse && finding.suppression_reason().empty())
-          finding.set_suppression_reason(excuse(kernel, finding));
+      const std::vector<std::string> excuses =
+          excuse ? excuse(kernel) : std::vector<std::string>(kernel.findings_size());
+      for (int i = 0; i < kernel.findings_size(); ++i) {
+        const std::string reason = suppressions.ReasonFor(kernel, kernel.findings(i));
+        kernel.mutable_findings(i)->set_suppression_reason(reason.empty() ? excuses[i] : reason);
       }
       SortGaps(suppressions, kernel);
     }

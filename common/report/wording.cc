@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 
 namespace wavegate::report {
 namespace {
@@ -67,6 +68,12 @@ std::string ReplayName(const v1::Replay& replay) {
 
 std::string SeverityText(v1::Severity severity) { return absl::AsciiStrToLower(v1::Severity_Name(severity)); }
 
+std::string AnalysesText(const google::protobuf::RepeatedField<int>& analyses) {
+  return absl::StrJoin(analyses, " and ", [](std::string* out, int analysis) {
+    *out += analysis == v1::STATIC ? "static analysis" : "replay";
+  });
+}
+
 std::string PlaceText(const v1::Location& location) {
   if (location.line() == 0) return location.address();
   return absl::StrCat(location.file().empty() ? "line " : location.file() + ":", location.line(), " (",
@@ -84,9 +91,36 @@ std::string DistanceText(const v1::Cover& cover) {
 }
 
 std::string FixText(const v1::Finding& finding) {
-  if (finding.required_wait().empty()) return "";
-  return absl::StrCat("put ", finding.required_wait(), " ahead of ",
-                      PlaceText(finding.has_wait_before() ? finding.wait_before() : finding.consumer()));
+  const v1::Remedy& remedy = finding.remedy();
+  const auto one_line = [](const std::string& lines) {
+    return absl::StrReplaceAll(lines, {{"\n", " and "}});
+  };
+  const std::string existing = PlaceText(remedy.existing());
+  switch (remedy.action()) {
+    case v1::Remedy::INSERT:
+      return absl::StrCat("put ", one_line(remedy.instructions()), " ahead of ", PlaceText(remedy.before()));
+    case v1::Remedy::CHANGE_WAIT:
+      return absl::StrCat("change the wait at ", existing, " to ", one_line(remedy.instructions()));
+    case v1::Remedy::MOVE_WAIT:
+      return absl::StrCat("move ", remedy.instructions(), " from ", existing, " ahead of ",
+                          PlaceText(remedy.before()));
+    case v1::Remedy::MOVE_LOAD:
+      return absl::StrCat("move the load at ", PlaceText(finding.producer()), " past ",
+                          PlaceText(remedy.before()), ", and add no wait");
+    default:
+      if (finding.required_wait().empty()) return "";
+      return absl::StrCat("put ", one_line(finding.required_wait()), " ahead of ",
+                          PlaceText(finding.has_wait_before() ? finding.wait_before() : finding.consumer()));
+  }
+}
+
+std::string ReachText(const google::protobuf::RepeatedField<int>& reaches) {
+  return absl::StrJoin(reaches, ", ", [](std::string* text, int reach) {
+    *text += reach == v1::ADDRESS        ? "an address"
+             : reach == v1::GLOBAL_STORE ? "an output"
+             : reach == v1::LDS_STORE    ? "LDS"
+                                         : "a branch or EXEC";
+  });
 }
 
 std::string OutcomeText(const v1::Replay& replay) {
@@ -111,6 +145,7 @@ std::string OutcomeText(const v1::Replay& replay) {
 std::string SuppressionText(const v1::Suppression& entry) {
   std::string text;
   if (!entry.fingerprint().empty()) absl::StrAppend(&text, "fingerprint ", entry.fingerprint(), " ");
+  if (!entry.cause().empty()) absl::StrAppend(&text, "cause ", entry.cause(), " ");
   if (!entry.kernel().empty()) absl::StrAppend(&text, "kernel ", entry.kernel(), " ");
   if (!entry.kind().empty()) absl::StrAppend(&text, "kind ", entry.kind(), " ");
   return absl::StrCat(text, "(", entry.reason(), ")");

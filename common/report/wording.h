@@ -29,6 +29,9 @@ std::string ReplayName(const v1::Replay& replay);
 // "error", "warning" or "info".
 std::string SeverityText(v1::Severity severity);
 
+// Such as "static analysis and replay".
+std::string AnalysesText(const google::protobuf::RepeatedField<int>& analyses);
+
 // "0x40", or "line 12 (0x40)".
 std::string PlaceText(const v1::Location& location);
 
@@ -38,8 +41,11 @@ std::string GapText(const v1::Gap& gap);
 // The instructions between a wait and its load, as "19 (4 matrix)".
 std::string DistanceText(const v1::Cover& cover);
 
-// What to change, such as "put s_nop 0 ahead of line 12 (0x40)". Empty if no wait would help.
+// What to change, such as "put s_nop 0 ahead of line 12 (0x40)". Empty if no edit is known.
 std::string FixText(const v1::Finding& finding);
+
+// Such as "an address, an output".
+std::string ReachText(const google::protobuf::RepeatedField<int>& reaches);
 
 // The outcome of a replay, with its errors or its reason.
 std::string OutcomeText(const v1::Replay& replay);

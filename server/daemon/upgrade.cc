@@ -10,10 +10,12 @@ namespace wavegate::server {
 
 absl::Status UpgradeDatabase(store::Database& database) {
   return store::Migrate(database, [](store::Session& sql, int64_t old_schema) {
-    if (old_schema == 0 || old_schema >= 6) return;
+    if (old_schema == 0 || old_schema >= 7) return;
     Log("working out the history again");
-    store::KeepOptionsOfStoredInputs(sql);
-    store::NoteRepositoriesOfStoredRuns(sql);
+    if (old_schema < 6) {
+      store::KeepOptionsOfStoredInputs(sql);
+      store::NoteRepositoriesOfStoredRuns(sql);
+    }
     store::RebuildHistory(sql);
   });
 }

@@ -2,7 +2,8 @@
 //
 // A hazard is followed in each file and build that it was seen in. A sighting ends when a run of the same
 // file and build would have found it again, by the rule of common/diff/recheck.h, or when a job of the whole
-// tree no longer holds the kernel there. The hazard ends with its last sighting.
+// tree no longer holds the kernel there. The hazard ends with its last sighting. A finding is the same
+// hazard as an open one by the rule of common/diff/matching.h.
 #pragma once
 
 #include <cstdint>
@@ -40,6 +41,7 @@ struct WholeTree {
 
 struct LedgerEvents {
   struct Opened {
+    // OpenHazard.fingerprint.
     std::string fingerprint;
     JobRef by;
   };

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "absl/strings/str_join.h"
 #include "server/history/latest_results.h"
 #include "server/history/moment_runs.h"
 
@@ -24,11 +25,18 @@ struct End {
   // 0 where it does not apply.
   int64_t fixed_commit = 0, fixed_job = 0, removed_commit = 0;
   Moment moment = kAfterAll;
+  // The fingerprints have commas between them.
+  std::string last_fingerprint, aliases, cause;
 };
 
 End LastSeen(const ledger::OpenHazard& hazard) {
-  return {hazard.kind(), hazard.message(), hazard.last_job(),
-          std::ranges::all_of(hazard.sightings(), &ledger::Sighting::suppressed)};
+  return {.kind = hazard.kind(),
+          .message = hazard.message(),
+          .last_job = hazard.last_job(),
+          .suppressed = std::ranges::all_of(hazard.sightings(), &ledger::Sighting::suppressed),
+          .last_fingerprint = hazard.last_fingerprint(),
+          .aliases = absl::StrJoin(hazard.aliases(), ","),
+          .cause = hazard.cause()};
 }
 
 // One kernel on its way along the branch.
@@ -36,7 +44,7 @@ struct Track {
   ledger::State state;
   // The bytes of `state`, and of the state that was stored for the same moment.
   std::string bytes, stored_bytes;
-  // Of the open hazards, by fingerprint.
+  // Of the open hazards, by their keys in the ledger.
   std::map<std::string, Start> starts;
   // The moment after which nothing changes.
   Moment stop = kAfterAll;
@@ -87,7 +95,7 @@ class Rework {
       track.bytes = track.stored_bytes = row.Bytes(1);
     }
     for (const Row& row : sql_.Query(R"sql(
-        SELECT kernel, fingerprint, first_commit, first_job, first_moment[1], first_moment[2] FROM hazards
+        SELECT kernel, ledger_key, first_commit, first_job, first_moment[1], first_moment[2] FROM hazards
         WHERE branch = $1 AND kernel = ANY ($2::uuid[]) AND first_moment < $3::bigint[] AND end_moment >= $3)sql",
                                      {branch_.id, kernels_, first_.ToArray()})) {
       tracks_[row.Text(0)].starts[row.Text(1)] = {row.Integer(2), row.Integer(3), Moment::FromRow(row, 4)};
@@ -148,13 +156,14 @@ class Rework {
     for (const Row& row : sql_.Query(R"sql(
         DELETE FROM hazards
         WHERE branch = $1 AND kernel = ANY ($2::uuid[]) AND first_moment <= $3::bigint[] AND end_moment >= $4::bigint[]
-        RETURNING kernel, fingerprint, first_commit, kind, message, last_job, suppressed, fixed_commit, fixed_job,
-                  removed_commit, end_moment[1], end_moment[2])sql",
+        RETURNING kernel, ledger_key, first_commit, kind, message, last_job, suppressed, fixed_commit, fixed_job,
+                  removed_commit, end_moment[1], end_moment[2], fingerprint, array_to_string(aliases, ','), cause)sql",
                                      {branch_.id, Array(kernels), stop.ToArray(), first_.ToArray()})) {
       commits_.insert(row.Text(2));
       const Track& track = tracks_.at(row.Text(0));
       End end = {row.Text(3),    row.Text(4),    row.Integer(5), row.Boolean(6),
-                 row.Integer(7), row.Integer(8), row.Integer(9), Moment::FromRow(row, 10)};
+                 row.Integer(7), row.Integer(8), row.Integer(9), Moment::FromRow(row, 10),
+                 row.Text(12),   row.Text(13),   row.Text(14)};
       if (end.moment > stop)
         records_.push_back({row.Text(0), row.Text(1), track.starts.at(row.Text(1)), std::move(end)});
     }
@@ -165,27 +174,32 @@ class Rework {
     Batch batch(sql_, R"sql(
         INSERT INTO hazards (branch, kernel, fingerprint, target, kind, message, first_commit, first_job, first_time,
                              first_moment, last_job, fixed_commit, fixed_job, fixed_time, removed_commit, end_moment,
-                             suppressed, triage, state)
-        SELECT $1, kernel, fingerprint, target, kind, message, first_commit, first_job, first.time,
+                             suppressed, triage, state, ledger_key, aliases, cause)
+        SELECT $1, kernel, CASE WHEN fix.id IS NULL THEN last_fingerprint ELSE split_part(key, '+', 1) END, target,
+               kind, message, first_commit, first_job, first.time,
                first_moment::bigint[], last_job, fix.id, nullif(fixed_job, 0),
                CASE WHEN fix.id IS NOT NULL THEN greatest(first.time, fix.time) END, nullif(removed_commit, 0),
-               end_moment::bigint[], suppressed, decision, hazard_state(fix.id, nullif(removed_commit, 0), suppressed, decision)
+               end_moment::bigint[], suppressed, decision, hazard_state(fix.id, nullif(removed_commit, 0), suppressed, decision),
+               key, string_to_array(aliases, ','), cause
         FROM unnest($3::uuid[], $4::text[], $5::text[], $6::text[], $7::bigint[], $8::bigint[], $9::text[], $10::bigint[],
-                    $11::bigint[], $12::bigint[], $13::bigint[], $14::text[], $15::boolean[])
-             AS list (kernel, fingerprint, kind, message, first_commit, first_job, first_moment, last_job, fixed_commit,
-                      fixed_job, removed_commit, end_moment, suppressed)
+                    $11::bigint[], $12::bigint[], $13::bigint[], $14::text[], $15::boolean[], $16::text[], $17::text[],
+                    $18::text[])
+             AS list (kernel, key, kind, message, first_commit, first_job, first_moment, last_job, fixed_commit,
+                      fixed_job, removed_commit, end_moment, suppressed, last_fingerprint, aliases, cause)
              JOIN kernel_names USING (kernel)
              JOIN commits AS first ON first.id = first_commit LEFT JOIN commits AS fix ON fix.id = fixed_commit,
-             LATERAL (SELECT coalesce((SELECT state FROM triage WHERE repository = $2 AND fingerprint = list.fingerprint
+             LATERAL (SELECT coalesce((SELECT state FROM triage WHERE repository = $2
+                                       AND (fingerprint = ANY (string_to_array(list.aliases, ','))
+                                            OR (triage.cause <> '' AND triage.cause = list.cause))
                                        AND coalesce(kernel_id, kernel) = kernel ORDER BY id DESC LIMIT 1), 'UNTRIAGED')
                       AS decision OFFSET 0) AS latest
-        ORDER BY number, fingerprint)sql",
+        ORDER BY number, key)sql",
                 {branch_.id, branch_.repository});
     for (const auto& [kernel, fingerprint, start, end] : records_) {
       commits_.insert(std::to_string(start.commit));
       batch.Add({kernel, fingerprint, end.kind, end.message, start.commit, start.job, start.moment.ToArray(),
                  end.last_job, end.fixed_commit, end.fixed_job, end.removed_commit, end.moment.ToArray(),
-                 end.suppressed});
+                 end.suppressed, end.last_fingerprint, end.aliases, end.cause});
     }
     batch.Flush();
   }

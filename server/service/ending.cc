@@ -6,8 +6,8 @@
 #include "absl/strings/str_join.h"
 #include "common/report/assemble.h"
 #include "common/report/render.h"
+#include "server/history/excuses.h"
 #include "server/history/recording.h"
-#include "server/history/triage.h"
 #include "server/store/job_options.h"
 #include "server/store/report_writer.h"
 

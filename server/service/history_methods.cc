@@ -36,6 +36,7 @@ absl::StatusOr<v1::Triage> SetTriage(Context& context, const v1::SetTriageReques
                             store::SetTriage(context.backend.database, request, context.caller.name));
   Log("finding triaged", {{"job", request.job_id()},
                           {"fingerprint", triage.fingerprint()},
+                          {"cause", triage.cause()},
                           {"state", v1::Triage::State_Name(triage.state())},
                           {"by", triage.author()}});
   return triage;

@@ -68,8 +68,9 @@ absl::Status ValidateOptions(const v1::CheckOptions& options, const v1::Limits& 
     WAVEGATE_RETURN_IF_ERROR(ValidateShape(shape));
   }
   for (const v1::Suppression& suppression : options.suppressions()) {
-    if (suppression.reason().empty() || (suppression.fingerprint().empty() && suppression.kernel().empty())) {
-      return Invalid("each suppression needs a reason, and a fingerprint or a kernel");
+    if (suppression.reason().empty() ||
+        (suppression.fingerprint().empty() && suppression.cause().empty() && suppression.kernel().empty())) {
+      return Invalid("each suppression needs a reason, and a fingerprint, a cause or a kernel");
     }
   }
   return absl::OkStatus();

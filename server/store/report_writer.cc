@@ -57,9 +57,9 @@ void StoreKernels(Session& sql, int64_t job, const v1::Report& report) {
 void StoreFindings(Session& sql, int64_t job, const v1::Report& report) {
   Batch batch(sql, R"sql(
       INSERT INTO findings
-      SELECT $1, position, kernel, fingerprint, kind, severity, suppressed, decode(finding, 'base64')
-      FROM unnest($2::integer[], $3::integer[], $4::text[], $5::text[], $6::text[], $7::boolean[], $8::text[])
-          AS list (position, kernel, fingerprint, kind, severity, suppressed, finding))sql",
+      SELECT $1, position, kernel, fingerprint, kind, severity, suppressed, decode(finding, 'base64'), cause
+      FROM unnest($2::integer[], $3::integer[], $4::text[], $5::text[], $6::text[], $7::boolean[], $8::text[], $9::text[])
+          AS list (position, kernel, fingerprint, kind, severity, suppressed, finding, cause))sql",
               {job});
   int64_t position = 0;
   int64_t kernel_position = 0;
@@ -68,7 +68,7 @@ void StoreFindings(Session& sql, int64_t job, const v1::Report& report) {
       for (const v1::Finding& finding : kernel.findings()) {
         batch.Add({position++, kernel_position, finding.fingerprint(), finding.kind(),
                    v1::Severity_Name(finding.severity()), !finding.suppression_reason().empty(),
-                   Bytes(finding.SerializeAsString())});
+                   Bytes(finding.SerializeAsString()), finding.cause()});
       }
       ++kernel_position;
     }

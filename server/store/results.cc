@@ -89,10 +89,10 @@ absl::StatusOr<v1::ListFindingsResponse> ListFindings(Database& database,
         FROM findings JOIN kernel_results AS results ON (results.job, results.position) = (findings.job, kernel_position)
                       JOIN kernels ON id = kernel
         WHERE findings.job = $1 AND findings.position > $2::bigint
-          AND ($3 = 'SEVERITY_UNSPECIFIED' OR severity = $3) AND ($4 = '' OR kind = $4)
+          AND ($3 = 'SEVERITY_UNSPECIFIED' OR severity = $3) AND ($4 = '' OR kind = $4) AND ($6 = '' OR cause = $6)
         ORDER BY findings.position LIMIT $5)sql",
                                     {job, page.last_key(), v1::Severity_Name(request.severity()),
-                                     request.kind(), page.rows_wanted()})) {
+                                     request.kind(), page.rows_wanted(), request.cause()})) {
       if (!page.Take(row.Integer(0), std::ssize(row.Text(2)) + std::ssize(row.Text(4)))) break;
       v1::FindingResult& result = *response.add_findings();
       result.set_input_index(row.Integer(1));

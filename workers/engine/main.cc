@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "analyzers/verify/verifier.h"
 #include "common/base/utf8.h"
 #include "wavegate/v1/engine.pb.h"
@@ -37,20 +38,23 @@ void Send(google::protobuf::Message&& message) {
   if (!protocol::Send(kChannelDescriptor, message).ok()) Fail("the runner has gone");
 }
 
-std::string_view MapAndClose(int descriptor) {
+absl::StatusOr<std::string_view> MapAndClose(int descriptor, const std::string& name) {
   struct stat info{};
   if (fstat(descriptor, &info) != 0) Fail("an input's descriptor is not open");
   const auto size = static_cast<size_t>(info.st_size);
   const void* bytes = size == 0 ? "" : mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-  if (bytes == MAP_FAILED) Fail(absl::ErrnoToStatus(errno, "cannot map an input").ToString());
+  const int error = errno;
   close(descriptor);
-  return {static_cast<const char*>(bytes), size};
+  if (bytes != MAP_FAILED) return std::string_view(static_cast<const char*>(bytes), size);
+  return absl::ErrnoToStatus(error, absl::StrCat(name, ": cannot map its ", size, " bytes into memory"));
 }
 
 // Tells the runner what the file holds. Null if it holds nothing to check.
 std::unique_ptr<verify::Verifier> Open(const std::vector<object::InputFile>& files,
-                                       const v1::OpenFileRequest& request) {
-  auto verifier = verify::Verifier::Open(files.front(), {files.begin() + 1, files.end()}, request.options());
+                                       const absl::Status& mapping, const v1::OpenFileRequest& request) {
+  auto verifier = mapping.ok() ? verify::Verifier::Open(files.front(), {files.begin() + 1, files.end()},
+                                                        request.options())
+                               : absl::InvalidArgumentError(mapping.message());
   v1::OpenFileReply reply;
   if (verifier.ok()) {
     if (!request.is_helper()) *reply.mutable_file() = (*verifier)->DescribeFile();
@@ -70,7 +74,12 @@ std::unique_ptr<verify::Verifier> Open(const std::vector<object::InputFile>& fil
     Fail("wavegate-engine is started by wavegate: try wavegate --help");
   std::vector<object::InputFile> files;
   int descriptor = protocol::kFirstFileDescriptor;
-  for (const std::string& name : open.names()) files.push_back({name, MapAndClose(descriptor++)});
+  absl::Status mapping;
+  for (const std::string& name : open.names()) {
+    const absl::StatusOr<std::string_view> bytes = MapAndClose(descriptor++, name);
+    mapping.Update(bytes.status());
+    files.push_back({name, bytes.value_or("")});
+  }
 
   v1::EngineReady ready;
   ready.set_version(verify::EngineVersion());
@@ -79,7 +88,7 @@ std::unique_ptr<verify::Verifier> Open(const std::vector<object::InputFile>& fil
   if (!confined.ok()) Fail(std::string(confined.message()));
   Send(std::move(ready));
 
-  const std::unique_ptr<verify::Verifier> verifier = Open(files, open);
+  const std::unique_ptr<verify::Verifier> verifier = Open(files, mapping, open);
   for (v1::EngineRequest request; Receive(request);) {
     const v1::KernelRequest& kernel = request.kernel();
     if (!verifier || std::max({kernel.index(), request.listing(), request.identify(),

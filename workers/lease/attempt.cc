@@ -94,7 +94,7 @@ class Attempt {
     runner::Settings settings = {
         .jobs = jobs, .stop = abandon_.get_token(), .wind_down = wind_down_.get_token()};
     WAVEGATE_ASSIGN_OR_RETURN(const TaskCache cache, TaskCache::Open(task_, settings.engine));
-    settings.recall = [&](const runner::Identities& kernels) {
+    settings.recall = [&](const runner::Input&, const runner::Identities& kernels) {
       return cache.Recall(server_, kernels, settings.stop);
     };
     settings.on_progress = [&](const runner::Progress& progress) {
@@ -126,8 +126,9 @@ class Attempt {
   void AddFix(const runner::Input& input, v1::FileReport& file) {
     const v1::CheckOptions& options = task_.input().options();
     const v1::Report judged = report::Assemble({file}, options, "");
-    const absl::StatusOr<v1::RepairReply> reply = runner::ProposeRepair(
-        input, options, judged.files(0), FailOn(options), task_.kernel_begin(), abandon_.get_token());
+    const absl::StatusOr<v1::RepairReply> reply =
+        runner::ProposeRepair(input, options, judged.files(0), FailOn(options), /*weakest_waits=*/false,
+                              task_.kernel_begin(), abandon_.get_token());
     if (!reply.ok()) return file.add_notes(absl::StrCat("cannot work out a fix: ", reply.status().message()));
     if (!reply->edits().empty()) *file.mutable_fix()->mutable_edits() = reply->edits();
   }

@@ -35,6 +35,7 @@ absl::StatusOr<TaskCache> TaskCache::Open(const v1::Task& task, const fs::path& 
   context.clear_file();
   // These choose among kernels and findings, and change none.
   context.mutable_options()->clear_kernels();
+  context.mutable_options()->clear_kernels_must_match();
   context.mutable_options()->clear_suppressions();
   return TaskCache(task, Sha256::Of(*program + context.SerializeAsString()));
 }

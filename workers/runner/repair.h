@@ -14,6 +14,7 @@ bool IsOpen(const v1::Finding& finding, v1::Severity least);
 // among those that the options select. Nothing has checked the result afresh.
 absl::StatusOr<v1::RepairReply> ProposeRepair(const Input& input, const v1::CheckOptions& options,
                                               const v1::FileReport& file, v1::Severity least,
-                                              size_t first_kernel = 0, const std::stop_token& stop = {});
+                                              bool weakest_waits = false, size_t first_kernel = 0,
+                                              const std::stop_token& stop = {});
 
 }  // namespace wavegate::runner

@@ -159,7 +159,7 @@ class Scheduler {
         return identity.status();
       }).IgnoreError();
     }
-    file.known = settings_.recall(file.identities);
+    file.known = settings_.recall(*file.input, file.identities);
   }
 
   // Whether the kernel has an earlier report that fits it.

@@ -67,7 +67,7 @@ struct Settings {
   // Starts no further kernel once a file has had one, so that the result holds a range's first kernels.
   std::stop_token wind_down;
   // Gives the earlier reports of some of a range's kernels, which are then not checked. May be empty.
-  std::function<KnownKernels(const Identities&)> recall;
+  std::function<KnownKernels(const Input&, const Identities&)> recall;
 };
 
 struct FileResult {

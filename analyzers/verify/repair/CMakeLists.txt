@@ -1,2 +1,2 @@
 wavegate_library(PUBLIC wavegate_analyzers_input_object wavegate_analyzers_static_waits
-  PRIVATE wavegate_analyzers_verify_inspect absl::strings)
+  PRIVATE wavegate_analyzers_verify_flow wavegate_analyzers_verify_inspect absl::strings)

@@ -15,14 +15,6 @@ std::vector<bool> BlockStarts(const isa::Program& program, const cfg::Graph& gra
   return starts;
 }
 
-// Without those of severity info.
-finding::Findings Faults(const isa::Program& program, const waits::StaticOptions& options) {
-  finding::Findings found = waits::RunStaticPass(program, options);
-  std::erase_if(found.findings,
-                [](const finding::Finding& f) { return f.severity == finding::Severity::kInfo; });
-  return found;
-}
-
 bool SuffersFromWeakening(const Draft::Kernel& kernel, std::span<const isa::InstructionIndex> waits,
                           int counter) {
   isa::Program program = kernel.program;
@@ -36,8 +28,9 @@ bool SuffersFromWeakening(const Draft::Kernel& kernel, std::span<const isa::Inst
         isa::ParseInstruction(text, program[wait].size, program.target, program.wave_size));
   }
   if (weaker.empty()) return false;
-  const finding::Findings found = Faults(program, kernel.options);
-  return found.gaps.size() <= kernel.gaps && found.findings.size() + found.gaps.size() > kernel.faults;
+  const waits::StaticOptions& options = kernel.checks->options;
+  const Analysis found = Analyse(cfg::BuildGraph(program, options.is_snippet), {.options = options});
+  return found.gaps <= kernel.analysis.gaps && found.faults > kernel.analysis.faults;
 }
 
 }  // namespace
@@ -59,19 +52,15 @@ absl::StatusOr<std::unique_ptr<Draft>> Draft::Make(const Job& job, std::map<std:
   if (!input.ok()) return input.status();
   const object::CodeObject& code_object = draft->code_object_ = input->code_objects().front();
 
-  for (const size_t index : job.kernels) {
+  for (const auto& [index, checks] : job.kernels) {
     if (index >= code_object.kernels.size()) return absl::InvalidArgumentError("a kernel is gone");
     Kernel& kernel = *draft->kernels_.emplace_back(std::make_unique<Kernel>());
     kernel.program = builder.Build(code_object, code_object.kernels[index]);
-    kernel.options = job.static_options;
-    kernel.options.is_snippet = !code_object.kernels[index].has_descriptor;
-    finding::Findings found = Faults(kernel.program, kernel.options);
-    kernel.gaps = found.gaps.size();
-    kernel.faults = found.findings.size() + kernel.gaps;
-    draft->faults_ += kernel.faults;
-    job.filter(index, kernel.program, found.findings);
-    kernel.findings = std::move(found.findings);
-    kernel.graph = cfg::BuildGraph(kernel.program, kernel.options.is_snippet);
+    if (kernel.program.entries.empty()) return absl::InvalidArgumentError("a kernel has no code");
+    kernel.checks = &checks;
+    kernel.graph = cfg::BuildGraph(kernel.program, checks.options.is_snippet);
+    kernel.analysis = Analyse(kernel.graph, checks);
+    draft->faults_ += kernel.analysis.faults + kernel.analysis.lds_faults;
     kernel.starts_block = BlockStarts(kernel.program, kernel.graph);
   }
   return draft;
@@ -79,6 +68,14 @@ absl::StatusOr<std::unique_ptr<Draft>> Draft::Make(const Job& job, std::map<std:
 
 Provenance Draft::Trace(const Kernel& kernel, isa::InstructionIndex index) const {
   return TraceAddress(kernel.program.addresses[index]);
+}
+
+std::vector<isa::InstructionIndex> Draft::InsertedWaits(const Kernel& kernel) const {
+  std::vector<isa::InstructionIndex> waits;
+  for (isa::InstructionIndex i = 0; i < kernel.program.size() && !edited_.empty(); ++i) {
+    if (kernel.program[i].wait.Any() && Trace(kernel, i).is_inserted) waits.push_back(i);
+  }
+  return waits;
 }
 
 Provenance Draft::TraceAddress(uint64_t address) const {

@@ -26,17 +26,14 @@ class Draft {
  public:
   struct Kernel {
     isa::Program program;
-    // Those that are to be repaired.
-    std::vector<finding::Finding> findings;
+    Analysis analysis;
     // By instruction: whether control can reach it from anywhere but the one before.
     std::vector<bool> starts_block;
     cfg::Graph graph;
-    waits::StaticOptions options;
-    size_t faults = 0;
-    size_t gaps = 0;
+    const Checks* checks = nullptr;
   };
 
-  // `builder` must outlive the draft.
+  // `job` and `builder` must outlive the draft.
   static absl::StatusOr<std::unique_ptr<Draft>> Make(const Job& job, std::map<std::string, EditedFile> edited,
                                                      object::ProgramBuilder& builder);
 
@@ -46,10 +43,12 @@ class Draft {
   size_t faults() const { return faults_; }
 
   Provenance Trace(const Kernel& kernel, isa::InstructionIndex index) const;
+  // The waits that changes have put in.
+  std::vector<isa::InstructionIndex> InsertedWaits(const Kernel& kernel) const;
   // How many instructions, in the whole file, the statement at `site` has become.
   size_t Uses(const Site& site) const;
   // Whether a fault appears if any count of the wait that `change` made at `site` is one weaker. It takes
-  // no assembling.
+  // no assembling, and looks at no LDS.
   bool NeedsAllOf(const Site& site, const LineChange& change) const;
 
  private:

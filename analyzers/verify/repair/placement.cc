@@ -1,52 +1,24 @@
+// For the fewest edits this is the greedy stabbing of intervals: findings are taken in the order of their
+// consumers, and each joins the last placement on its path or else opens one ahead of its consumer.
 #include "analyzers/verify/repair/placement.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
+
+#include "absl/strings/str_join.h"
+#include "analyzers/isa/parse.h"
+#include "analyzers/isa/wait_states.h"
+#include "analyzers/verify/repair/barriers.h"
+#include "analyzers/verify/repair/early_loads.h"
 
 namespace wavegate::repair {
 namespace {
 
 using finding::Finding;
 using isa::InstructionIndex;
-using Placements = std::map<InstructionIndex, Placement>;
 
 constexpr InstructionIndex kLongestClause = 64;
-
-// Whether a wait that is already placed completes the producer's place in `queue` along the finding's path.
-bool Completes(const isa::Program& program, const Placements& placed, const Finding& finding,
-               isa::Queue queue) {
-  const isa::CounterRules& rules = isa::RulesFor(program.target);
-  int age = -1;
-  for (const Finding::Run& run : finding.path) {
-    auto next = placed.lower_bound(run.begin);
-    for (InstructionIndex i = run.begin; i < run.end; ++i) {
-      if (next != placed.end() && next->first == i) {
-        const uint8_t count = (next++)->second.wait.count[rules.queues[queue].counter];
-        if (age >= 0 && count <= rules.WaitFor(queue, age)) return true;
-      }
-      age += program[i].Joins(queue) ? 1 : 0;
-    }
-  }
-  return false;
-}
-
-isa::Wait StillRequired(const isa::Program& program, const Placements& placed, const Finding& finding) {
-  isa::Wait wait = finding.required_wait;
-  if (!finding.producer) return wait;
-  for (const isa::Ticket ticket : program[*finding.producer].tickets) {
-    if (Completes(program, placed, finding, ticket.queue))
-      wait.count[isa::RulesFor(program.target).queues[ticket.queue].counter] = isa::kNoWait;
-  }
-  return wait;
-}
-
-// Any instruction on the path changes how much delay is missing.
-bool PassesAny(const Placements& placed, const Finding& finding) {
-  return std::ranges::any_of(finding.path, [&](const Finding::Run& run) {
-    const auto next = placed.lower_bound(&run == finding.path.data() ? run.begin + 1 : run.begin);
-    return next != placed.end() && next->first < run.end && next->first != finding.consumer;
-  });
-}
 
 // No wait may stand within an s_clause. Ahead of it, the clause's own loads are not yet counted.
 Placement OutOfClause(const isa::Program& program, const Finding& finding, const Placement& placement) {
@@ -68,41 +40,161 @@ Placement OutOfClause(const isa::Program& program, const Finding& finding, const
   return placement;
 }
 
-void Add(const Placement& placement, Placements& placed) {
-  Placement& merged = placed.try_emplace(placement.before, placement).first->second;
-  merged.wait = Strongest(merged.wait, placement.wait);
-  // Of two runs of s_nop, the longer.
-  if (std::pair(placement.delay.size(), placement.delay) > std::pair(merged.delay.size(), merged.delay))
-    merged.delay = placement.delay;
+std::vector<const Finding*> PointersTo(std::span<const Finding> findings) {
+  std::vector<const Finding*> pointers;
+  for (const Finding& finding : findings) pointers.push_back(&finding);
+  return pointers;
 }
+
+class Placer {
+ public:
+  Placer(const isa::Program& program, std::span<const Finding> findings, Aim aim)
+      : program_(program),
+        findings_(findings),
+        aim_(aim),
+        paths_(program),
+        early_(paths_, PointersTo(findings)) {}
+
+  std::vector<Placement> Run(std::span<const InstructionIndex> earlier) && {
+    if (aim_ == Aim::kFewestEdits) {
+      for (const InstructionIndex place : earlier) placed_.emplace(place, Placement{place});
+    }
+    for (size_t i = 0; i < findings_.size(); ++i) {
+      if (IsRepairable(findings_[i]) && !JoinWait(i) && !JoinDelay(i)) Open(i);
+    }
+    if (aim_ == Aim::kFewestEdits) Dissolve();
+    std::vector<Placement> placements;
+    for (auto& [before, placement] : placed_) {
+      if (!placement.serves.empty()) placements.push_back(std::move(placement));
+    }
+    return placements;
+  }
+
+ private:
+  // What the finding needs at `host`, if it can be served there. Otherwise a wait for nothing.
+  isa::Wait NeedAt(const Finding& finding, const Placement& host) const {
+    if (finding.space != finding::Space::kRegister || !finding.required_instruction.empty()) return {};
+    const isa::Wait completing = paths_.WaitAt(finding, host.before);
+    isa::Wait need = finding.required_wait;
+    for (int counter = 0; counter < isa::kCounters; ++counter) {
+      if (need.count[counter] == isa::kNoWait) continue;
+      if (completing.count[counter] == isa::kNoWait) return {};
+      need.Require(static_cast<isa::Counter>(counter), completing.count[counter]);
+    }
+    if (aim_ == Aim::kWeakestWaits) return Implies(host.wait, need) ? need : isa::Wait{};
+    // A wait on another counter has another cause.
+    const bool is_alike = SharesCounter(host.serves.empty() ? program_[host.before].wait : host.wait, need);
+    return is_alike && !early_.WouldComplete(host.before, need) ? need : isa::Wait{};
+  }
+
+  Placement* FindHost(const Finding& finding, const Placement* apart_from) {
+    Placement* host = nullptr;
+    AnyOnPath(finding, placed_, [&](auto& entry) {
+      if (&entry.second != apart_from && NeedAt(finding, entry.second).Any()) host = &entry.second;
+      return host != nullptr;
+    });
+    return host;
+  }
+
+  bool JoinWait(size_t index, const Placement* apart_from = nullptr) {
+    Placement* host = findings_[index].required_wait.Any() ? FindHost(findings_[index], apart_from) : nullptr;
+    if (host == nullptr) return false;
+    host->wait.Require(NeedAt(findings_[index], *host));
+    host->serves.push_back(index);
+    return true;
+  }
+
+  // The field of s_wait_alu that the text waits on, if it is one that counts instructions.
+  const isa::AluCounter* AluCounterOf(const std::string& text) {
+    const auto [entry, is_new] = alu_counters_.try_emplace(text);
+    if (!is_new || text.empty()) return entry->second;
+    const isa::Instruction parsed = isa::ParseInstruction(text, 4, program_.target, program_.wave_size);
+    for (const isa::AluCounter* counter : {&isa::kVaVdst, &isa::kVmVsrc}) {
+      if (counter->WaitIn(parsed) < counter->limit) entry->second = counter;
+    }
+    return entry->second;
+  }
+
+  // Any instruction on the path changes how much delay is missing, so that is left to the next round.
+  bool JoinDelay(size_t index) {
+    const Finding& finding = findings_[index];
+    if (finding.required_wait.Any()) return false;
+    const isa::AluCounter* counter =
+        aim_ == Aim::kFewestEdits ? AluCounterOf(finding.required_instruction) : nullptr;
+    return AnyOnPath(finding, placed_, [&](auto& entry) {
+      Placement& host = entry.second;
+      if (host.serves.empty() || host.before == finding.consumer) return false;
+      if (counter != nullptr && AluCounterOf(host.delay) != counter) return false;
+      if (counter != nullptr) host.delay = counter->WaitText(program_.target, 0);
+      host.serves.push_back(index);
+      return true;
+    });
+  }
+
+  void Open(size_t index) {
+    const Finding& finding = findings_[index];
+    const Placement own = OutOfClause(program_, finding,
+                                      {finding.wait_before.value_or(finding.consumer), finding.required_wait,
+                                       finding.required_instruction});
+    Placement& merged = placed_.try_emplace(own.before, own).first->second;
+    merged.wait.Require(own.wait);
+    merged.serves.push_back(index);
+    // Of two counts of one ALU counter the lower, and of two runs of s_nop the longer.
+    const auto rank = [](const std::string& delay) { return std::pair(delay.size(), delay); };
+    const isa::AluCounter* counter = AluCounterOf(own.delay);
+    const bool counts_down = counter != nullptr && counter == AluCounterOf(merged.delay);
+    if (counts_down ? rank(own.delay) < rank(merged.delay) : rank(own.delay) > rank(merged.delay))
+      merged.delay = own.delay;
+  }
+
+  // In a loop, a placement that was opened later may lie on every path that an earlier one serves.
+  void Dissolve() {
+    for (auto entry = placed_.begin(); entry != placed_.end();) {
+      const Placement& placement = entry->second;
+      const auto has_other_host = [&](size_t index) {
+        return FindHost(findings_[index], &placement) != nullptr;
+      };
+      if (placement.serves.empty() || !std::ranges::all_of(placement.serves, has_other_host)) {
+        ++entry;
+        continue;
+      }
+      for (const size_t index : placement.serves) JoinWait(index, &placement);
+      entry = placed_.erase(entry);
+    }
+  }
+
+  const isa::Program& program_;
+  const std::span<const Finding> findings_;
+  const Aim aim_;
+  const PathIndex paths_;
+  const EarlyLoads early_;
+  std::map<InstructionIndex, Placement> placed_;
+  std::map<std::string, const isa::AluCounter*> alu_counters_;
+};
 
 }  // namespace
 
+std::string Placement::Text(const isa::Target& target) const {
+  std::vector<std::string> parts = {isa::WaitText(target, wait), delay, barrier ? BarrierText(target) : ""};
+  std::erase(parts, "");
+  return absl::StrJoin(parts, "\n");
+}
+
 isa::Wait Strongest(isa::Wait a, const isa::Wait& b) {
-  for (int counter = 0; counter < isa::kCounters; ++counter)
-    a.Require(static_cast<isa::Counter>(counter), b.count[counter]);
+  a.Require(b);
   return a;
 }
 
 bool IsRepairable(const Finding& finding) {
-  const bool concerns_registers = finding.registers.count > 0 || finding.kind == finding::Kind::kWaitStates;
-  return finding.space == finding::Space::kRegister && concerns_registers &&
+  const bool concerns_registers = finding.space == finding::Space::kRegister &&
+                                  (finding.registers.count > 0 || finding.kind == finding::Kind::kWaitStates);
+  return (concerns_registers || finding.kind == finding::Kind::kLdsRace) &&
          (finding.required_wait.Any() || !finding.required_instruction.empty());
 }
 
-std::vector<Placement> Place(const isa::Program& program, std::span<const Finding> findings) {
-  Placements placed;
-  for (const Finding& finding : findings) {
-    const Placement placement = {.before = finding.wait_before.value_or(finding.consumer),
-                                 .wait = StillRequired(program, placed, finding),
-                                 .delay = PassesAny(placed, finding) ? "" : finding.required_instruction};
-    if (placement.wait.Any() || !placement.delay.empty())
-      Add(OutOfClause(program, finding, placement), placed);
-  }
-  std::vector<Placement> placements;
-  placements.reserve(placed.size());
-  for (auto& [before, placement] : placed) placements.push_back(std::move(placement));
-  return placements;
+std::vector<Placement> Place(const isa::Program& program, std::span<const Finding> findings, Aim aim,
+                             std::span<const InstructionIndex> earlier) {
+  return Placer(program, findings, aim).Run(earlier);
 }
 
 }  // namespace wavegate::repair

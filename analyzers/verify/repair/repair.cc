@@ -5,7 +5,9 @@
 #include <optional>
 
 #include "analyzers/verify/inspect/wait_reach.h"
+#include "analyzers/verify/repair/barriers.h"
 #include "analyzers/verify/repair/draft.h"
+#include "analyzers/verify/repair/path_index.h"
 #include "analyzers/verify/repair/placement.h"
 
 namespace wavegate::repair {
@@ -14,15 +16,8 @@ namespace {
 using isa::InstructionIndex;
 
 constexpr int kMostRounds = 32;
-// Second thoughts cost a draft each. They stop once that many instructions have been assembled for them.
-constexpr size_t kMostInstructionsTried = 2'000'000;
-
-bool SharesCounter(const isa::Wait& a, const isa::Wait& b) {
-  for (int counter = 0; counter < isa::kCounters; ++counter) {
-    if (a.count[counter] != isa::kNoWait && b.count[counter] != isa::kNoWait) return true;
-  }
-  return false;
-}
+// Second thoughts cost an analysis each. They stop once that many instructions have been analysed for them.
+constexpr size_t kMostInstructionsTried = 500'000;
 
 // `wait` without the counters on which `other` is at least as strong.
 isa::Wait Without(isa::Wait wait, const isa::Wait& other) {
@@ -41,9 +36,10 @@ class Repairer {
     if (!original.ok()) return original.status();
     draft_ = *std::move(original);
     const int rounds = AddRemedies();
-    if (rounds > 1 || changes_.size() > 1) Reconsider();
+    if (job_.aim == Aim::kWeakestWaits && (rounds > 1 || changes_.size() > 1)) Reconsider();
+    const bool is_cut_short = std::exchange(instructions_tried_, 0) > kMostInstructionsTried;
     Retire(Retirements());
-    if (instructions_tried_ > kMostInstructionsTried)
+    if (is_cut_short)
       repair_.notes.emplace_back(
           "there are too many new waits to try each one out; inspect lists any that are too strong");
     for (const auto& [site, change] : changes_)
@@ -56,8 +52,12 @@ class Repairer {
   std::unique_ptr<Draft> Try(const Changes& changes) {
     auto draft = Draft::Make(job_, text_.Apply(changes, draft_->target()), builder_);
     if (!draft.ok()) return nullptr;
-    for (const auto& kernel : (*draft)->kernels()) instructions_tried_ += kernel->program.size();
+    CountAnalysis();
     return *std::move(draft);
+  }
+
+  void CountAnalysis() {
+    for (const auto& kernel : draft_->kernels()) instructions_tried_ += kernel->program.size();
   }
 
   bool AcceptIfNoWorse(const Changes& changes, std::unique_ptr<Draft>& draft) {
@@ -72,6 +72,7 @@ class Repairer {
     int rounds = 0;
     for (int fruitless_delays = 0; rounds < kMostRounds && fruitless_delays < 2; ++rounds) {
       Changes changes = WithRemedies(changes_, *draft_, /*delays=*/false);
+      AddBarriers(changes);
       const bool delays = changes == changes_;
       if (delays) changes = WithRemedies(changes_, *draft_, /*delays=*/true);
       if (changes == changes_) break;
@@ -95,7 +96,8 @@ class Repairer {
     };
     std::map<Site, std::vector<Need>> needs;
     for (const auto& kernel : draft.kernels()) {
-      for (Placement& placement : Place(kernel->program, kernel->findings)) {
+      for (Placement& placement :
+           Place(kernel->program, kernel->analysis.findings, job_.aim, draft.InsertedWaits(*kernel))) {
         const Provenance provenance = draft.Trace(*kernel, placement.before);
         if (!provenance.sites.empty() && (delays ? !placement.delay.empty() : placement.wait.Any()))
           needs[provenance.sites.front()].push_back({kernel.get(), std::move(placement)});
@@ -116,6 +118,20 @@ class Repairer {
     }
     for (const auto& [site, delay] : new_delays) changes[site].delays.push_back(delay);
     return changes;
+  }
+
+  // None goes into a line that is assembled more than once, where it might stand in divergent code too.
+  void AddBarriers(Changes& changes) const {
+    for (const auto& kernel : draft_->kernels()) {
+      if (!kernel->checks->adds_barriers) continue;
+      for (const InstructionIndex place : PlaceBarriers(kernel->graph, kernel->analysis.findings)) {
+        const std::vector<Site> sites = draft_->Trace(*kernel, place).sites;
+        if (sites.empty()) continue;
+        const Site site = NarrowestSite(*draft_, *kernel, place);
+        if (draft_->Uses(sites.front()) == 1 || (sites.size() > 1 && site == sites.back()))
+          changes[site].barrier = true;
+      }
+    }
   }
 
   // For an instruction of a macro that has other uses: if it opens the macro, the line of the call serves as
@@ -159,8 +175,11 @@ class Repairer {
   void Reconsider() {
     for (const auto& [site, change] : Changes(changes_)) {
       if (instructions_tried_ > kMostInstructionsTried) return;
+      if (change.barrier || !changes_.contains(site)) continue;
+      CountAnalysis();
+      if (change.delays.empty() && draft_->NeedsAllOf(site, change)) continue;
       Changes changes = changes_;
-      if (changes.erase(site) == 0 || (change.delays.empty() && draft_->NeedsAllOf(site, change))) continue;
+      changes.erase(site);
       std::unique_ptr<Draft> draft = Try(changes);
       if (draft == nullptr || AcceptIfNoWorse(changes, draft)) continue;
       changes = WithRemedies(changes, *draft, /*delays=*/false);
@@ -214,10 +233,8 @@ class Repairer {
     std::vector<Retirement> later;
     for (const auto& kernel : draft_->kernels()) {
       const inspect::WaitReach reach(kernel->graph);
-      for (const InstructionIndex wait : reach.Waits()) {
-        const Provenance provenance = draft_->Trace(*kernel, wait);
-        if (!provenance.is_inserted) continue;
-        const Site& heir = provenance.sites.front();
+      for (const InstructionIndex wait : draft_->InsertedWaits(*kernel)) {
+        const Site heir = draft_->Trace(*kernel, wait).sites.front();
         if (const auto neighbour = EarlierNeighbour(*kernel, wait, heir)) earlier.push_back(*neighbour);
         if (const auto neighbour = LaterNeighbour(*kernel, wait, heir, reach)) later.push_back(*neighbour);
       }

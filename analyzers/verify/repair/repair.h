@@ -1,11 +1,11 @@
-// Repairs the register hazards of assembly source: the weakest wait, at the latest place.
+// Repairs the hazards of assembly source with waits, nops and barriers.
 //
-// Every step is tried by assembling the edited text and running the static pass on it. Waits are added until
-// no finding is left. Then each is taken out again, in case the others have made it needless or too strong,
-// and a neighbouring wait that it has made needless goes too, which amounts to moving that wait.
+// Every step is tried by assembling the edited text and analysing it. Edits are added until no finding is
+// left. For the weakest waits, each is then taken out again, in case the others have made it needless or too
+// strong. A neighbouring wait that a new one has made needless goes, which amounts to moving that wait.
 #pragma once
 
-#include <functional>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -13,7 +13,8 @@
 #include "absl/status/statusor.h"
 #include "analyzers/input/object/code_object.h"
 #include "analyzers/input/object/options.h"
-#include "analyzers/static/waits/static_pass.h"
+#include "analyzers/verify/repair/checks.h"
+#include "analyzers/verify/repair/placement.h"
 
 namespace wavegate::repair {
 
@@ -21,11 +22,9 @@ struct Job {
   object::InputFile file;
   std::span<const object::InputFile> siblings;
   object::OpenOptions open_options;
-  waits::StaticOptions static_options;
-  // Indices into the code object's kernels.
-  std::vector<size_t> kernels;
-  // Erases the findings that are to be left alone.
-  std::function<void(size_t kernel, const isa::Program&, std::vector<finding::Finding>&)> filter;
+  // By index into the code object's kernels.
+  std::map<size_t, Checks> kernels;
+  Aim aim = Aim::kFewestEdits;
 };
 
 struct Edit {

@@ -5,6 +5,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "analyzers/verify/repair/barriers.h"
 #include "common/base/text.h"
 
 namespace wavegate::repair {
@@ -66,6 +67,7 @@ std::vector<std::string> Insertions(const LineChange& change, const isa::Target&
   AppendLines(isa::WaitText(target, change.inserted), lines);
   if (!lines.empty()) lines.front() += change.comment;
   for (const std::string& delay : change.delays) AppendLines(delay, lines);
+  if (change.barrier) AppendLines(BarrierText(target), lines);
   return lines;
 }
 

@@ -25,6 +25,7 @@ struct LineChange {
   // These go ahead of the line's statement, and after its label.
   isa::Wait inserted;
   std::vector<std::string> delays;
+  bool barrier = false;
   // Of a wait that has moved here.
   std::string comment;
   // For a line that is a wait: what it becomes. If that waits for nothing, the statement goes.

@@ -1,5 +1,6 @@
 // A job: its progress while it runs, then its results.
 import { get, post } from './api.js';
+import { causesCard } from './causes.js';
 import { fill, h } from './dom.js';
 import { gridSection } from './grid.js';
 import { baseName } from './mentions.js';
@@ -27,6 +28,7 @@ import {
 
 const RETRY_MILLISECONDS = 2000;
 const LISTED_FILES = 200;
+const LISTED_CAUSES = 1000;
 
 /** @param {v1.Job} job */
 function progress({ state, progress: done }) {
@@ -150,6 +152,7 @@ export async function jobPage({ path: [id], query, caller, signal }) {
       { ...key, verdict: query.verdict, query: query.q, page_token: query.page },
       signal,
     ));
+  const causes = job.summary && (await get('/v1/jobs/{job_id}/causes', { ...key, page_size: LISTED_CAUSES }, signal)).causes;
   // With only one kernel to choose from, its findings need no page of their own.
   const only =
     job.summary?.kernels === 1 &&
@@ -191,6 +194,7 @@ export async function jobPage({ path: [id], query, caller, signal }) {
         job.summary.kernels > 0 && [
           tiles(job.summary),
           checkedLine(job.summary),
+          causes && causes.length > 0 && causesCard(job, causes),
           ...gridSection(job, grid, query),
         ],
       only && only.report && [doubtNotice(only), findingsCard(job, only, only.report)],

@@ -140,13 +140,16 @@ absl::StatusOr<v1::KernelDetail> LoadDetail(Session& sql, int64_t job, int64_t p
   const std::string query = absl::StrCat(R"sql(
       WITH own AS (SELECT coalesce(labels ->> 'repository', '') AS repository FROM jobs WHERE number = $1)
       SELECT jsonb_build_object(
-        'triage', ARRAY(SELECT to_jsonb(triage) FROM triage
-                        WHERE repository = (TABLE own) AND coalesce(kernel_id, $3) = $3 AND $4 IN ('', fingerprint)
-                          AND fingerprint IN (SELECT fingerprint FROM findings WHERE job = $1 AND kernel_position = $2)
+        'triage', ARRAY(SELECT to_jsonb(triage) - 'finding' FROM triage
+                        WHERE repository = (TABLE own) AND coalesce(kernel_id, $3) = $3
+                          AND fingerprint || cause IN (
+                            SELECT unnest(ARRAY[fingerprint, cause]) FROM findings
+                            WHERE job = $1 AND kernel_position = $2 AND $4 IN ('', fingerprint)
+                            UNION SELECT unnest(aliases) FROM hazards WHERE kernel = $3 AND $4 = ANY (aliases))
                         ORDER BY id DESC),
         'hazards', ARRAY(SELECT )sql",
                                          HazardJson("hazards"), R"sql( FROM hazards
-                         WHERE kernel = $3 AND fingerprint = $4
+                         WHERE kernel = $3 AND $4 = ANY (aliases)
                            AND branch IN (SELECT id FROM branches WHERE repository = (TABLE own))
                          ORDER BY first_time DESC LIMIT 20)))sql");
   WAVEGATE_ASSIGN_OR_RETURN(v1::KernelDetail detail, FromJson<v1::KernelDetail>(sql.Query(

@@ -38,14 +38,16 @@ std::string MessageOf(const v1::Finding& finding) {
   if (finding.has_producer())
     message += line("Producer: " + report::PlaceText(finding.producer()) + ", " + finding.producer().text());
   if (const std::string fix = report::AdviceText(finding); !fix.empty()) message += line("Fix: " + fix);
-  return message + "Fingerprint: " + finding.fingerprint();
+  return message + "Cause: " + finding.cause() + "\nFingerprint: " + finding.fingerprint();
 }
 
 void Annotate(const Outcome& outcome, gh::CheckRun::Output& output) {
   std::set<std::string> seen;
+  std::set<std::pair<const v1::KernelChange*, uint32_t>> edits;
   for (const News& news : NewsOf(outcome)) {
     if (!news.is_new || output.annotations_size() == kMostAnnotations) break;
     const v1::Finding& finding = *news.finding;
+    if (finding.has_remedy() && !edits.emplace(news.kernel, finding.remedy().number()).second) continue;
     const v1::Location& at = finding.consumer();
     const std::string path = SourcePath(news.part->part, news.kernel->after().file(), at.file());
     // Several targets, or several sources that include one file, find the same thing there.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <map>
 #include <set>
 #include <sstream>
 
@@ -11,6 +12,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "common/base/text.h"
+#include "common/report/cause_layout.h"
+#include "common/report/causes.h"
 #include "common/report/layout.h"
 #include "common/report/race_log.h"
 #include "common/report/wording.h"
@@ -29,6 +32,7 @@ using report::Tone;
 constexpr size_t kRowsShown = 25;
 constexpr size_t kLinesShown = 80;
 constexpr size_t kKernelsDetailed = 10;
+constexpr int kCausesDetailed = 5;
 constexpr size_t kLongestCell = 120;
 constexpr size_t kLongestLine = 600;
 // For the links, and the line that says what was left out.
@@ -143,21 +147,34 @@ std::string KernelTable(const Outcome& outcome, const std::vector<Entry>& kernel
   return Table(rows, kernels.size());
 }
 
-std::string FindingTable(const std::vector<News>& all, bool is_new) {
-  std::vector<Row> rows = {
-      Row{{is_new ? "new" : "fixed"}, {"kernel"}, {"at"}, {"instruction"}, {"needs"}, {"fingerprint"}}};
-  size_t total = 0;
+report::Causes CausesOf(const std::vector<News>& all, bool is_new) {
+  std::vector<const Change*> kernels;
+  std::map<const Change*, std::vector<const v1::Finding*>> findings;
   for (const News& news : all) {
-    if (news.is_new != is_new || ++total > kRowsShown) continue;
-    const v1::Finding& finding = *news.finding;
-    rows.push_back({{report::SeverityText(finding.severity()) + " " + finding.kind()},
-                    Cell(LastSide(*news.kernel).kernel().name()),
-                    {report::PlaceText(finding.consumer())},
-                    Cell(finding.consumer().text()),
-                    Cell(finding.required_wait()),
-                    Cell(finding.fingerprint())});
+    if (news.is_new != is_new) continue;
+    if (!findings.contains(news.kernel)) kernels.push_back(news.kernel);
+    findings[news.kernel].push_back(news.finding);
   }
-  return Table(rows, total);
+  report::CauseList list;
+  for (size_t i = 0; i < kernels.size(); ++i) {
+    const Change::Side& side = LastSide(*kernels[i]);
+    list.Add(Clip(side.file(), kLongestCell), side.kernel(), i, findings[kernels[i]]);
+  }
+  report::Causes causes;
+  std::move(list).WriteTo(causes);
+  return causes;
+}
+
+std::string CauseTable(const report::Causes& causes, const std::string& state) {
+  std::vector<Row> rows = report::CauseRows(causes, state);
+  rows.resize(std::min(rows.size(), kRowsShown + 1));
+  return Table(rows, causes.size());
+}
+
+std::string Example(const v1::Cause& cause, const report::Style& style) {
+  report::Causes one;
+  *one.Add() = cause;
+  return Markdown([&](Page& page) { report::WriteExamples(one, "new", style, nullptr, page); });
 }
 
 std::string FirstRace(const std::vector<News>& all) {
@@ -201,11 +218,13 @@ void KeepTellingShapes(Change& change) {
       absl::StrCat("the table has ", kRowsShown, " of ", total, " shapes"));
 }
 
-std::string Details(Change change, size_t row) {
+std::string Details(Change change, size_t row, const report::Style& style) {
   KeepTellingShapes(change);
-  return absl::StrCat(
-      "<details><summary>Kernel ", row, ": shapes, instructions, evidence and hashes</summary>\n\n",
-      Markdown([&](Page& page) { report::WriteChange(change, /*verbose=*/false, page); }), "</details>\n\n");
+  return absl::StrCat("<details><summary>Kernel ", row,
+                      ": shapes, instructions, evidence and hashes</summary>\n\n", Markdown([&](Page& page) {
+                        report::WriteChange(LastSide(change).kernel().name(), change, style, page);
+                      }),
+                      "</details>\n\n");
 }
 
 // A file is there once for each target.
@@ -281,15 +300,18 @@ std::string DescribeOutcome(const Outcome& outcome) {
   const std::vector<Entry> kernels = KernelsToShow(outcome);
   add(Bullets("Not checked", Doubts(outcome)));
   add(Bullets("Waiting for", {outcome.run.awaited().begin(), outcome.run.awaited().end()}));
+  const report::Causes causes = CausesOf(news, /*is_new=*/true);
+  const report::Style style = {.details_warnings = outcome.run.config().fail_on() < v1::ERROR};
+  add(CauseTable(causes, "new"));
+  add(CauseTable(CausesOf(news, /*is_new=*/false), "fixed"));
   add(KernelTable(outcome, kernels));
-  add(FindingTable(news, /*is_new=*/true));
-  add(FindingTable(news, /*is_new=*/false));
+  for (int i = 0; i < std::min(causes.size(), kCausesDetailed); ++i) add(Example(causes[i], style));
   add(FirstRace(news));
   add(VerifiedFix(outcome));
   add(Bullets("Checked", Checked(outcome)));
   add(Bullets("Note", Notes(outcome)));
   for (size_t i = 0; i < std::min(kernels.size(), kKernelsDetailed); ++i)
-    add(Details(*kernels[i].change, i + 1));
+    add(Details(*kernels[i].change, i + 1, style));
   if (is_cut || kernels.size() > kKernelsDetailed) text += "There is more than fits in a comment.\n\n";
   return text + Links(outcome);
 }

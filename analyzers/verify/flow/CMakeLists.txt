@@ -1,0 +1,1 @@
+wavegate_library(PUBLIC wavegate_analyzers_static_cfg)
