@@ -27,7 +27,7 @@ std::string CodeDigest(const isa::Program& program) {
   for (const Instruction* instruction : program.instructions) {
     using enum isa::Opcode;
     const isa::Opcode opcode = instruction->opcode();
-    if (opcode == kWait || opcode == kNop || opcode == kVectorNop || opcode == kDelayAlu) continue;
+    if (opcode == kWait || opcode == kNop || opcode == kVectorNop || opcode == kDelayAlu || instruction->barrier != isa::Barrier::kNone) continue;
     text += instruction->HasBranchOffset() ? instruction->mnemonic : instruction->text;
   }
   return Checksum(text);
@@ -50,6 +50,15 @@ const char* ClassOf(const Instruction& instruction) {
   return instruction.family == isa::Family::kVectorAlu ? "vector" : "memory";
 }
 
+// Of an LDS race it is the read, or else an LDS instruction: loads into LDS come in many interchangeable forms.
+InstructionIndex LoadOf(const Finding& finding, const isa::Program& program) {
+  const auto rank = [&](InstructionIndex index) {
+    return program[index].family != isa::Family::kLds ? 0 : program[index].memory == isa::MemoryAction::kLoad ? 2 : 1;
+  };
+  const InstructionIndex producer = finding.producer.value_or(finding.consumer);
+  return finding.kind == finding::Kind::kLdsRace && rank(finding.consumer) > rank(producer) ? finding.consumer : producer;
+}
+
 uint32_t LengthOf(const Finding* finding) {
   uint32_t length = 0;
   for (const Finding::Run run : finding->path) length += run.end - run.begin;
@@ -66,9 +75,14 @@ Lineages::Lineages(const cfg::Graph& graph, std::span<const Finding* const> find
     : program_(*graph.program), code_(CodeDigest(program_)) {
   std::map<std::tuple<InstructionIndex, finding::Severity, finding::Space>, std::vector<const Finding*>>
       by_load;
-  for (const Finding* finding : findings)
-    by_load[{finding->producer.value_or(finding->consumer), finding->severity, finding->space}].push_back(
-        finding);
+  for (const Finding* finding : findings) {
+    const InstructionIndex load = LoadOf(*finding, program_);
+    if (finding->kind == finding::Kind::kLdsRace) {
+      uses_.emplace(finding, Use{0, load == finding->consumer ? finding->producer.value_or(load) : finding->consumer});
+    } else {
+      by_load[{load, finding->severity, finding->space}].push_back(finding);
+    }
+  }
   for (auto& [load, of_one_load] : by_load) NumberUses(std::move(of_one_load));
   if (std::ranges::count(findings, finding::Severity::kError, &Finding::severity) != 0)
     origins_ = flow::OriginsOfOperands(graph);
@@ -113,7 +127,7 @@ const Lineages::Peers& Lineages::PeersOf(const Instruction& load) {
 }
 
 v1::Lineage Lineages::Of(const Finding& finding) {
-  const InstructionIndex load = finding.producer.value_or(finding.consumer);
+  const InstructionIndex load = LoadOf(finding, program_);
   const Peers& peers = PeersOf(program_[load]);
   v1::Lineage lineage;
   lineage.set_code(code_);
@@ -130,7 +144,7 @@ v1::Lineage Lineages::Of(const Finding& finding) {
   }
   const Use use = uses_.at(&finding);
   lineage.set_use(use.number);
-  lineage.set_user(ClassOf(program_[use.first_consumer]));
+  lineage.set_user(ClassOf(program_[use.user]));
   return lineage;
 }
 

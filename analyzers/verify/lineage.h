@@ -30,7 +30,7 @@ class Lineages {
   };
   struct Use {
     uint32_t number;
-    isa::InstructionIndex first_consumer;
+    isa::InstructionIndex user;
   };
 
   void NumberUses(std::vector<const finding::Finding*> of_one_load);

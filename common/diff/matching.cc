@@ -43,14 +43,21 @@ Matcher::Side::Side(const std::vector<Claim>& all) : claims(all), partners(all.s
   }
 }
 
-void Matcher::Side::SpreadOverUses() {
+void Matcher::Side::SpreadOverUses(const Side& other) {
   for (const Use& use : uses) {
     const auto matched = std::ranges::find_if(use, [&](size_t i) { return partners[i].has_value(); });
     if (matched == use.end()) continue;
+    // The pairs of an LDS race need waits and barriers of their own. If only those have changed, each pair tells.
+    const Claim& claim = claims[*matched];
+    if (claim.finding->kind() == "lds-race" && claim.lineage->code() == other.claims[partners[*matched].value_or(0)].lineage->code()) continue;
     for (const size_t i : use) {
       if (!partners[i]) partners[i] = partners[*matched];
     }
   }
+}
+
+bool Matcher::Side::IsOpen(const Use& use) const {
+  return std::ranges::none_of(use, [&](size_t i) { return partners[i].has_value(); });
 }
 
 Matcher::Matcher(const std::vector<Claim>& earlier, const std::vector<Claim>& later)
@@ -75,11 +82,11 @@ void Matcher::MatchBy(const Key& earlier_key, const Key& later_key) {
 void Matcher::MatchUsesBy(const Key& key, Allows allows) {
   std::multimap<std::string, const Use*> open;
   for (const Use& use : earlier_.uses) {
-    if (!earlier_.partners[use[0]]) open.emplace(key(earlier_.claims[use[0]]), &use);
+    if (earlier_.IsOpen(use)) open.emplace(key(earlier_.claims[use[0]]), &use);
   }
   open.erase("");
   for (const Use& use : later_.uses) {
-    if (later_.partners[use[0]]) continue;
+    if (!later_.IsOpen(use)) continue;
     const auto [found, end] = open.equal_range(key(later_.claims[use[0]]));
     if (found == end) continue;
     const Use& other = *found->second;
@@ -96,8 +103,8 @@ void Matcher::MatchUsesBy(const Key& key, Allows allows) {
 void Matcher::Match() {
   const auto fingerprint = [](const Claim& claim) { return *claim.fingerprint; };
   MatchBy(fingerprint, fingerprint);
-  earlier_.SpreadOverUses();
-  later_.SpreadOverUses();
+  earlier_.SpreadOverUses(later_);
+  later_.SpreadOverUses(earlier_);
 
   MatchUsesBy(
       [](const Claim& claim) {

@@ -6,7 +6,7 @@
 //   if (matcher.PartnerOfLater(0)) ...
 //
 // Findings match by fingerprint, or else by their load. The findings along one path from one load are one
-// *use* of it, and stand or fall together. If more than waits has changed, the uses that are left match if
+// *use* of it, and stand or fall together. So are the LDS races of one access with one class of others. If more than waits has changed, the uses that are left match if
 // their loads have the same place: among the loads with that source of address, or else among those with
 // that mnemonic. A place counts only if there are as many such loads as before; if not, the source is enough.
 // Each use matches one other, so one more than before is always new.
@@ -53,7 +53,8 @@ class Matcher {
   using Use = std::vector<size_t>;
   struct Side {
     explicit Side(const std::vector<Claim>& all);
-    void SpreadOverUses();
+    void SpreadOverUses(const Side& other);
+    bool IsOpen(const Use& use) const;
 
     const std::vector<Claim>& claims;
     std::vector<std::optional<size_t>> partners;

@@ -27,6 +27,16 @@ std::string OperationOf(const v1::Finding& finding) {
   return finding.has_lineage() ? finding.lineage().operation() : text.substr(0, text.find(' '));
 }
 
+// For an LDS race: which of the two accesses lacks a wait, or that they lack a barrier.
+enum class Lack : uint8_t { kOther, kBarrier, kWaitForLoad, kWaitForUser };
+
+Lack LackOf(const v1::Finding& finding) {
+  if (finding.kind() != "lds-race") return Lack::kOther;
+  if (finding.required_wait().empty()) return Lack::kBarrier;
+  const std::string load = OperationOf(finding);
+  return finding.producer().text().starts_with(load.substr(0, load.find(' ')) + " ") ? Lack::kWaitForLoad : Lack::kWaitForUser;
+}
+
 // Users store ids, so what goes into one must not change.
 std::string IdOf(const v1::Finding& finding) {
   std::string identity = StrCat(v1::Severity_Name(finding.severity()), "\n", finding.kind(), "\n");
@@ -35,9 +45,7 @@ std::string IdOf(const v1::Finding& finding) {
   } else {
     absl::StrAppend(&identity, OperationOf(finding), "\n", finding.lineage().user(), "\n",
                     std::ranges::count(finding.reaches(), v1::ADDRESS), "\n",
-                    IsEarlyLoad(finding)                                              ? "early"
-                    : finding.kind() == "lds-race" && finding.required_wait().empty() ? "barrier"
-                                                                                      : "");
+                    IsEarlyLoad(finding) ? "early" : "", "\n", static_cast<int>(LackOf(finding)));
   }
   return "c-" + Sha256::Of(identity).substr(0, kIdDigits);
 }
@@ -57,7 +65,7 @@ std::string UserText(const v1::Finding& finding) {
   return found == nouns.end() ? "an instruction" : found->second;
 }
 
-std::string TitleOf(const v1::Finding& finding) {
+std::string MistakeOf(const v1::Finding& finding) {
   const std::string& kind = finding.kind();
   std::string summary = KindSummary(kind);
   if (!summary.empty()) summary[0] = summary.starts_with("LDS") ? 'L' : absl::ascii_tolower(summary[0]);
@@ -70,8 +78,13 @@ std::string TitleOf(const v1::Finding& finding) {
   if (kind == "write-before-wait") return StrCat(user, " overwrites a pending ", load, " result");
   if (kind == "source-overwritten") return StrCat(user, " overwrites a source of a pending ", load);
   if (kind != "lds-race") return StrCat(summary, " (", load, ")");
-  return finding.required_wait().empty() ? StrCat("no barrier between ", load, " and ", user)
-                                         : StrCat("a pending ", load, " races with ", user);
+  if (LackOf(finding) == Lack::kBarrier) return StrCat("no barrier between ", load, " and ", user);
+  return LackOf(finding) == Lack::kWaitForLoad ? StrCat("a pending ", load, " races with ", user)
+                                               : StrCat(load, " races with ", user, " that is still pending");
+}
+
+std::string TitleOf(const v1::Finding& finding) {
+  return MistakeOf(finding) + (std::ranges::count(finding.reaches(), v1::ADDRESS) != 0 ? " (address)" : "");
 }
 
 uint32_t DistanceOf(const v1::Finding& finding) {

@@ -50,9 +50,11 @@ class Walker {
     }
   }
 
-  // The results that `load` overwrites in `reg`. Empty if one of them is read first, or is under another
-  // EXEC.
-  std::vector<flow::Value> UnreadResults(InstructionIndex load, isa::Register reg) const {
+  // The results that the finding's load overwrites. Empty if one of them is read first, or is under another
+  // EXEC. In a loop, the load's own last result has only met the consumer, which came too early for it.
+  std::vector<flow::Value> UnreadResults(const Finding& finding) const {
+    const InstructionIndex load = finding.producer.value_or(finding.consumer);
+    const isa::Register reg = finding.registers.first;
     std::vector<flow::Value> results;
     if (node_of_[load] == kNone) return results;
     std::set<cfg::NodeId> seen;
@@ -63,13 +65,13 @@ class Walker {
       const cfg::Node& node = graph_.nodes[id];
       for (; index > node.begin && !Touches(program_[index - 1], node.mode, reg, /*writes=*/true); --index) {
         const Instruction& passed = program_[index - 1];
-        if (--steps < 0 || Touches(passed, node.mode, reg, /*writes=*/false) ||
+        if (--steps < 0 || (index - 1 != finding.consumer && Touches(passed, node.mode, reg, /*writes=*/false)) ||
             passed.Writes({isa::kExec, 2}))
           return {};
       }
       if (index > node.begin) {
         if (!IsWorthKeeping(program_[index - 1])) return {};
-        AddResults(index - 1, node.mode, results);
+        if (index - 1 != load) AddResults(index - 1, node.mode, results);
         continue;
       }
       if (predecessors_[id].empty()) return {};
@@ -80,7 +82,8 @@ class Walker {
     return results;
   }
 
-  // Whether, on some path from the consumer, a wait on the load's counter is followed by another read.
+  // Whether, on some path from the consumer, a wait on the load's counter is followed by another read, or
+  // by the loop's next trip.
   bool IsReadAfterWait(const Finding& finding) const {
     const isa::Register reg = finding.registers.first;
     if (node_of_[finding.consumer] == kNone) return false;
@@ -93,7 +96,7 @@ class Walker {
       for (; place.index < node.end && --steps > 0; ++place.index) {
         const Instruction& instruction = program_[place.index];
         has_waited |= SharesCounter(instruction.wait, finding.required_wait);
-        if (has_waited && Touches(instruction, node.mode, reg, /*writes=*/false)) return true;
+        if (has_waited && (place.index == finding.producer || Touches(instruction, node.mode, reg, /*writes=*/false))) return true;
         if (Touches(instruction, node.mode, reg, /*writes=*/true)) break;
       }
       if (place.index < node.end) continue;
@@ -143,26 +146,33 @@ bool Mark(const cfg::Graph& graph, std::span<Finding* const> findings) {
   for (Finding* finding : findings) {
     if (!MayBeEarly(finding)) continue;
     const std::vector<flow::Value> results =
-        walker.UnreadResults(*finding->producer, finding->registers.first);
+        walker.UnreadResults(*finding);
     if (results.empty() || !walker.IsReadAfterWait(*finding)) continue;
     overwritten.insert(overwritten.end(), results.begin(), results.end());
     owners.resize(overwritten.size(), finding);
   }
   const std::vector<uint8_t> uses = flow::Destinations(graph, overwritten);
-  std::map<const Finding*, bool> is_early;
+  std::map<const Finding*, bool> is_lost;
   for (size_t i = 0; i < uses.size(); ++i)
-    is_early.try_emplace(owners[i], true).first->second &= uses[i] == 0;
-  bool any = false;
+    is_lost.try_emplace(owners[i], true).first->second &= uses[i] == 0;
+  // A result that another path reads may be a prefetch that this path has no use for. It counts only where
+  // the kernel has the same mistake beyond doubt, as the other copies of an unrolled loop do.
+  const auto pattern = [&](const Finding* finding) {
+    return std::pair(finding->registers.first, (*graph.program)[finding->producer.value_or(0)].operation);
+  };
+  std::set<std::pair<isa::Register, const isa::Operation*>> certain;
+  for (const Finding* finding : owners) {
+    if (is_lost[finding]) certain.insert(pattern(finding));
+  }
   for (size_t i = 0; i < owners.size(); ++i) {
-    if (!std::exchange(is_early[owners[i]], false)) continue;
-    any = true;
+    if (owners[i]->rule == kEarlyLoad || !certain.contains(pattern(owners[i]))) continue;
     owners[i]->rule = kEarlyLoad;
     Advise(*owners[i],
            absl::StrCat("The load starts too early: it overwrites the result of an earlier ",
                         (*graph.program)[overwritten[i].at].mnemonic,
                         ", which nothing has used yet. A wait would lose that result every time."));
   }
-  return any;
+  return !certain.empty();
 }
 
 }  // namespace
