@@ -104,8 +104,7 @@ def test_directory_passes_over_files_for_other_targets(wavegate, tmp_path):
 def test_nothing_to_check_is_bad_input(wavegate, tmp_path):
     assert "holds no code object" in wavegate.refusal(tmp_path)
     assert "No such file" in wavegate.refusal(tmp_path / "absent.co")
-    os.mkfifo(tmp_path / "pipe")
-    assert "not a regular file" in wavegate.refusal(tmp_path / "pipe")
+    assert "neither a file nor a pipe" in wavegate.refusal("/dev/zero")
     shutil.copy("/bin/true", tmp_path / "host-program")
     assert "host-program" in wavegate.refusal(tmp_path)
 

@@ -129,11 +129,11 @@ def test_a_suppression_covers_a_new_finding(diff, tmp_path):
     assert diff(CLEAN, HAZARD, "--suppressions", tmp_path / "known.yaml", status=0)["verdict"] == "CLEAN"
 
 
-def test_sarif_gives_each_finding_its_baseline_state(wavegate, tmp_path):
+def test_sarif_leaves_out_what_was_fixed(wavegate, tmp_path):
     before, after = write(tmp_path / "a.s", {"k": HAZARD}), write(tmp_path / "b.s", {"k": OTHER_HAZARD})
     log = json.loads(wavegate.run("diff", before, after, "--format", "sarif", status=1).stdout)
     assert [(result["baselineState"], result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"])
-            for result in log["runs"][0]["results"]] == [("new", after.as_uri()), ("absent", before.as_uri())]
+            for result in log["runs"][0]["results"]] == [("new", after.as_uri())]
 
 
 def test_labels_name_the_two_sides(wavegate, tmp_path):

@@ -46,7 +46,7 @@ def test_each_register_case_is_repaired_with_nothing_to_spare(wavegate, tmp_path
     kinds = {finding["kind"] for kernel in kernels_of(wavegate.check(case, *strict))
              for finding in kernel["findings"]}
     source = Path(shutil.copy(case, tmp_path))
-    process = wavegate.run("fix", source, "--write", *strict)
+    process = wavegate.run("fix", source, "--write", "--weakest-waits", *strict)
     if not all(map(REGISTER_KINDS.fullmatch, kinds)):
         assert process.returncode == 0 or "not repaired" in process.stderr
         return
@@ -157,10 +157,9 @@ def test_for_a_binary_it_says_where(wavegate, tmp_path):
     assert binary.read_bytes() == before
 
 
-def test_it_says_what_it_cannot_repair(wavegate, cases, tmp_path):
-    race = wavegate.run("fix", cases / "gfx90a-barrier-without-wait.bad.s", "--grid", 1, "--block", 128,
-                        status=1)
-    assert "not repaired" in race.stderr
+def test_it_says_what_it_cannot_repair(wavegate, tmp_path):
+    stray = write(tmp_path / "b.s", {"k": "v_mov_b32 v1, 0x8000\nds_write_b32 v1, v0\n"})
+    assert "not repaired" in wavegate.run("fix", stray, "--grid", 1, "--block", 128, status=1).stderr
     source = write(tmp_path / "a.s", {"bad": HAZARD, "odd": UNDECODABLE})
     partial = wavegate.run("fix", source, status=3)
     assert "+s_waitcnt lgkmcnt(0)" in partial.stdout and "inconclusive: odd" in partial.stderr

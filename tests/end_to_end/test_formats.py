@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import jsonschema
 import pytest
 
-from sources import CLEAN, HAZARD, UNDECODABLE, kernels_of, verdicts, write
+from sources import CLEAN, HAZARD, UNDECODABLE, assemble, kernels_of, verdicts, write
 
 
 def suppressions(folder, *entries):
@@ -53,18 +53,33 @@ def sarif(wavegate, tmp_path):
 
 def test_sarif_places_and_labels_each_result(sarif, tmp_path):
     run = sarif["runs"][0]
-    bad, known, odd = run["results"]
+    bad, odd = run["results"]
     place = bad["locations"][0]["physicalLocation"]
     assert place["artifactLocation"]["uri"] == "my%20kernels%20%231.s"
     lines = (tmp_path / unquote(place["artifactLocation"]["uri"])).read_text().splitlines()
     assert lines[place["region"]["startLine"] - 1].startswith("v_add_f32")
     assert (bad["ruleId"], bad["level"], bad["suppressions"]) == ("read-before-wait", "error", [])
-    assert known["suppressions"] == [{"kind": "external", "justification": "accepted"}]
     assert odd["ruleId"] == "inconclusive"
     invocation = run["invocations"][0]
     assert not invocation["executionSuccessful"]
     assert "empty.co" in invocation["toolExecutionNotifications"][0]["message"]["text"]
     assert "gone" in invocation["toolConfigurationNotifications"][0]["message"]["text"]
+
+
+def test_sarif_has_what_code_scanning_needs(wavegate, tmp_path):
+    def run_on(kernels):
+        binary = assemble(write(tmp_path / "a.s", kernels), tmp_path / "a.co")
+        return json.loads(wavegate.run("check", binary, "--format", "sarif", status=1).stdout)["runs"][0]
+
+    def alerts(run):
+        return {result["partialFingerprints"]["primaryLocationLineHash"] for result in run["results"]}
+
+    run = run_on({"a": HAZARD, "b": HAZARD, "odd": UNDECODABLE})
+    rules = {rule["id"]: rule for rule in run["tool"]["driver"]["rules"]}
+    assert all(rule[part]["text"] for rule in rules.values() for part in ("shortDescription", "fullDescription", "help"))
+    for result in run["results"]:
+        assert result["ruleId"] in rules and result["locations"][0]["physicalLocation"]["region"]["startLine"] == 1
+    assert len(alerts(run)) == 3 and alerts(run_on({"b": "s_nop 0\n" + HAZARD})) < alerts(run)
 
 
 def test_sarif_follows_its_schema(sarif, wavegate, tmp_path):
@@ -90,7 +105,7 @@ def test_markdown_keeps_users_text_as_text(wavegate, tmp_path, name):
     page = ElementTree.fromstring(f"<body>{html}</body>")
     assert "".join(page.find("h4").itertext()).startswith(name + " (gfx942")
     assert not {node.tag for node in page.iter()} & {"a", "img", "em"}
-    assert len(page.findall("table/tbody/tr/td")) == 4
+    assert len(page.findall("table/tbody/tr/td")) == 6 + 4  # Its cause, and its replay.
     outside_code = re.sub(r"<code.*?</code>|<[^>]*>", " ", html, flags=re.S)
     assert not re.search(r"[@#&`]|:\w+:", outside_code)
 

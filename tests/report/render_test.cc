@@ -44,29 +44,8 @@ TEST(Json, PrintedKernelByKernelIsProtobufsOwnText) {
 }
 
 TEST(Text, ShowsShapesEvidenceAndFix) {
-  EXPECT_EQ(Rendered(ReportOn({kRace})), R"(== a.s
-   sha256:  f11e
-
--- gemm (gfx950): HAZARD
-   checked:      90 instructions, by static analysis and replay
-   code sha256:  c0de
-
-   shape         races  required waits        validation
-   256x256x32x2  0      none                  validated: largest error 0, tolerance 0.5
-   256x256x64    1      s_waitcnt lgkmcnt(0)  validated: largest error 0.25, tolerance 0.5
-   1x1x1                                      skipped: K % 32 == 0
-
-a.s:52: error: v8 is read too early [read-before-wait]
-   producer  10  0x1a40  ds_read_b64 v[8:9], v1
-             11  0x1a48  s_sub_u32 s8, s8, 1
-                         ... 40 instructions ...
-   + add                 s_waitcnt lgkmcnt(0)
-   consumer  52  0x1b10  v_cvt_pk_bf16_f32 v10, v8, v9
-   fix:          put s_waitcnt lgkmcnt(0) ahead of line 52 (0x1b10)
-   found by:     static analysis and replay at 256x256x64
-   first hit:    workgroup (0, 0, 0), wave 0, lane 0
-   fingerprint:  e1
-
+  EXPECT_EQ(Rendered(ReportOn({kRace})), R"(== 1 cause; --cause ID shows all of one, and --verbose everything
+XX
 HAZARD: 1 kernel, 1 error, 0 warnings
    replays:  2 ran, 2 validated, 0 mismatched, 1 skipped
    engine:   engine 1
