@@ -10,6 +10,8 @@ namespace {
 
 using absl::StrCat;
 
+constexpr size_t kLeastRepeats = 4;
+
 // What two uses must have in common in any case. A missing wait is the same one whether the first
 // instruction to come too early reads or writes.
 std::string Basis(const Claim& claim) {
@@ -79,12 +81,19 @@ void Matcher::MatchBy(const Key& earlier_key, const Key& later_key) {
   }
 }
 
-void Matcher::MatchUsesBy(const Key& key, Allows allows) {
+void Matcher::MatchUsesBy(const Key& key, Allows allows, size_t least) {
   std::multimap<std::string, const Use*> open;
   for (const Use& use : earlier_.uses) {
     if (earlier_.IsOpen(use)) open.emplace(key(earlier_.claims[use[0]]), &use);
   }
   open.erase("");
+  std::map<std::string, size_t> counts;
+  for (const Use& use : later_.uses) {
+    if (later_.IsOpen(use)) ++counts[key(later_.claims[use[0]])];
+  }
+  for (const auto& [name, count] : counts) {
+    if (std::min(count, open.count(name)) < least) open.erase(name);
+  }
   for (const Use& use : later_.uses) {
     if (!later_.IsOpen(use)) continue;
     const auto [found, end] = open.equal_range(key(later_.claims[use[0]]));
@@ -128,6 +137,8 @@ void Matcher::Match() {
         return before.source().empty() ? before.count() != after.count()
                                        : before.source_count() != after.source_count();
       });
+  MatchUsesBy([](const Claim& claim) { return Basis(claim) + claim.lineage->user(); },
+              [](const v1::Lineage& before, const v1::Lineage& after) { return before.count() != after.count(); }, kLeastRepeats);
 }
 
 }  // namespace wavegate::diff

@@ -9,7 +9,8 @@
 // *use* of it, and stand or fall together. So are the LDS races of one access with one class of others. If more than waits has changed, the uses that are left match if
 // their loads have the same place: among the loads with that source of address, or else among those with
 // that mnemonic. A place counts only if there are as many such loads as before; if not, the source is enough.
-// Each use matches one other, so one more than before is always new.
+// Where the loads are all different but a mistake is repeated on both sides, as in a kernel that was generated
+// anew, the mnemonic and the consumer's class are. Each use matches one other, so one more than before is always new.
 #pragma once
 
 #include <cstddef>
@@ -62,7 +63,8 @@ class Matcher {
   };
   using Allows = bool (*)(const v1::Lineage&, const v1::Lineage&);
 
-  void MatchUsesBy(const Key& key, Allows allows);
+  // Passes over a key that either side has fewer than `least` times.
+  void MatchUsesBy(const Key& key, Allows allows, size_t least = 1);
 
   Side earlier_;
   Side later_;

@@ -59,6 +59,14 @@ def test_a_load_is_followed_past_new_ones_by_the_source_of_its_address(diff):
     assert errors(diff(before, renumbered(ARGUMENTS + load("s[6:7]") + load("s[4:5]", wait)))) == (1, 1, 0)
 
 
+def test_a_repeated_mistake_outlives_a_new_layout(diff):
+    def layout(first, count):
+        return "".join(HAZARD.replace("v0", f"v0 offset:{first + 4 * i}") + WAIT for i in range(count))
+
+    assert errors(diff(layout(0, 4), layout(64, 5))) == (1, 0, 4)
+    assert errors(diff(layout(0, 1), layout(64, 2))) == (2, 1, 0)
+
+
 def test_one_more_copy_is_new(diff):
     assert errors(diff(steps(""), renumbered(steps("", "")))) == (1, 0, 1)
 

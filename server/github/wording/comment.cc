@@ -302,11 +302,11 @@ std::string DescribeOutcome(const Outcome& outcome) {
   add(Bullets("Waiting for", {outcome.run.awaited().begin(), outcome.run.awaited().end()}));
   const report::Causes causes = CausesOf(news, /*is_new=*/true);
   const report::Style style = {.details_warnings = outcome.run.config().fail_on() < v1::ERROR};
+  add(KernelTable(outcome, kernels));
   add(CauseTable(causes, "new"));
   add(CauseTable(CausesOf(news, /*is_new=*/false), "fixed"));
-  add(KernelTable(outcome, kernels));
-  for (int i = 0; i < std::min(causes.size(), kCausesDetailed); ++i) add(Example(causes[i], style));
   add(FirstRace(news));
+  for (int i = 0; i < std::min(causes.size(), kCausesDetailed); ++i) add(Example(causes[i], style));
   add(VerifiedFix(outcome));
   add(Bullets("Checked", Checked(outcome)));
   add(Bullets("Note", Notes(outcome)));

@@ -48,6 +48,7 @@ def test_from_upload_to_finding(browser, fleet, idle_server):
     fleet.work(idle_server)
     assert browser.text(".grid thead").replace(" ", "").endswith("64x64x3264x64x9664x64x97")
     assert browser.texts(".grid .cell") == ["✓ Valid", "✕ Hazard", "– Skipped"]
+    assert "reads a ds_read_b128 result before its wait" in browser.text(".causes tbody")
     browser.click("gemm", ".grid")
     browser.click("read-before-wait", ".findings")
 

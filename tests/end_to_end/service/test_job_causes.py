@@ -10,7 +10,7 @@ def findings(server, job, query=""):
 
 
 def decide(server, job, state, status=200, **fields):
-    return server.post("/v1/triage", {"jobId": job, "state": state, "reason": "Because", **fields}, status=status)
+    return server.request("POST", "/v1/triage", {"jobId": job, "state": state, "reason": "Because", **fields}, status=status)
 
 
 def states(server):

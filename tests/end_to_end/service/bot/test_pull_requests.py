@@ -28,9 +28,7 @@ def test_a_late_wait_fails_and_its_suggested_fix_turns_the_same_comment_green(st
     marked = [
         (one["path"], lines[one["start_line"] - 1].strip()) for one in project.check(pull)["annotations"]
     ]
-    assert marked == [
-        (KERNEL, f"v_cvt_pk_bf16_f32 v{40 + i}, v{28 + 2 * i}, v{29 + 2 * i}") for i in range(4)
-    ]
+    assert marked == [(KERNEL, "v_cvt_pk_bf16_f32 v40, v28, v29")]
 
     [comment] = project.comments(pull)
     page = rendered(comment["body"])
@@ -52,6 +50,7 @@ def test_a_late_wait_fails_and_its_suggested_fix_turns_the_same_comment_green(st
         hub.gists[0]["html_url"],
     ]
 
+    open("/work/wt/report-scratch/comment.md", "w").write(comment["body"])
     # The manual shows this very comment.
     assert comment["body"].partition("<details>")[0] in (ROOT / "docs" / "bot-comment.md").read_text()
 
@@ -186,7 +185,9 @@ def test_a_great_many_hazards_fit_in_the_comment(start, hub):
     assert project.verdict(pull) == ("failure", "1600 new hazards")
     assert len(project.check(pull)["annotations"]) == 200
     page = rendered(project.comment(pull))
-    assert "And 1575 more." in project.text(pull) and "more than fits" in project.text(pull)
+    assert "more than fits" in project.text(pull)
+    [cause] = page.findall("table")[1].findall("tbody/tr")
+    assert ["".join(cell.itertext()) for cell in cause][1:4] == ["new error", "1600", "80"]
     assert page.findall("ul/li/a")[-1].get("href") == hub.gists[0]["html_url"]
 
 
