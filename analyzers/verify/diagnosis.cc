@@ -1,6 +1,7 @@
 #include "analyzers/verify/diagnosis.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "analyzers/verify/flow/destinations.h"
 #include "analyzers/verify/message.h"
@@ -24,6 +25,10 @@ bool IsRegisterError(const Finding& finding) {
          finding.producer && finding.registers.count > 0;
 }
 
+bool IsLdsError(const Finding& finding) {
+  return finding.kind == finding::Kind::kLdsRace && finding.severity == finding::Severity::kError;
+}
+
 // An edit that is to serve several findings is tried, since each shows only one of its paths.
 repair::Plan PlanFor(const cfg::Graph& graph, const waits::StaticOptions& options,
                      std::span<Finding* const> findings) {
@@ -31,7 +36,7 @@ repair::Plan PlanFor(const cfg::Graph& graph, const waits::StaticOptions& option
   for (const Finding* finding : findings) {
     if (IsRegisterError(*finding)) errors.push_back(*finding);
   }
-  const std::vector<repair::Placement> first = Place(*graph.program, errors, repair::Aim::kFewestEdits, {});
+  const std::vector<repair::Placement> first = Place(graph, errors, repair::Aim::kFewestEdits, {});
   const bool serves_others = std::ranges::any_of(first, [&](const repair::Placement& placement) {
     return std::ranges::any_of(placement.serves,
                                [&](size_t i) { return errors[i].consumer != placement.before; });
@@ -41,20 +46,42 @@ repair::Plan PlanFor(const cfg::Graph& graph, const waits::StaticOptions& option
                     {.most_rounds = kMostRounds, .keeps_to_given = true});
 }
 
+// By the place that each race would have its own wait at. They hold on every path as they are.
+std::map<InstructionIndex, repair::Placement> LdsPlacements(const cfg::Graph& graph,
+                                                            std::span<const Finding* const> pairs) {
+  std::vector<Finding> races;
+  std::map<InstructionIndex, size_t> by_place;
+  for (const Finding* pair : pairs) {
+    if (pair->rule == repair::kEarlyLoad) races.push_back(*pair);
+    if (!IsLdsError(*pair) || !pair->required_wait.Any()) continue;
+    const auto [entry, is_new] = by_place.try_emplace(OwnPlace(*pair), races.size());
+    (is_new ? races.emplace_back(*pair) : races[entry->second]).required_wait.Require(pair->required_wait);
+  }
+  std::map<InstructionIndex, repair::Placement> placements;
+  if (by_place.size() < 2) return placements;
+  for (repair::Placement& placement : Place(graph, races, repair::Aim::kFewestEdits, {})) {
+    for (const size_t served : std::exchange(placement.serves, {}))
+      placements.emplace(OwnPlace(races[served]), placement);
+  }
+  return placements;
+}
+
 }  // namespace
 
 Diagnosis::Diagnosis(const cfg::Graph& graph, const waits::StaticOptions& options,
-                     std::span<Finding* const> findings)
+                     std::span<Finding* const> findings, std::span<const Finding* const> pairs)
     : graph_(graph), starts_block_(graph.program->size() + 1) {
   for (const cfg::Node& node : graph.nodes) starts_block_[node.begin] = starts_block_[node.end] = true;
   starts_block_.front() = starts_block_.back() = true;
   repair::MarkEarlyLoads(graph, findings);
-  ChooseEdits(options, findings);
+  ChooseEdits(options, findings, pairs);
   TraceValues(findings);
 }
 
-void Diagnosis::ChooseEdits(const waits::StaticOptions& options, std::span<Finding* const> findings) {
+void Diagnosis::ChooseEdits(const waits::StaticOptions& options, std::span<Finding* const> findings,
+                            std::span<const Finding* const> pairs) {
   const repair::Plan plan = PlanFor(graph_, options, findings);
+  const std::map<InstructionIndex, repair::Placement> lds = LdsPlacements(graph_, pairs);
   for (const Finding* finding : findings) {
     const bool is_early = finding->rule == repair::kEarlyLoad;
     if (!is_early && !finding->required_wait.Any() && finding->required_instruction.empty()) continue;
@@ -63,6 +90,8 @@ void Diagnosis::ChooseEdits(const waits::StaticOptions& options, std::span<Findi
     if (const auto planned = plan.removed_by.find(KeyOf(*finding)); planned != plan.removed_by.end()) {
       const repair::Placement& placement = plan.placements.at(planned->second);
       wanted = {placement.before, placement.wait, placement.delay};
+    } else if (const auto shared = lds.find(own_place); shared != lds.end() && IsLdsError(*finding)) {
+      wanted = {shared->second.before, shared->second.wait};
     }
     Edit& edit = edits_.try_emplace({wanted.before, finding->severity, finding->space, is_early}, wanted)
                      .first->second;

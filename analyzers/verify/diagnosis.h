@@ -16,9 +16,10 @@ namespace wavegate::verify {
 
 class Diagnosis {
  public:
-  // Rewords the findings whose load starts too early. They and the graph must outlive it.
+  // Rewords the findings whose load starts too early. They and the graph must outlive it. `pairs` are
+  // the same, with each pair of an LDS race in its place.
   Diagnosis(const cfg::Graph& graph, const waits::StaticOptions& options,
-            std::span<finding::Finding* const> findings);
+            std::span<finding::Finding* const> findings, std::span<const finding::Finding* const> pairs);
 
   // Whether its excerpt stands for those of the findings that share its edit.
   bool Leads(const finding::Finding& finding) const;
@@ -35,7 +36,8 @@ class Diagnosis {
   // Findings share an edit only if they are alike in severity, in space and in being early loads.
   using EditKey = std::tuple<isa::InstructionIndex, finding::Severity, finding::Space, bool>;
 
-  void ChooseEdits(const waits::StaticOptions& options, std::span<finding::Finding* const> findings);
+  void ChooseEdits(const waits::StaticOptions& options, std::span<finding::Finding* const> findings,
+                   std::span<const finding::Finding* const> pairs);
   void TraceValues(std::span<finding::Finding* const> findings);
   v1::Remedy Describe(const Edit& edit, const Locator& locator) const;
   std::optional<isa::InstructionIndex> LateWait(const Edit& edit) const;

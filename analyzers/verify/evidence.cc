@@ -212,7 +212,7 @@ void Evidence::WriteFindings(v1::KernelReport& report) const {
     with_pairs.insert(with_pairs.end(), merged.pairs.begin(), merged.pairs.end());
     if (merged.pairs.empty()) with_pairs.push_back(&merged.finding);
   }
-  const Diagnosis diagnosis(graph_, static_options_, own);
+  const Diagnosis diagnosis(graph_, static_options_, own, with_pairs);
   Lineages lineages(graph_, with_pairs);
   Quota::Counts counts{};
   for (const Merged& merged : findings) ++counts[RankOf(merged.finding, diagnosis)];

@@ -19,7 +19,7 @@ v1::Suppression ParseEntry(const YAML::Node& node) {
   }
   fields.Required("reason");
   if (!values.contains("fingerprint") && !values.contains("cause") && !values.contains("kernel")) {
-    yaml::Fail(node, "the entry needs a 'fingerprint', a 'cause' or a 'kernel'");
+    yaml::Fail(node, "the entry needs a 'cause', a 'fingerprint' or a 'kernel'");
   }
   v1::Suppression entry;
   entry.set_fingerprint(absl::AsciiStrToLower(values["fingerprint"]));

@@ -34,7 +34,8 @@ Lack LackOf(const v1::Finding& finding) {
   if (finding.kind() != "lds-race") return Lack::kOther;
   if (finding.required_wait().empty()) return Lack::kBarrier;
   const std::string load = OperationOf(finding);
-  return finding.producer().text().starts_with(load.substr(0, load.find(' ')) + " ") ? Lack::kWaitForLoad : Lack::kWaitForUser;
+  return finding.producer().text().starts_with(load.substr(0, load.find(' ')) + " ") ? Lack::kWaitForLoad
+                                                                                     : Lack::kWaitForUser;
 }
 
 // Users store ids, so what goes into one must not change.
@@ -107,7 +108,8 @@ std::vector<Group> ByEdit(std::span<const v1::Finding* const> findings) {
   std::multimap<v1::Severity, Group, std::greater<>> ranked;
   std::map<uint32_t, Group*> by_number;
   const auto stands_at_edit = [](const v1::Finding* finding) {
-    return finding->consumer().address() == finding->remedy().before().address();
+    return (finding->has_wait_before() ? finding->wait_before() : finding->consumer()).address() ==
+           finding->remedy().before().address();
   };
   for (const v1::Finding* finding : findings) {
     Group*& group = by_number[finding->remedy().number()];

@@ -38,10 +38,8 @@ Row ReplayRow(const v1::Replay& replay, const std::map<std::string, const v1::Fi
     const auto found = findings.find(fingerprint);
     if (found == findings.end()) continue;
     ++(IsRace(found->second->kind()) ? races : others);
-    const v1::Finding& finding = *found->second;
-    waits.insert(finding.has_remedy() ? finding.remedy().instructions() : finding.required_wait());
+    if (!found->second->required_wait().empty()) waits.insert(found->second->required_wait());
   }
-  waits.erase("");
   const bool ran = replay.outcome() != v1::Replay::SKIPPED;
   const Tone tone = replay.outcome() == v1::Replay::MISMATCHED   ? Tone::kBad
                     : replay.outcome() == v1::Replay::INCOMPLETE ? Tone::kDoubtful

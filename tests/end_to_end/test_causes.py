@@ -99,7 +99,7 @@ def test_a_suppression_takes_a_cause(wavegate, tmp_path):
 
 
 def test_ids_stay_as_users_have_stored_them(wavegate, tmp_path):
-    assert [it["id"] for it in wavegate.check(library(tmp_path, 1))["causes"]] == ["c-390371c20d", "X", "c-03ffaced21"]
+    assert [it["id"] for it in wavegate.check(library(tmp_path, 1))["causes"]] == ["c-390371c20d", "c-8e2407ce71", "c-03ffaced21"]
 
 
 def test_long_names_fold_to_globs_that_tell_them_apart(wavegate, tmp_path):

@@ -83,6 +83,18 @@ def test_an_lds_race_gets_a_wait_or_a_barrier(wavegate, tmp_path, body, edits):
     wavegate.check(source, *TWO_WAVES, status=0)
 
 
+def test_lds_races_share_a_wait_that_lies_on_every_path(wavegate, tmp_path):
+    loads = "".join(f"s_mov_b32 m0, {256 * i}\ns_nop 0\nbuffer_load_dword v0, s[0:3], 0 offen lds\n" for i in range(2))
+    start = "v_lshlrev_b32 v1, 2, v0\n" + loads
+    first, second = "ds_write_b32 v1, v0\n", "ds_write_b32 v1, v0 offset:256\n"
+    source = write(tmp_path / "a.s", {"k": start + first + second})
+    assert added(wavegate, source, "--block", 64) == ["s_waitcnt vmcnt(0)"]
+    [cause] = wavegate.check(source, "--block", 64)["causes"]
+    assert cause["example"]["remedy"]["instructions"] == "s_waitcnt vmcnt(0)"
+    write(source, {"k": start + "s_cbranch_scc1 1f\n" + first + "1:\n" + second})
+    assert added(wavegate, source, "--block", 64) == ["s_waitcnt vmcnt(1)", "s_waitcnt vmcnt(0)"]
+
+
 def test_a_barrier_stays_out_of_code_that_only_some_waves_run(wavegate, tmp_path):
     branch = "v_cmp_gt_u32 vcc, 64, v0\ns_cbranch_vccz 1f\n"
     source = write(tmp_path / "a.s", {"k": WRITE.format("") + WAIT + branch + READ + "1:\ns_nop 0\n"})

@@ -19,6 +19,7 @@ using finding::Finding;
 using isa::InstructionIndex;
 
 constexpr InstructionIndex kLongestClause = 64;
+constexpr InstructionIndex kFarthestJoin = 8192;
 
 // No wait may stand within an s_clause. Ahead of it, the clause's own loads are not yet counted.
 Placement OutOfClause(const isa::Program& program, const Finding& finding, const Placement& placement) {
@@ -48,19 +49,29 @@ std::vector<const Finding*> PointersTo(std::span<const Finding> findings) {
 
 class Placer {
  public:
-  Placer(const isa::Program& program, std::span<const Finding> findings, Aim aim)
-      : program_(program),
+  Placer(const cfg::Graph& graph, std::span<const Finding> findings, Aim aim)
+      : program_(*graph.program),
         findings_(findings),
         aim_(aim),
-        paths_(program),
-        early_(paths_, PointersTo(findings)) {}
+        paths_(program_),
+        early_(paths_, PointersTo(findings)) {
+    for (cfg::NodeId id = 0; id < graph.nodes.size(); ++id) {
+      for (const cfg::Edge edge : graph.EdgesOf(id))
+        sources_.emplace(graph.nodes[edge.to].begin, graph.nodes[id].end - 1);
+    }
+  }
 
   std::vector<Placement> Run(std::span<const InstructionIndex> earlier) && {
     if (aim_ == Aim::kFewestEdits) {
       for (const InstructionIndex place : earlier) placed_.emplace(place, Placement{place});
     }
+    std::multimap<InstructionIndex, size_t> by_place;
     for (size_t i = 0; i < findings_.size(); ++i) {
-      if (IsRepairable(findings_[i]) && !JoinWait(i) && !JoinDelay(i)) Open(i);
+      if (IsRepairable(findings_[i]))
+        by_place.emplace(findings_[i].wait_before.value_or(findings_[i].consumer), i);
+    }
+    for (const auto [place, index] : by_place) {
+      if (!JoinWait(index) && !JoinDelay(index) && !JoinOnEveryPath(index, place)) Open(index);
     }
     if (aim_ == Aim::kFewestEdits) Dissolve();
     std::vector<Placement> placements;
@@ -71,6 +82,11 @@ class Placer {
   }
 
  private:
+  // A wait on another counter has another cause.
+  bool IsAlike(const Placement& host, const isa::Wait& need) const {
+    return SharesCounter(host.serves.empty() ? program_[host.before].wait : host.wait, need);
+  }
+
   // What the finding needs at `host`, if it can be served there. Otherwise a wait for nothing.
   isa::Wait NeedAt(const Finding& finding, const Placement& host) const {
     if (finding.space != finding::Space::kRegister || !finding.required_instruction.empty()) return {};
@@ -82,9 +98,7 @@ class Placer {
       need.Require(static_cast<isa::Counter>(counter), completing.count[counter]);
     }
     if (aim_ == Aim::kWeakestWaits) return Implies(host.wait, need) ? need : isa::Wait{};
-    // A wait on another counter has another cause.
-    const bool is_alike = SharesCounter(host.serves.empty() ? program_[host.before].wait : host.wait, need);
-    return is_alike && !early_.WouldComplete(host.before, need) ? need : isa::Wait{};
+    return IsAlike(host, need) && !early_.WouldComplete(host.before, need) ? need : isa::Wait{};
   }
 
   Placement* FindHost(const Finding& finding, const Placement* apart_from) {
@@ -102,6 +116,36 @@ class Placer {
     host->wait.Require(NeedAt(findings_[index], *host));
     host->serves.push_back(index);
     return true;
+  }
+
+  // An LDS race has no path. It joins a wait that every way to `place` passes, if no access that the wait
+  // would have to complete starts after it.
+  bool JoinOnEveryPath(size_t index, InstructionIndex place) {
+    if (aim_ != Aim::kFewestEdits || findings_[index].space != finding::Space::kLds) return false;
+    const isa::CounterRules& rules = isa::RulesFor(program_.target);
+    isa::Wait need = findings_[index].required_wait;
+    InstructionIndex first_source = place;
+    for (InstructionIndex at = place; at > 0 && place - at < kFarthestJoin;) {
+      for (auto [source, end] = sources_.equal_range(at); source != end; ++source) {
+        if (source->second >= at) return false;
+        first_source = std::min(first_source, source->second);
+      }
+      const isa::Instruction& passed = program_[--at];
+      for (const isa::Ticket ticket : passed.tickets) {
+        uint8_t& count = need.count[rules.queues[ticket.queue].counter];
+        if (count == isa::kNoWait) continue;
+        if (passed.AccessesLds() || passed.family == isa::Family::kFlat) return false;
+        if (count > 0) --count;
+      }
+      const auto host = placed_.find(at);
+      if (host == placed_.end() || first_source < at || !IsAlike(host->second, need) ||
+          early_.WouldComplete(at, need))
+        continue;
+      host->second.wait.Require(need);
+      host->second.serves.push_back(index);
+      return true;
+    }
+    return false;
   }
 
   // The field of s_wait_alu that the text waits on, if it is one that counts instructions.
@@ -168,6 +212,8 @@ class Placer {
   const Aim aim_;
   const PathIndex paths_;
   const EarlyLoads early_;
+  // By the first instruction of each block: the last ones of those that lead to it.
+  std::multimap<InstructionIndex, InstructionIndex> sources_;
   std::map<InstructionIndex, Placement> placed_;
   std::map<std::string, const isa::AluCounter*> alu_counters_;
 };
@@ -192,9 +238,9 @@ bool IsRepairable(const Finding& finding) {
          (finding.required_wait.Any() || !finding.required_instruction.empty());
 }
 
-std::vector<Placement> Place(const isa::Program& program, std::span<const Finding> findings, Aim aim,
+std::vector<Placement> Place(const cfg::Graph& graph, std::span<const Finding> findings, Aim aim,
                              std::span<const InstructionIndex> earlier) {
-  return Placer(program, findings, aim).Run(earlier);
+  return Placer(graph, findings, aim).Run(earlier);
 }
 
 }  // namespace wavegate::repair

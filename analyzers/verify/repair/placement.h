@@ -6,8 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "analyzers/isa/program.h"
-#include "analyzers/verify/finding/finding.h"
+#include "analyzers/static/cfg/graph.h"
 
 namespace wavegate::repair {
 
@@ -39,10 +38,10 @@ struct Placement {
   std::vector<size_t> serves;
 };
 
-// In address order. A finding shows one of its paths, so one that these seem to serve may remain on another.
-// `earlier` are the waits that former rounds put in, which cost no further edit to strengthen. No placement
-// completes an early load that is among the findings.
-std::vector<Placement> Place(const isa::Program& program, std::span<const finding::Finding> findings, Aim aim,
+// In address order. A finding in registers shows one of its paths, so one that these seem to serve may remain
+// on another. `earlier` are the waits that former rounds put in, which cost no further edit to strengthen. No
+// placement completes an early load that is among the findings.
+std::vector<Placement> Place(const cfg::Graph& graph, std::span<const finding::Finding> findings, Aim aim,
                              std::span<const isa::InstructionIndex> earlier);
 
 }  // namespace wavegate::repair

@@ -97,7 +97,7 @@ class Repairer {
     std::map<Site, std::vector<Need>> needs;
     for (const auto& kernel : draft.kernels()) {
       for (Placement& placement :
-           Place(kernel->program, kernel->analysis.findings, job_.aim, draft.InsertedWaits(*kernel))) {
+           Place(kernel->graph, kernel->analysis.findings, job_.aim, draft.InsertedWaits(*kernel))) {
         const Provenance provenance = draft.Trace(*kernel, placement.before);
         if (!provenance.sites.empty() && (delays ? !placement.delay.empty() : placement.wait.Any()))
           needs[provenance.sites.front()].push_back({kernel.get(), std::move(placement)});

@@ -100,7 +100,7 @@ class Planner {
   bool PlaceMore() {
     const cfg::Graph& graph = patched_ ? patched_->graph() : original_;
     bool changed = false;
-    for (const Placement& more : Place(*graph.program, findings_, method_.aim,
+    for (const Placement& more : Place(graph, findings_, method_.aim,
                                        patched_ ? patched_->waits() : std::span<const InstructionIndex>())) {
       Placement& placement = At(more.before);
       changed |= !Implies(placement.wait, more.wait) || !more.delay.empty();

@@ -50,7 +50,6 @@ def test_a_late_wait_fails_and_its_suggested_fix_turns_the_same_comment_green(st
         hub.gists[0]["html_url"],
     ]
 
-    open("/work/wt/report-scratch/comment.md", "w").write(comment["body"])
     # The manual shows this very comment.
     assert comment["body"].partition("<details>")[0] in (ROOT / "docs" / "bot-comment.md").read_text()
 
