@@ -125,6 +125,11 @@ void Diagnosis::TraceValues(std::span<Finding* const> findings) {
   for (size_t i = 0; i < owners.size(); ++i) destinations_[owners[i]] = destinations[i];
 }
 
+std::optional<InstructionIndex> Diagnosis::PlaceOfEdit(const Finding& finding) const {
+  const auto edit = edit_of_.find(&finding);
+  return edit == edit_of_.end() ? std::nullopt : std::optional(edit->second->before);
+}
+
 bool Diagnosis::Leads(const Finding& finding) const {
   const auto edit = edit_of_.find(&finding);
   return edit == edit_of_.end() || edit->second->lead == &finding;
@@ -154,10 +159,10 @@ v1::Remedy Diagnosis::Describe(const Edit& edit, const Locator& locator) const {
   if (edit.lead->rule == repair::kEarlyLoad)
     return choose(v1::Remedy::MOVE_LOAD, edit.lead->producer.value_or(0), "");
   if (edit.delay.empty()) {
-    if (!starts_block_[edit.before] && repair::SharesCounter(program[edit.before - 1].wait, edit.wait)) {
-      return choose(
-          v1::Remedy::CHANGE_WAIT, edit.before - 1,
-          isa::WaitText(program.target, repair::Strongest(program[edit.before - 1].wait, edit.wait)));
+    for (InstructionIndex at = edit.before; !starts_block_[at] && program[at - 1].is_wait; --at) {
+      if (!repair::SharesCounter(program[at - 1].wait, edit.wait)) continue;
+      return choose(v1::Remedy::CHANGE_WAIT, at - 1,
+                    isa::WaitText(program.target, repair::Strongest(program[at - 1].wait, edit.wait)));
     }
     if (const std::optional<InstructionIndex> late = LateWait(edit))
       return choose(v1::Remedy::MOVE_WAIT, *late, program[*late].text);

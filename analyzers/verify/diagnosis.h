@@ -21,6 +21,8 @@ class Diagnosis {
   Diagnosis(const cfg::Graph& graph, const waits::StaticOptions& options,
             std::span<finding::Finding* const> findings, std::span<const finding::Finding* const> pairs);
 
+  // The instruction that its edit goes ahead of, if it has one.
+  std::optional<isa::InstructionIndex> PlaceOfEdit(const finding::Finding& finding) const;
   // Whether its excerpt stands for those of the findings that share its edit.
   bool Leads(const finding::Finding& finding) const;
   void Write(const finding::Finding& finding, const Locator& locator, v1::Finding& out) const;

@@ -241,7 +241,7 @@ void Evidence::WriteFindings(v1::KernelReport& report) const {
       *pair.mutable_consumer() = locator.At(merged.pairs[i]->consumer);
       *pair.mutable_lineage() = lineages.Of(*merged.pairs[i]);
     }
-    const Excerpt excerpt = excerpter.Make(finding);
+    const Excerpt excerpt = excerpter.Make(finding, diagnosis.PlaceOfEdit(finding));
     if (excerpt.existing_wait) *out.mutable_existing_wait() = locator.At(*excerpt.existing_wait);
     if (excerpted.Admit(RankOf(finding, diagnosis))) {
       WriteExcerpt(excerpt, locator, out);

@@ -130,13 +130,14 @@ Excerpt Excerpter::WithoutPath(const Finding& finding) const {
   return excerpt;
 }
 
-Excerpt Excerpter::Make(const Finding& finding) const {
+Excerpt Excerpter::Make(const Finding& finding, std::optional<InstructionIndex> edit) const {
   if (finding.path.empty()) return WithoutPath(finding);
   Excerpt excerpt;
   std::vector<Step> steps = LastWaits(finding, finding.path);
   if (!steps.empty()) excerpt.existing_wait = steps.back().index;
   AddLastSteps(finding.path, barriers_, kBarriers, steps);
   if (finding.wait_before) AddLastSteps(finding.path, {&*finding.wait_before, 1}, 1, steps);
+  if (edit) AddLastSteps(finding.path, {&*edit, 1}, 1, steps);
   AddEndsAndBranches(finding.path, steps);
   KeepLast(steps.size(), steps);
   excerpt.queue = QueueOf(finding);

@@ -38,7 +38,8 @@ class Excerpter {
   // `program` must outlive it.
   explicit Excerpter(const isa::Program& program);
 
-  Excerpt Make(const finding::Finding& finding) const;
+  // It shows `edit` too, if the path passes there.
+  Excerpt Make(const finding::Finding& finding, std::optional<isa::InstructionIndex> edit) const;
 
  private:
   std::vector<Step> LastWaits(const finding::Finding& finding,

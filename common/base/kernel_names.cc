@@ -117,6 +117,14 @@ std::vector<std::string> FoldNames(std::span<const std::string> names) {
   for (const auto& [first, family] : families) {
     Pattern pattern(family.front());
     for (const std::string& name : family) pattern.Widen(name);
+    // What long names share past their first difference is mostly defaults.
+    bool is_past_gap = false;
+    if (family.front().size() > kLongestName) {
+      pattern.Filter([&](const Pattern::Part& part) {
+        is_past_gap |= part.follows_gap && &part != pattern.parts.data();
+        return !is_past_gap;
+      });
+    }
     const bool is_whole = family.size() == 1 && family.front().size() <= kLongestName;
     // Names such as "gemm_1" and "gemm_2" share less than a token.
     if (pattern.parts.empty()) pattern.parts.push_back({first, Identifier(family.front()) != family.front()});

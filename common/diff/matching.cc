@@ -101,7 +101,7 @@ void Matcher::MatchUsesBy(const Key& key, Allows allows, size_t least) {
     const Use& other = *found->second;
     const v1::Lineage& before = *earlier_.claims[other[0]].lineage;
     const v1::Lineage& after = *later_.claims[use[0]].lineage;
-    // If only waits have changed, fingerprints have said all that there is to say.
+    // If only waits have changed, a finding on another load is another finding.
     if (before.code() == after.code() || !allows(before, after)) continue;
     for (size_t k = 0; k < use.size(); ++k) later_.partners[use[k]] = other[std::min(k, other.size() - 1)];
     for (size_t k = 0; k < other.size(); ++k) earlier_.partners[other[k]] = use[std::min(k, use.size() - 1)];
@@ -112,6 +112,12 @@ void Matcher::MatchUsesBy(const Key& key, Allows allows, size_t least) {
 void Matcher::Match() {
   const auto fingerprint = [](const Claim& claim) { return *claim.fingerprint; };
   MatchBy(fingerprint, fingerprint);
+  // A wait or a barrier can turn a race round, so that the other access is its producer.
+  const auto access = [](const Claim& claim) {
+    const v1::Lineage& lineage = *claim.lineage;
+    return claim.finding->kind() != "lds-race" || lineage.code().empty() ? "" : StrCat(Basis(claim), lineage.code(), " ", lineage.index());
+  };
+  MatchBy(access, access);
   earlier_.SpreadOverUses(later_);
   later_.SpreadOverUses(earlier_);
 

@@ -61,7 +61,8 @@ std::string UserText(const v1::Finding& finding) {
                                                                      {"load-to-lds", "a load into LDS"},
                                                                      {"load", "a load"},
                                                                      {"store", "a store"},
-                                                                     {"atomic", "an atomic"}};
+                                                                     {"atomic", "an atomic"},
+                                                                     {"memory", "a memory instruction"}};
   const auto found = nouns.find(finding.lineage().user());
   return found == nouns.end() ? "an instruction" : found->second;
 }

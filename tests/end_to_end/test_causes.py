@@ -77,10 +77,14 @@ def test_it_says_what_the_stale_value_reaches(wavegate, tmp_path):
 
 
 def test_findings_share_an_edit_only_if_it_serves_every_path(wavegate, tmp_path):
-    body = ("ds_read_b32 v1, v0\nds_read_b32 v2, v0 offset:4\ns_cbranch_scc1 1f\nv_mov_b32 v3, v1\n1:\n"
-            "v_mov_b32 v4, v2\n")
-    first, second = findings_of(wavegate.check(write(tmp_path / "a.s", {"k": body})))
-    assert first["remedy"]["number"] != second["remedy"]["number"]
+    def places(body):
+        report = wavegate.check(write(tmp_path / "a.s", {"k": body}))
+        return [finding["remedy"]["before"]["text"].split()[0] for finding in findings_of(report)]
+
+    loads = "ds_read_b32 v1, v0\nds_read_b32 v2, v0 offset:4\n"
+    assert places(loads + "s_cbranch_scc1 1f\nv_not_b32 v3, v1\n1:\nv_mov_b32 v4, v2\n") == ["s_cbranch_scc1"] * 2
+    in_loop = "1:\n" + loads + "s_cbranch_scc0 2f\ns_cbranch_vccz 1b\nv_not_b32 v3, v1\ns_endpgm\n2:\nv_mov_b32 v4, v2\n"
+    assert places(in_loop) == ["v_not_b32_e32", "v_mov_b32_e32"]
 
 
 def test_a_suppression_takes_a_cause(wavegate, tmp_path):

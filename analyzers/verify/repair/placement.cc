@@ -1,10 +1,13 @@
 // For the fewest edits this is the greedy stabbing of intervals: findings are taken in the order of their
 // consumers, and each joins the last placement on its path or else opens one ahead of its consumer.
+// Placements on several arms of a branch then become one ahead of it.
 #include "analyzers/verify/repair/placement.h"
 
 #include <algorithm>
 #include <array>
 #include <map>
+#include <optional>
+#include <set>
 
 #include "absl/strings/str_join.h"
 #include "analyzers/isa/parse.h"
@@ -20,6 +23,7 @@ using isa::InstructionIndex;
 
 constexpr InstructionIndex kLongestClause = 64;
 constexpr InstructionIndex kFarthestJoin = 8192;
+constexpr size_t kMostForks = 256;
 
 // No wait may stand within an s_clause. Ahead of it, the clause's own loads are not yet counted.
 Placement OutOfClause(const isa::Program& program, const Finding& finding, const Placement& placement) {
@@ -41,6 +45,14 @@ Placement OutOfClause(const isa::Program& program, const Finding& finding, const
   return placement;
 }
 
+// A bit for each.
+uint32_t CountersOf(const isa::Wait& wait) {
+  uint32_t counters = 0;
+  for (int counter = 0; counter < isa::kCounters; ++counter)
+    counters |= wait.count[counter] == isa::kNoWait ? 0 : 1U << counter;
+  return counters;
+}
+
 std::vector<const Finding*> PointersTo(std::span<const Finding> findings) {
   std::vector<const Finding*> pointers;
   for (const Finding& finding : findings) pointers.push_back(&finding);
@@ -56,8 +68,9 @@ class Placer {
         paths_(program_),
         early_(paths_, PointersTo(findings)) {
     for (cfg::NodeId id = 0; id < graph.nodes.size(); ++id) {
-      for (const cfg::Edge edge : graph.EdgesOf(id))
-        sources_.emplace(graph.nodes[edge.to].begin, graph.nodes[id].end - 1);
+      const InstructionIndex last = graph.nodes[id].end - 1;
+      if (program_[last].flow == isa::Flow::kConditionalBranch) forks_.try_emplace(last);
+      for (const cfg::Edge edge : graph.EdgesOf(id)) sources_.emplace(graph.nodes[edge.to].begin, last);
     }
   }
 
@@ -73,7 +86,10 @@ class Placer {
     for (const auto [place, index] : by_place) {
       if (!JoinWait(index) && !JoinDelay(index) && !JoinOnEveryPath(index, place)) Open(index);
     }
-    if (aim_ == Aim::kFewestEdits) Dissolve();
+    if (aim_ == Aim::kFewestEdits) {
+      Dissolve();
+      MergeAtForks();
+    }
     std::vector<Placement> placements;
     for (auto& [before, placement] : placed_) {
       if (!placement.serves.empty()) placements.push_back(std::move(placement));
@@ -87,24 +103,28 @@ class Placer {
     return SharesCounter(host.serves.empty() ? program_[host.before].wait : host.wait, need);
   }
 
-  // What the finding needs at `host`, if it can be served there. Otherwise a wait for nothing.
-  isa::Wait NeedAt(const Finding& finding, const Placement& host) const {
+  // What the finding needs ahead of `place`, if it can be served there. Otherwise a wait for nothing.
+  isa::Wait NeedAt(const Finding& finding, InstructionIndex place) const {
     if (finding.space != finding::Space::kRegister || !finding.required_instruction.empty()) return {};
-    const isa::Wait completing = paths_.WaitAt(finding, host.before);
+    const isa::Wait completing = paths_.WaitAt(finding, place);
     isa::Wait need = finding.required_wait;
     for (int counter = 0; counter < isa::kCounters; ++counter) {
       if (need.count[counter] == isa::kNoWait) continue;
       if (completing.count[counter] == isa::kNoWait) return {};
       need.Require(static_cast<isa::Counter>(counter), completing.count[counter]);
     }
-    if (aim_ == Aim::kWeakestWaits) return Implies(host.wait, need) ? need : isa::Wait{};
-    return IsAlike(host, need) && !early_.WouldComplete(host.before, need) ? need : isa::Wait{};
+    return early_.WouldComplete(place, need) ? isa::Wait{} : need;
+  }
+
+  bool CanHost(const Placement& host, const Finding& finding) const {
+    const isa::Wait need = NeedAt(finding, host.before);
+    return need.Any() && (aim_ == Aim::kWeakestWaits ? Implies(host.wait, need) : IsAlike(host, need));
   }
 
   Placement* FindHost(const Finding& finding, const Placement* apart_from) {
     Placement* host = nullptr;
     AnyOnPath(finding, placed_, [&](auto& entry) {
-      if (&entry.second != apart_from && NeedAt(finding, entry.second).Any()) host = &entry.second;
+      if (&entry.second != apart_from && CanHost(entry.second, finding)) host = &entry.second;
       return host != nullptr;
     });
     return host;
@@ -113,7 +133,7 @@ class Placer {
   bool JoinWait(size_t index, const Placement* apart_from = nullptr) {
     Placement* host = findings_[index].required_wait.Any() ? FindHost(findings_[index], apart_from) : nullptr;
     if (host == nullptr) return false;
-    host->wait.Require(NeedAt(findings_[index], *host));
+    host->wait.Require(NeedAt(findings_[index], host->before));
     host->serves.push_back(index);
     return true;
   }
@@ -207,6 +227,69 @@ class Placer {
     }
   }
 
+  // The instructions that lie in every loop that `fork` does, as far as the order of the code tells.
+  Finding::Run LoopsAround(InstructionIndex fork) {
+    std::optional<Finding::Run>& within = forks_.at(fork);
+    if (within) return *within;
+    within = {0, program_.size()};
+    for (auto edge = sources_.begin(); edge != sources_.end() && edge->first <= fork; ++edge) {
+      if (edge->second >= fork) within = {edge->first, std::min(within->end, edge->second + 1)};
+    }
+    return *within;
+  }
+
+  // The branches ahead of which one wait would do for the whole placement, the latest first. No wait moves
+  // into a loop, where it would stall every trip.
+  std::vector<InstructionIndex> ForksFor(const Placement& placement) {
+    std::vector<InstructionIndex> forks;
+    if (placement.serves.empty()) return forks;
+    size_t tried = 0;
+    AnyOnPath(findings_[placement.serves.front()], forks_, [&](const auto& entry) {
+      const Finding::Run within = LoopsAround(entry.first);
+      const auto can_move = [&](size_t index) { return NeedAt(findings_[index], entry.first).Any(); };
+      if (within.begin <= placement.before && placement.before < within.end &&
+          std::ranges::all_of(placement.serves, can_move))
+        forks.push_back(entry.first);
+      return ++tried == kMostForks;
+    });
+    return forks;
+  }
+
+  // Takes first the branch that saves the most placements, and of those the latest.
+  void MergeAtForks() {
+    struct Merger {
+      std::set<InstructionIndex> places;
+      size_t steps_back = 0;
+    };
+    // By branch, and by the counters that are waited on.
+    std::map<std::pair<InstructionIndex, uint32_t>, Merger> mergers;
+    for (const auto& [before, placement] : placed_) {
+      const std::vector<InstructionIndex> forks = ForksFor(placement);
+      for (size_t steps = 0; steps < forks.size(); ++steps) {
+        Merger& merger = mergers[{forks[steps], CountersOf(placement.wait)}];
+        merger.places.insert(before);
+        merger.steps_back += steps;
+      }
+    }
+    std::multimap<std::pair<ptrdiff_t, size_t>, std::pair<InstructionIndex, Merger*>> ranked;
+    for (auto& [key, merger] : mergers)
+      ranked.emplace(std::pair(-std::ssize(merger.places), merger.steps_back), std::pair(key.first, &merger));
+    std::set<InstructionIndex> settled;
+    for (const auto& [rank, entry] : ranked) {
+      const auto [fork, merger] = entry;
+      std::erase_if(merger->places, [&](InstructionIndex place) { return settled.contains(place); });
+      if (merger->places.size() < 2) continue;
+      std::vector<size_t> served;
+      for (const InstructionIndex place : merger->places)
+        std::ranges::copy(placed_.extract(place).mapped().serves, std::back_inserter(served));
+      settled.insert(merger->places.begin(), merger->places.end());
+      settled.insert(fork);
+      Placement& host = placed_.try_emplace(fork, Placement{fork}).first->second;
+      for (const size_t index : served) host.wait.Require(NeedAt(findings_[index], fork));
+      host.serves.insert(host.serves.end(), served.begin(), served.end());
+    }
+  }
+
   const isa::Program& program_;
   const std::span<const Finding> findings_;
   const Aim aim_;
@@ -214,6 +297,8 @@ class Placer {
   const EarlyLoads early_;
   // By the first instruction of each block: the last ones of those that lead to it.
   std::multimap<InstructionIndex, InstructionIndex> sources_;
+  // The conditional branches, with LoopsAround once that is known.
+  std::map<InstructionIndex, std::optional<Finding::Run>> forks_;
   std::map<InstructionIndex, Placement> placed_;
   std::map<std::string, const isa::AluCounter*> alu_counters_;
 };
