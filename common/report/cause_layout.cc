@@ -85,7 +85,7 @@ void WriteCauseTable(const Causes& causes, const std::string& state, const Style
 }
 
 void WriteExamples(const Causes& causes, const std::string& state, const Style& style,
-                   const std::function<std::vector<Fact>(const v1::Cause&)>& more, Page& page) {
+                   const std::function<void(const v1::Cause&)>& more, Page& page) {
   const bool is_brief =
       std::ranges::count_if(causes, [&](const v1::Cause& cause) { return HasExample(cause, style); }) > kFew;
   size_t written = 0;
@@ -102,8 +102,8 @@ void WriteExamples(const Causes& causes, const std::string& state, const Style& 
         {"cause", absl::StrCat(SpreadText(cause), "; here ", kernel, " of ", cause.example_file())}};
     std::erase_if(facts, [](const Fact& fact) { return fact.value.empty(); });
     if (!is_brief) std::ranges::move(EvidenceFacts(example), std::back_inserter(facts));
-    if (!is_brief && more) std::ranges::move(more(cause), std::back_inserter(facts));
     page.Facts(facts);
+    if (!is_brief && more) more(cause);
   }
   if (written > kMostExamples)
     page.Heading(1, {},

@@ -15,10 +15,10 @@ using Causes = google::protobuf::RepeatedPtrField<v1::Cause>;
 // The heading, and a row for each cause.
 std::vector<Row> CauseRows(const Causes& causes, const std::string& state);
 
-// An example of each cause but the warnings. With many causes each is brief. `more` may be empty, or give
-// further facts about a cause.
+// An example of each cause but the warnings. With many causes each is brief. `more` may be empty, or write
+// what follows a whole example.
 void WriteExamples(const Causes& causes, const std::string& state, const Style& style,
-                   const std::function<std::vector<Fact>(const v1::Cause&)>& more, Page& page);
+                   const std::function<void(const v1::Cause&)>& more, Page& page);
 
 // The table, of the one cause if the style names one.
 void WriteCauseTable(const Causes& causes, const std::string& state, const Style& style, Page& page);

@@ -48,7 +48,7 @@ class Body {
     if (!style_.cause.empty()) return WriteCause();
     if (!style_.verbose)
       WriteExamples(
-          report_.causes(), "", style_, [this](const v1::Cause& cause) { return OtherPlaces(cause); }, page_);
+          report_.causes(), "", style_, [this](const v1::Cause& cause) { WriteOtherPlaces(cause); }, page_);
     ChooseKernels();
     for (const v1::FileReport& file : report_.files()) WriteFile(file);
     WriteRest();
@@ -67,9 +67,9 @@ class Body {
   }
 
   // In a small run, a line for each edit that the cause needs besides its example's.
-  std::vector<Fact> OtherPlaces(const v1::Cause& cause) const {
-    std::vector<Fact> facts;
-    if (kernels_.size() > kFew) return facts;
+  void WriteOtherPlaces(const v1::Cause& cause) const {
+    if (kernels_.size() > kFew) return;
+    size_t places = 0;
     for (const uint32_t position : cause.kernel_positions()) {
       if (position >= kernels_.size()) continue;
       const auto [file, kernel] = kernels_[position];
@@ -78,16 +78,12 @@ class Body {
         if (position == cause.example_position() && first.fingerprint() == cause.example().fingerprint())
           continue;
         const std::string fix = first.has_remedy() ? FixOf(first, group.size()) : first.message();
-        facts.push_back({"also", absl::StrCat(PlaceIn(file->name(), first.consumer()), " in ", Name(*kernel),
-                                              ": ", fix)});
+        if (++places <= kPlacesShown)
+          page_.Heading(3, {PlaceIn(file->name(), first.consumer()) + ":"}, absl::StrCat("the same in ", Name(*kernel), ": ", fix), {});
       }
     }
-    if (facts.size() > kPlacesShown) {
-      facts[kPlacesShown].value =
-          absl::StrCat("at ", facts.size() - kPlacesShown, " more, which --cause ", cause.id(), " shows");
-      facts.resize(kPlacesShown + 1);
-    }
-    return facts;
+    if (places > kPlacesShown)
+      page_.Facts({{"note", absl::StrCat(Counted(places - kPlacesShown, "more place"), ", which --cause ", cause.id(), " shows")}});
   }
 
   void WriteCause() {

@@ -1,4 +1,5 @@
 """`wavegate fix`: few edits, no wait that does harm, and LDS races."""
+import os
 import re
 import shutil
 from pathlib import Path
@@ -36,6 +37,13 @@ def test_one_wait_serves_a_run_of_consumers(wavegate, tmp_path):
     binary = assemble(source, tmp_path / "a.co")
     assert [len(wavegate.run("fix", binary, *options, status=1).stdout.splitlines())
             for options in ([], ["--weakest-waits"])] == [1, 3]
+
+
+@pytest.mark.skipif(bool(os.environ.get("WAVEGATE_SANITIZER")), reason="a sanitizer takes the budget")
+@pytest.mark.parametrize("options", [[], ["--weakest-waits"]])
+def test_thousands_of_findings_fit_a_budget_that_an_analysis_for_each_would_not(wavegate, tmp_path, options):
+    source = write(tmp_path / "a.s", {"k": (LOAD(0) + USE) * 9000})
+    assert len(added(wavegate, source, "--max-kernel-seconds", 15, *options)) == 9000
 
 
 @pytest.mark.parametrize("body", [EARLY, EARLY_IN_LOOP])
