@@ -76,9 +76,11 @@ def test_sarif_has_what_code_scanning_needs(wavegate, tmp_path):
 
     run = run_on({"a": HAZARD, "b": HAZARD, "odd": UNDECODABLE})
     rules = {rule["id"]: rule for rule in run["tool"]["driver"]["rules"]}
-    assert all(rule[part]["text"] for rule in rules.values() for part in ("shortDescription", "fullDescription", "help"))
+    for part in "shortDescription", "fullDescription", "help":
+        assert all(rule[part]["text"] for rule in rules.values())
     for result in run["results"]:
-        assert result["ruleId"] in rules and result["locations"][0]["physicalLocation"]["region"]["startLine"] == 1
+        assert result["ruleId"] in rules
+        assert result["locations"][0]["physicalLocation"]["region"]["startLine"] == 1
     assert len(alerts(run)) == 3 and alerts(run_on({"b": "s_nop 0\n" + HAZARD})) < alerts(run)
 
 

@@ -152,7 +152,9 @@ export async function jobPage({ path: [id], query, caller, signal }) {
       { ...key, verdict: query.verdict, query: query.q, page_token: query.page },
       signal,
     ));
-  const causes = job.summary && (await get('/v1/jobs/{job_id}/causes', { ...key, page_size: LISTED_CAUSES }, signal)).causes;
+  const causes =
+    job.summary &&
+    (await get('/v1/jobs/{job_id}/causes', { ...key, page_size: LISTED_CAUSES }, signal)).causes;
   // With only one kernel to choose from, its findings need no page of their own.
   const only =
     job.summary?.kernels === 1 &&
