@@ -32,6 +32,12 @@ BufferShadow::Page& BufferShadow::Prepare(const emulator::Buffer& buffer, uint32
   return *page;
 }
 
+uint32_t BufferShadow::MarkOf(const emulator::Buffer& buffer, uint32_t byte) const {
+  if (buffer.index >= pages_.size() || pages_[buffer.index].empty()) return 0;
+  const Page* page = pages_[buffer.index][byte >> kPageBits].get();
+  return page == nullptr ? 0 : page->MarkOf(byte % kPageBytes);
+}
+
 bool BufferShadow::Meets(const BufferShadow& other,
                          const std::function<bool(uint32_t, uint32_t)>& conflict) const {
   for (size_t buffer = 0; buffer < std::min(pages_.size(), other.pages_.size()); ++buffer) {

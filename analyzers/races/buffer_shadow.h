@@ -38,6 +38,8 @@ class BufferShadow {
     return Prepare(buffer, number, std::countr_zero(alignment));
   }
 
+  // 0 if nothing has touched its page.
+  uint32_t MarkOf(const emulator::Buffer& buffer, uint32_t byte) const;
   // Whether conflict(ours, theirs) holds for any byte that both have marked.
   bool Meets(const BufferShadow& other, const std::function<bool(uint32_t, uint32_t)>& conflict) const;
 

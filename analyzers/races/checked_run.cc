@@ -2,132 +2,240 @@
 
 #include <atomic>
 #include <future>
-#include <mutex>
 
+#include "absl/strings/str_cat.h"
 #include "analyzers/emulator/device/scheduler.h"
 #include "analyzers/emulator/ops/compile.h"
+#include "analyzers/races/backup.h"
 #include "analyzers/races/detector.h"
-
-#if __has_feature(thread_sanitizer)
-extern "C" void AnnotateBenignRaceSized(const char* file, int line, const volatile void* bytes, size_t size,
-                                        const char* why);
-#endif
+#include "analyzers/races/schedules.h"
 
 namespace wavegate::races {
 namespace {
 
 using emulator::Dispatch;
+using finding::Finding;
+using finding::Kind;
 
 constexpr uint64_t kMostWorkItems = 1024;
 constexpr isa::InstructionIndex kMostInstructions = 1U << 22;  // What the LDS checker's shadow can name.
 
-// One thread's share of a dispatch.
-struct Worker {
-  Worker(const Dispatch& dispatch, const emulator::Memory& memory, const emulator::Segments& segments,
-         const RunOptions& options, BufferShadow::FirstTouch first_touch)
-      : detector(dispatch, options, std::move(first_touch)),
-        machine(dispatch, memory, segments, detector, emulator::MakeOpFor, options.simd) {}
-
-  Detector detector;
-  emulator::Machine machine;
-  emulator::Outcome outcome;
-};
-using Workers = std::vector<std::unique_ptr<Worker>>;
-
-// The pages of writable buffers as they were before any thread touched them.
-class Backup {
+class CheckedRun {
  public:
-  void Keep(const emulator::Buffer& buffer, uint32_t page) {
-    const std::span<uint8_t> rest = buffer.bytes.subspan(size_t{page} * BufferShadow::kPageBytes);
-    const std::span<uint8_t> bytes = rest.first(std::min<size_t>(rest.size(), BufferShadow::kPageBytes));
-    const std::scoped_lock lock(mutex_);
-    [[maybe_unused]] const bool is_new = pages_.try_emplace(bytes.data(), bytes.begin(), bytes.end()).second;
-#if __has_feature(thread_sanitizer)
-    if (is_new)
-      AnnotateBenignRaceSized(__FILE__, __LINE__, bytes.data(), bytes.size(), "such a run is discarded");
-#endif
-  }
-  void Restore() const {
-    for (const auto& [place, bytes] : pages_) std::ranges::copy(bytes, place);
+  CheckedRun(const Dispatch& dispatch, emulator::Memory& memory, const RunOptions& options,
+             bool follows_retried_swaps)
+      : dispatch_(dispatch),
+        memory_(memory),
+        segments_(dispatch, memory),
+        options_(options),
+        doubts_(*dispatch.program, follows_retried_swaps),
+        log_(options.include_info),
+        result_{.executed = std::vector<bool>(dispatch.program->size())} {}
+
+  // Empty, with memory put back, if the order that it left out turns out to matter.
+  std::optional<RunResult> Run() {
+    Workers workers;
+    if (!options_.only && options_.threads > 1 && dispatch_.Workgroups() > 1) workers = TryInParallel();
+    options_.threads = 1;
+    if (workers.empty()) workers.push_back(RunAlone(options_.only.value_or(Variation()), !options_.only));
+    GatherFirst(workers);
+    if (doubts_.has_left_out() && !options_.only && (doubts_.NeedsSchedules() || HasAnyRace())) {
+      backup_.Restore();
+      return std::nullopt;
+    }
+
+    Schedules schedules(doubts_, options_);
+    if (result_.completed && !options_.only) Explore(schedules, *workers.front());
+    Settle(schedules);
+    return std::move(result_);
   }
 
  private:
-  std::mutex mutex_;
-  absl::flat_hash_map<uint8_t*, std::vector<uint8_t>> pages_;
-};
+  // One thread's share of one run.
+  struct Worker {
+    Worker(CheckedRun& run, const Variation& variation, bool has_twins, Doubts& doubts)
+        : detector(run.dispatch_, run.options_, has_twins, doubts,
+                   [&run](const emulator::Buffer& buffer, uint32_t page) { run.backup_.Keep(buffer, page); }),
+          machine(run.dispatch_, run.memory_, run.segments_, detector, emulator::MakeOpFor, run.options_.simd,
+                  variation.conditions) {}
 
-uint64_t Workgroups(const Dispatch& dispatch) {
-  return uint64_t{dispatch.grid[0]} * dispatch.grid[1] * dispatch.grid[2];
-}
-
-Workers RunInOrder(const Dispatch& dispatch, const emulator::Memory& memory,
-                   const emulator::Segments& segments, const RunOptions& options) {
-  Workers workers;
-  Worker& worker =
-      *workers.emplace_back(std::make_unique<Worker>(dispatch, memory, segments, options, nullptr));
-  uint64_t next = 0;
-  worker.outcome = RunWorkgroups(
-      worker.machine, {[&] { return next < Workgroups(dispatch) ? std::optional(next++) : std::nullopt; },
-                       options.workgroup_steps});
-  return workers;
-}
-
-// Most kernels' workgroups share no writable byte, so threads can run them apart. If they turn out to share
-// one, or anything stops the run, memory is put back and the result is empty. Only such a run has
-// threads racing on a buffer's bytes.
-Workers TryInParallel(const Dispatch& dispatch, const emulator::Memory& memory,
-                      const emulator::Segments& segments, const RunOptions& options) {
-  Backup backup;
-  std::atomic<uint64_t> next = 0;
-  std::atomic<bool> abandoned = false;
-  const auto work = [&] {
-    auto worker = std::make_unique<Worker>(
-        dispatch, memory, segments, options,
-        [&](const emulator::Buffer& buffer, uint32_t page) { backup.Keep(buffer, page); });
-    const auto take = [&]() -> std::optional<uint64_t> {
-      if (worker->detector.global().saw_cooperation()) abandoned = true;
-      const uint64_t number = next++;
-      return number < Workgroups(dispatch) && !abandoned ? std::optional(number) : std::nullopt;
-    };
-    worker->outcome = RunWorkgroups(worker->machine, {take, options.workgroup_steps, false});
-    if (!worker->outcome.completed) abandoned = true;
-    return worker;
+    Detector detector;
+    emulator::Machine machine;
+    emulator::Outcome outcome;
   };
+  using Workers = std::vector<std::unique_ptr<Worker>>;
 
-  std::vector<std::future<std::unique_ptr<Worker>>> others;
-  for (uint64_t thread = 1; thread < std::min<uint64_t>(options.threads, Workgroups(dispatch)); ++thread)
-    others.push_back(std::async(std::launch::async, work));
-  Workers workers;
-  workers.push_back(work());
-  for (auto& other : others) workers.push_back(other.get());
-  for (size_t one = 0; one < workers.size(); ++one) {
-    for (size_t other = 0; other < one && !abandoned; ++other)
-      abandoned = workers[one]->detector.global().Meets(workers[other]->detector.global());
+  std::unique_ptr<Worker> RunAlone(const Variation& variation, bool has_twins) {
+    auto worker = std::make_unique<Worker>(*this, variation, has_twins, doubts_);
+    uint64_t next = 0;
+    const auto take = [&] { return next < dispatch_.Workgroups() ? std::optional(next++) : std::nullopt; };
+    worker->outcome = variation.order
+                          ? RunInterleaved(worker->machine, *variation.order, options_.workgroup_steps)
+                          : RunWorkgroups(worker->machine, {take, options_.workgroup_steps});
+    return worker;
   }
-  if (!abandoned) return workers;
-  backup.Restore();
-  return {};
-}
 
-void Gather(Workers& workers, RunResult& result) {
-  Detector& first = workers.front()->detector;
-  result.completed = workers.front()->outcome.completed;
-  result.traffic.resize(first.traffic().size());
-  for (const auto& worker : workers) {
-    result.instructions += worker->outcome.instructions;
-    if (worker->outcome.gap) result.found.gaps.push_back(*worker->outcome.gap);
-    for (isa::InstructionIndex index = 0; index < result.executed.size(); ++index) {
-      if (worker->machine.HasExecuted(index)) result.executed[index] = true;
+  // Most kernels' workgroups share no writable byte, and their waves meet only at barriers, so threads can
+  // run them apart. If that turns out false, or anything stops the run, memory is put back and the result is
+  // empty. Only such a run has threads racing on a buffer's bytes.
+  Workers TryInParallel() {
+    std::atomic<uint64_t> next = 0;
+    std::atomic<bool> abandoned = false;
+    const uint64_t threads = std::min<uint64_t>(options_.threads, dispatch_.Workgroups());
+    while (doubts_by_thread_.size() < threads) doubts_by_thread_.push_back(doubts_);
+    const auto work = [&](uint64_t thread) {
+      Doubts& doubts = doubts_by_thread_[thread];
+      auto worker = std::make_unique<Worker>(*this, Variation(), true, doubts);
+      const auto take = [&]() -> std::optional<uint64_t> {
+        if (worker->detector.global().saw_atomic() || doubts.any()) abandoned = true;
+        const uint64_t number = next++;
+        return number < dispatch_.Workgroups() && !abandoned ? std::optional(number) : std::nullopt;
+      };
+      worker->outcome = RunWorkgroups(worker->machine, {take, options_.workgroup_steps, false});
+      if (!worker->outcome.completed) abandoned = true;
+      return worker;
+    };
+
+    std::vector<std::future<std::unique_ptr<Worker>>> others;
+    for (uint64_t thread = 1; thread < threads; ++thread)
+      others.push_back(std::async(std::launch::async, work, thread));
+    Workers workers;
+    workers.push_back(work(0));
+    for (auto& other : others) workers.push_back(other.get());
+    for (size_t one = 0; one < workers.size(); ++one) {
+      for (size_t other = 0; other < one && !abandoned; ++other)
+        abandoned = workers[one]->detector.global().Meets(workers[other]->detector.global());
     }
-    for (size_t index = 0; index < result.traffic.size(); ++index)
-      result.traffic[index] += worker->detector.traffic()[index];
-    if (worker == workers.front()) continue;
-    first.log().Merge(std::move(worker->detector.log()));
-    first.unwritten_reads().Merge(std::move(worker->detector.unwritten_reads()));
+    if (!abandoned) return workers;
+    backup_.Restore();
+    return {};
   }
-  result.found.findings = first.log().Take();
-  result.unwritten_lds_reads = first.unwritten_reads().Take();
-}
+
+  void NoteExecuted(const Worker& worker) {
+    for (isa::InstructionIndex index = 0; index < result_.executed.size(); ++index) {
+      if (worker.machine.HasExecuted(index)) result_.executed[index] = true;
+    }
+  }
+
+  void GatherFirst(const Workers& workers) {
+    result_.completed = workers.front()->outcome.completed;
+    result_.traffic.resize(workers.front()->detector.traffic().size());
+    for (const auto& worker : workers) {
+      Detector& detector = worker->detector;
+      result_.instructions += worker->outcome.instructions;
+      if (worker->outcome.gap) result_.found.gaps.push_back(*worker->outcome.gap);
+      NoteExecuted(*worker);
+      for (size_t index = 0; index < result_.traffic.size(); ++index)
+        result_.traffic[index] += detector.traffic()[index];
+      result_.written.resize(std::max(result_.written.size(), detector.written().size()));
+      for (size_t index = 0; index < detector.written().size(); ++index)
+        result_.written[index] = result_.written[index] || detector.written()[index];
+      log_.Merge(std::move(detector.log()));
+      for (const auto& [key, use] : detector.unwritten_uses()) AddUse(unwritten_uses_, key.second, use);
+    }
+  }
+
+  bool HasAnyRace() const {
+    finding::FindingLog all = log_;
+    doubts_.Settle(all, [](const Doubts::Key&) { return false; });
+    return std::ranges::any_of(all.Take(), [](const Finding& found) {
+      return found.space != finding::Space::kRegister && found.producer;
+    });
+  }
+
+  void Explore(Schedules& schedules, const Worker& first) {
+    uint64_t instructions = result_.instructions;
+    while (const std::optional<emulator::Interleaving> order = schedules.Next(instructions)) {
+      if (result_.schedules++ == 1) backup_.KeepResult();
+      backup_.Restore();
+      const Variation variation{order, {.pauses = doubts_.Pauses(), .waits = doubts_.Waits()}};
+      doubts_.StartSchedule(order->Name());
+      const std::unique_ptr<Worker> worker = RunAlone(variation, false);
+      instructions += worker->outcome.instructions;
+      NoteExecuted(*worker);
+      for (Finding& found : worker->detector.log().Take()) {
+        NameSchedule(order->Name(), found);
+        log_.Add(std::move(found));
+      }
+      if (worker->outcome.completed) {
+        NoteDifferences(variation, *worker, first);
+        continue;
+      }
+      schedules.StopSearching();
+      if (std::optional<finding::Gap> gap = worker->outcome.gap) {
+        gap->reason = absl::StrCat("in another schedule (", order->Name(), "), ", gap->reason);
+        result_.found.gaps.push_back(*std::move(gap));
+        break;
+      }
+    }
+    if (result_.schedules > 1) backup_.RestoreResult();
+  }
+
+  void NoteDifferences(const Variation& variation, const Worker& worker, const Worker& first) {
+    for (const auto [buffer, byte] : backup_.Differences()) {
+      std::optional<Finding> found =
+          worker.detector.global().WriterOf(Kind::kScheduleDependent, *buffer, byte);
+      if (!found) found = first.detector.global().WriterOf(Kind::kScheduleDependent, *buffer, byte);
+      if (found) result_.divergences.push_back({variation, buffer->name, *std::move(found)});
+    }
+  }
+
+  // Says what is to blame for each difference, now that every schedule has had its say.
+  void ExplainDifferences() {
+    const Finding* pair = doubts_.UnorderedData();
+    for (Divergence& divergence : result_.divergences) {
+      if (pair != nullptr) {
+        divergence.finding = *pair;
+        divergence.finding.severity = finding::Severity::kWarning;
+        absl::StrAppend(&divergence.finding.explanation, " Both are coherent, but what ", divergence.buffer,
+                        " holds at the end depends on which comes first.");
+      }
+      NameSchedule(divergence.variation.order->Name(), divergence.finding);
+      divergence.is_allowed = pair == nullptr && doubts_.AllowsAnyOrder();
+    }
+  }
+
+  void Settle(const Schedules& schedules) {
+    const auto is_unsettled = [&](const Doubts::Key& key) { return !schedules.HasTried(key); };
+    doubts_.Settle(log_, is_unsettled);
+    if (result_.completed) result_.beyond_barriers = doubts_.BeyondBarriers(result_.executed);
+    std::vector<Finding>& findings = result_.found.findings = log_.Take();
+    for (const std::string_view rule : {kScalarFlagRule, kCompilersReleaseRule}) {
+      int count = 0;
+      std::erase_if(findings, [&](const Finding& found) { return found.rule == rule && ++count > 1; });
+    }
+    const bool has_race = std::ranges::any_of(findings, [](const Finding& found) {
+      return found.severity == finding::Severity::kError && found.producer;
+    });
+    for (const auto& [key, writer] : doubts_.Open()) {
+      if (has_race || !result_.found.gaps.empty() || !result_.completed || !is_unsettled(key)) continue;
+      result_.found.gaps.push_back({finding::Cause::kReplayStopped,
+                                    "too many reads may be either flags or races to try a schedule for each",
+                                    key.read});
+    }
+
+    // A race explains by itself an output that varies, and a read that comes before the write.
+    if (has_race) result_.divergences.clear();
+    ExplainDifferences();
+    for (const auto& [key, use] : unwritten_uses_) {
+      if (has_race && use.kind == Kind::kLdsUninitialized) continue;
+      if (key.second.empty()) findings.push_back(use);
+      for (size_t twin = 0; twin < kTwins.size() && !key.second.empty(); ++twin)
+        result_.divergences.push_back({{.conditions = {kTwins[twin]}}, key.second, use});
+    }
+  }
+
+  const Dispatch& dispatch_;
+  const emulator::Memory& memory_;
+  const emulator::Segments segments_;
+  RunOptions options_;
+  Backup backup_;
+  Doubts doubts_;
+  std::vector<Doubts> doubts_by_thread_;
+  finding::FindingLog log_;
+  UnwrittenUses unwritten_uses_;
+  RunResult result_;
+};
 
 std::optional<finding::Gap> WhyNotReplayed(const Dispatch& dispatch) {
   using enum finding::Cause;
@@ -147,20 +255,11 @@ std::optional<finding::Gap> WhyNotReplayed(const Dispatch& dispatch) {
 }  // namespace
 
 RunResult RunChecked(const Dispatch& dispatch, emulator::Memory& memory, const RunOptions& options) {
-  RunResult result{.executed = std::vector<bool>(dispatch.program->size())};
-  if (std::optional<finding::Gap> gap = WhyNotReplayed(dispatch)) {
-    result.found.gaps.push_back(*std::move(gap));
-    return result;
-  }
-  const emulator::Segments segments(dispatch, memory);
-  Workers workers;
-  if (options.threads > 1 && Workgroups(dispatch) > 1)
-    workers = TryInParallel(dispatch, memory, segments, options);
-  RunOptions alone = options;
-  alone.threads = 1;
-  if (workers.empty()) workers = RunInOrder(dispatch, memory, segments, alone);
-  Gather(workers, result);
-  return result;
+  if (std::optional<finding::Gap> gap = WhyNotReplayed(dispatch))
+    return {.found = {.gaps = {*std::move(gap)}}, .executed = std::vector<bool>(dispatch.program->size())};
+  std::optional<RunResult> result = CheckedRun(dispatch, memory, options, false).Run();
+  if (!result) result = CheckedRun(dispatch, memory, options, true).Run();
+  return std::move(result).value_or(RunResult());
 }
 
 }  // namespace wavegate::races

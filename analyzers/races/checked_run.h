@@ -1,4 +1,5 @@
-// Replays a dispatch with every race detector listening.
+// Replays a dispatch with every race detector listening. Where waves meet other than at barriers, it replays
+// it under several schedules. Memory is left as the first of them leaves it.
 #pragma once
 
 #include <cstdint>
@@ -12,15 +13,30 @@
 
 namespace wavegate::races {
 
+// A buffer that ends differently, or may, if the dispatch runs another way. That is a hazard only if it
+// reaches what the caller takes for the output.
+struct Divergence {
+  Variation variation;
+  std::string buffer;
+  finding::Finding finding;
+  // The kernel draws tickets or sums floats with atomics, which may be all that there is to it.
+  bool is_allowed = false;
+};
+
 struct RunResult {
   finding::Findings found;
-  // Reads of LDS that nothing had written. One is a hazard only if the output changes when it reads zeroes.
-  std::vector<finding::Finding> unwritten_lds_reads;
+  std::vector<Divergence> divergences;
   // False if a gap or a deadlock stopped it, which leaves the output partial.
   bool completed = false;
-  uint64_t instructions = 0;
+  uint64_t instructions = 0;  // Of the first schedule, as is the traffic.
+  uint32_t schedules = 1;
+  // By buffer index. It ends with the last that was.
+  std::vector<bool> written;
   // By instruction index: whether any wave executed it.
   std::vector<bool> executed;
+  // By instruction index, or empty: those whose races in LDS were judged with flags, locks or swaps, of which
+  // the static pass knows nothing.
+  std::vector<bool> beyond_barriers;
   // By instruction index. Empty without `count_traffic`.
   std::vector<Traffic> traffic;
 };

@@ -5,105 +5,141 @@ namespace wavegate::races {
 using emulator::Access;
 using emulator::Wave;
 
-Detector::Detector(const emulator::Dispatch& dispatch, const RunOptions& options,
-                   BufferShadow::FirstTouch first_touch)
+Detector::Detector(const emulator::Dispatch& dispatch, const RunOptions& options, bool has_twins,
+                   Doubts& doubts, BufferShadow::FirstTouch first_touch)
     : program_(*dispatch.program),
       rules_(isa::RulesFor(program_.target)),
       options_(options),
-      lds_flag_roles_(LdsFlagRoles(program_)),
-      swap_feeders_(program_),
+      units_differ_(dispatch.descriptor.wgp_mode || dispatch.descriptor.tg_split),
+      has_twins_(has_twins),
+      doubts_(doubts),
       log_(options.include_info),
-      unwritten_{.zeroed = options.zero_unwritten_lds_for},
-      global_(dispatch, options.threads, log_, swap_feeders_, std::move(first_touch)),
+      global_(program_, units_differ_, options, log_, doubts, std::move(first_touch)),
       traffic_(options.count_traffic ? program_.size() : 0) {}
 
 void Detector::WorkgroupStarts(emulator::Workgroup& group) {
   if (group.slot == groups_.size()) {
-    groups_.push_back(
-        std::make_unique<GroupState>(GroupState{{group, log_, unwritten_, lds_flag_roles_, swap_feeders_}}));
+    groups_.push_back(std::make_unique<GroupState>(LdsChecker(group, log_, doubts_), Twins(unwritten_uses_)));
     groups_.back()->waves.reserve(group.waves.size());
     while (groups_.back()->waves.size() < group.waves.size())
       groups_.back()->waves.push_back({.registers = {program_, log_}});
   }
   GroupState& state = *groups_[group.slot];
   state.lds.Start();
-  const uint32_t in_history = global_.history().AddGroup(group.id);
-  for (WaveState& wave : state.waves) {
-    wave.progress = wave.without_back_pressure = {};
-    wave.open.group = in_history;
-    if (options_.worst_case_timing) wave.late = std::make_unique<LateResults>();
+  state.order.Start(global_.history().AddGroup(group.id), group.waves.size(), units_differ_);
+  if (has_twins_)
+    state.twins.Start(group, [&lds = state.lds](uint32_t byte) { return lds.IsUnwritten(byte); });
+  for (Wave& wave : group.waves) {
+    WaveState& own = state.waves[wave.index];
+    own.without_back_pressure = {};
+    own.dependencies.emplace(state.order[wave.index], doubts_);
+    if (options_.worst_case_timing) own.late = std::make_unique<LateResults>();
+    if (!has_twins_) wave.traced = {};
   }
 }
 
-void Detector::Wait(Wave& wave, WaveState& state, const isa::Instruction& instruction) {
+void Detector::Wait(Wave& wave, WaveState& state, Progress& progress, const isa::Instruction& instruction) {
   bool any_completed = false;
   if (instruction.is_wait) {
-    any_completed = state.progress.Wait(rules_, instruction.wait);
+    any_completed = progress.Wait(rules_, instruction.wait);
     if (options_.include_info) state.without_back_pressure.Wait(rules_, instruction.wait);
   } else if (options_.rely_on_back_pressure && !instruction.tickets.empty()) {
-    any_completed = state.progress.Wait(rules_, rules_.BackPressure(instruction.tickets));
+    any_completed = progress.Wait(rules_, rules_.BackPressure(instruction.tickets));
   }
-  if (!any_completed) return;
-  global_.history().Complete(state.open, state.progress.completed);
-  if (state.late != nullptr) state.late->Land(wave, state.progress.completed);
+  if (any_completed && state.late != nullptr) state.late->Land(wave, progress.completed);
 }
 
-void Detector::Before(Wave& wave, const isa::Instruction& instruction) {
-  WaveState& state = StateOf(wave);
-  Wait(wave, state, instruction);
-  state.registers.Check(wave, instruction, state.progress, state.without_back_pressure.completed);
+void Detector::Before(Wave& wave, const emulator::Op& op, bool traced) {
+  const isa::Instruction& instruction = *op.instruction;
+  GroupState& group = GroupOf(wave);
+  WaveState& state = group.waves[wave.index];
+  WaveOrder& order = group.order[wave.index];
+  Wait(wave, state, order.progress, instruction);
+  state.registers.Check(wave, instruction, order.progress, state.without_back_pressure.completed);
   for (const isa::Ticket ticket : instruction.tickets)
-    state.without_back_pressure.issued[ticket.queue] = ++state.progress.issued[ticket.queue];
-  if (instruction.memory == isa::MemoryAction::kCacheControl)
-    global_.ControlsCache(wave, state.open, state.progress);
+    state.without_back_pressure.issued[ticket.queue] = ++order.progress.issued[ticket.queue];
+  if (instruction.caches.invalidates != 0) order.Invalidate(instruction.caches.invalidates);
+  if (instruction.caches.writes_back != 0) global_.history().AddWriteBack(instruction, order);
+  if (has_twins_) group.twins.Before(wave, op, traced);
+  if (traced && !state.dependencies->IsIdle()) state.dependencies->Before(wave, instruction);
   if (state.late != nullptr) state.late->RememberRegisters(wave, instruction);
   if (!traffic_.empty() && instruction.memory != isa::MemoryAction::kNone) ++traffic_[wave.pc].executions;
 }
 
 void Detector::After(Wave& wave, const isa::Instruction& instruction) {
+  GroupState& group = GroupOf(wave);
+  WaveState& state = group.waves[wave.index];
+  if (!state.dependencies->IsIdle()) {
+    state.dependencies->After(wave, instruction);
+    if (!has_twins_) wave.traced = {};
+    wave.traced.Add(state.dependencies->registers());
+  }
   if (instruction.tickets.empty()) return;
-  WaveState& state = StateOf(wave);
-  if (state.late != nullptr) state.late->HoldRegisters(wave, instruction, state.progress, lanes_in_lds_);
-  state.registers.Watch(wave, instruction, state.progress, lanes_in_lds_);
+  const Progress& progress = group.order[wave.index].progress;
+  if (state.late != nullptr) state.late->HoldRegisters(wave, instruction, progress, lanes_in_lds_);
+  state.registers.Watch(wave, instruction, progress, lanes_in_lds_);
+}
+
+void Detector::NoteAtomic(const Wave& wave) {
+  using enum isa::ElementType;
+  const isa::DataForm& form = program_[wave.pc].operation->data;
+  const isa::ElementType type = form.atomic_type;
+  if (form.atomic == isa::AtomicOperation::kAdd &&
+      (type == kF16 || type == kBf16 || type == kF32 || type == kF64))
+    doubts_.NoteFloatAtomic();
 }
 
 bool Detector::AccessesLds(Wave& wave, const Access& access) {
   const isa::Instruction& instruction = program_[wave.pc];
   const bool is_load_to_lds = instruction.memory == isa::MemoryAction::kLoadToLds;
-  WaveState& state = StateOf(wave);
-  groups_[wave.group->slot]->lds.Check(wave, instruction, state.progress, access);
+  GroupState& group = GroupOf(wave);
+  WaveState& state = group.waves[wave.index];
+  const WaveOrder& order = group.order[wave.index];
+  const bool reads_unwritten = group.lds.Check(wave, order, *state.dependencies, access);
+  if (has_twins_) group.twins.AccessesLds(wave, access, reads_unwritten);
+  if (access.action == Access::kAtomic) NoteAtomic(wave);
   if (!traffic_.empty()) {
     if (!is_load_to_lds) traffic_[wave.pc].bytes += std::popcount(access.lanes) * access.size;
     traffic_[wave.pc].bank_conflicts += BankConflicts(program_.target, access);
   }
   if (state.late == nullptr || !is_load_to_lds) return true;
-  state.late->HoldLdsWrite(wave, access, state.progress.issued[QueueFor(instruction, true)]);
+  state.late->HoldLdsWrite(wave, access, order.progress.issued[QueueFor(instruction, true)]);
   return false;
 }
 
-void Detector::AccessesBuffer(Wave& wave, const emulator::Buffer& buffer, const Access& access) {
+bool Detector::AccessesBuffer(Wave& wave, const emulator::Buffer& buffer, const Access& access) {
   if (!traffic_.empty()) traffic_[wave.pc].bytes += std::popcount(access.lanes) * access.size;
-  if (!buffer.writable) return;
-  WaveState& state = StateOf(wave);
-  global_.Check(wave, state.open, state.progress, buffer, access);
+  if (!buffer.writable) return true;
+  if (access.action == Access::kAtomic) NoteAtomic(wave);
+  if (access.action != Access::kRead) {
+    written_.resize(std::max(written_.size(), buffer.index + 1));
+    written_[buffer.index] = true;
+  }
+  GroupState& group = GroupOf(wave);
+  global_.Check(wave, group.order, *group.waves[wave.index].dependencies, buffer, access);
+  return true;
 }
 
-void Detector::SignalsBarrier(Wave& wave) {
-  WaveState& state = StateOf(wave);
-  groups_[wave.group->slot]->lds.SignalsBarrier(wave, state.progress);
-  global_.history().SignalsBarrier(wave, state.open);
+void Detector::AccessesScratch(Wave& wave, const Access& access) {
+  GroupState& group = GroupOf(wave);
+  group.waves[wave.index].dependencies->AccessesScratch();
+  if (has_twins_) group.twins.AccessesScratch(wave, access);
 }
+
+void Detector::SignalsBarrier(Wave& wave) { GroupOf(wave).order.SignalsBarrier(wave); }
 
 void Detector::PassesBarrier(Wave& wave) {
-  groups_[wave.group->slot]->lds.PassesBarrier(wave);
+  GroupState& group = GroupOf(wave);
+  group.order.PassesBarrier(wave);
+  group.lds.PassesBarrier(wave, group.order[wave.index]);
   // The wait for a barrier also delivers the result of s_barrier_signal_isfirst.
   wave.watched.Remove(isa::kScc);
 }
 
 void Detector::WaveEnds(Wave& wave) {
-  WaveState& state = StateOf(wave);
-  global_.history().WaveEnds(wave, state.open);
-  if (state.late != nullptr) state.late->Land(wave, state.progress.issued);
+  GroupState& group = GroupOf(wave);
+  if (LateResults* late = group.waves[wave.index].late.get())
+    late->Land(wave, group.order[wave.index].progress.issued);
 }
 
 }  // namespace wavegate::races

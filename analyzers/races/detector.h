@@ -10,25 +10,30 @@
 #include "analyzers/races/register_checker.h"
 #include "analyzers/races/run_options.h"
 #include "analyzers/races/traffic.h"
+#include "analyzers/races/twins.h"
 
 namespace wavegate::races {
 
 class Detector final : public emulator::Listener {
  public:
-  Detector(const emulator::Dispatch& dispatch, const RunOptions& options,
+  // `has_twins`: it also looks for uses of what nothing wrote.
+  Detector(const emulator::Dispatch& dispatch, const RunOptions& options, bool has_twins, Doubts& doubts,
            BufferShadow::FirstTouch first_touch);
 
   finding::FindingLog& log() { return log_; }
-  finding::FindingLog& unwritten_reads() { return unwritten_.log; }
+  const UnwrittenUses& unwritten_uses() const { return unwritten_uses_; }
   const GlobalChecker& global() const { return global_; }
   const std::vector<Traffic>& traffic() const { return traffic_; }
+  // By buffer.
+  const std::vector<bool>& written() const { return written_; }
 
   void WorkgroupStarts(emulator::Workgroup& group) override;
-  void Before(emulator::Wave& wave, const isa::Instruction& instruction) override;
+  void Before(emulator::Wave& wave, const emulator::Op& op, bool traced) override;
   void After(emulator::Wave& wave, const isa::Instruction& instruction) override;
   bool AccessesLds(emulator::Wave& wave, const emulator::Access& access) override;
-  void AccessesBuffer(emulator::Wave& wave, const emulator::Buffer& buffer,
+  bool AccessesBuffer(emulator::Wave& wave, const emulator::Buffer& buffer,
                       const emulator::Access& access) override;
+  void AccessesScratch(emulator::Wave& wave, const emulator::Access& access) override;
   void FlatLanesInLds(emulator::Wave& /*wave*/, emulator::LaneMask lanes) override { lanes_in_lds_ = lanes; }
   void SignalsBarrier(emulator::Wave& wave) override;
   void PassesBarrier(emulator::Wave& wave) override;
@@ -37,31 +42,35 @@ class Detector final : public emulator::Listener {
 
  private:
   struct WaveState {
-    Progress progress;
-    Progress without_back_pressure;
     RegisterChecker registers;
-    OpenOperations open;
-    std::unique_ptr<LateResults> late;  // Only under worst-case timing.
+    Progress without_back_pressure;
+    std::optional<Dependencies> dependencies;  // Made anew for each workgroup.
+    std::unique_ptr<LateResults> late;         // Only under worst-case timing.
   };
   struct GroupState {
     LdsChecker lds;
+    Twins twins;
+    GroupOrder order;
     std::vector<WaveState> waves;
   };
 
-  WaveState& StateOf(const emulator::Wave& wave) { return groups_[wave.group->slot]->waves[wave.index]; }
+  GroupState& GroupOf(const emulator::Wave& wave) { return *groups_[wave.group->slot]; }
   // Applies the instruction's own wait, and the stall that a full counter forces on it.
-  void Wait(emulator::Wave& wave, WaveState& state, const isa::Instruction& instruction);
+  void Wait(emulator::Wave& wave, WaveState& state, Progress& progress, const isa::Instruction& instruction);
+  void NoteAtomic(const emulator::Wave& wave);
 
   const isa::Program& program_;
   const isa::CounterRules& rules_;
   const RunOptions& options_;
-  const std::vector<FlagRole> lds_flag_roles_;
-  SwapFeeders swap_feeders_;
+  const bool units_differ_;
+  const bool has_twins_;
+  Doubts& doubts_;
   finding::FindingLog log_;
-  UnwrittenReads unwritten_;
+  UnwrittenUses unwritten_uses_;
   GlobalChecker global_;
   std::vector<std::unique_ptr<GroupState>> groups_;  // By slot.
   std::vector<Traffic> traffic_;
+  std::vector<bool> written_;
   emulator::LaneMask lanes_in_lds_ = 0;
 };
 

@@ -1,72 +1,84 @@
 // Finds races and broken handoffs in global memory, between waves and between workgroups.
+//
+// Each byte remembers the accesses that no later plain store stands for. Coherent accesses, which are atomics
+// and those with device scope, do not race with each other, so they are kept apart from the plain ones.
 #pragma once
 
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "analyzers/emulator/core/dispatch.h"
 #include "analyzers/races/buffer_shadow.h"
+#include "analyzers/races/dependencies.h"
 #include "analyzers/races/handoff.h"
-#include "analyzers/races/swaps.h"
 #include "analyzers/verify/finding/finding_log.h"
 
 namespace wavegate::races {
 
 class GlobalChecker {
  public:
-  GlobalChecker(const emulator::Dispatch& dispatch, int threads, finding::FindingLog& log,
-                SwapFeeders& swap_feeders, BufferShadow::FirstTouch first_touch);
+  GlobalChecker(const isa::Program& program, bool units_differ, const RunOptions& options,
+                finding::FindingLog& log, Doubts& doubts, BufferShadow::FirstTouch first_touch);
 
   History& history() { return history_; }
-  void ControlsCache(const emulator::Wave& wave, OpenOperations& open, const Progress& progress);
-  void Check(const emulator::Wave& wave, OpenOperations& open, const Progress& progress,
+  void Check(const emulator::Wave& wave, GroupOrder& group, Dependencies& dependencies,
              const emulator::Buffer& buffer, const emulator::Access& access);
 
-  // Whether any workgroup has used an atomic or read a flag, which is how workgroups cooperate.
-  bool saw_cooperation() const { return saw_cooperation_; }
+  // Whether any workgroup has used an atomic, which is one way in which workgroups cooperate.
+  bool saw_atomic() const { return saw_atomic_; }
   // Whether one wrote bytes that the other touched.
   bool Meets(const GlobalChecker& other) const;
+  // The write that gave the byte its value, as the start of a finding. Empty if none did.
+  std::optional<finding::Finding> WriterOf(finding::Kind kind, const emulator::Buffer& buffer,
+                                           uint32_t byte) const;
 
  private:
-  // What has touched a byte: its last store, and the reads and atomics since. The shadow holds an index.
+  // What has touched a byte. The shadow holds an index. Each list starts with its latest.
   struct Touches {
-    OperationId store = 0;
-    // An earlier one that nothing orders with it. If they wrote one value, the next store may still differ.
-    OperationId rival_store = 0;
+    // The last plain store, and earlier ones of the same value that nothing orders with it.
+    ListId stores = 0;
     ListId reads = 0;
-    ListId atomics = 0;
-    bool atomics_all_swap = true;
-    bool reads_all_feed_swaps = true;
-  };
-  // What the current operation does to bytes in one state, worked out once for all of them.
-  struct Transition {
-    uint32_t to = 0;
-    // An unordered store that it overwrites, which matters less if they are equal.
-    OperationId rival_store = 0;
-  };
-  struct Place {
-    const emulator::Buffer& buffer;
-    uint32_t byte;
-    int lane;
-  };
+    ListId coherent_writes = 0;
+    ListId coherent_reads = 0;
+    // The writes that made the value: a store and the atomics since, which are its release sequence. A write
+    // that changes nothing is left out, since no wave can wait for it.
+    ListId sequence = 0;
+    // The write that made the value before, which an equal value must not hide.
+    OperationId different = 0;
 
-  Transition Advance(uint32_t from, OperationId current, const Place& place);
-  bool Acquires(const Touches& touches, OperationId current, const Place& place);
-  bool FeedsSwap(OperationId id) const;
-  bool IsExcused(OperationId earlier, OperationId current) const;
+    bool operator==(const Touches&) const = default;
+  };
+  struct Current;
+
+  // The state that follows `from`. `is_same`: the access leaves the value as it is.
+  uint32_t Advance(Current& current, uint32_t from, bool is_same);
+  void Read(Current& current, Touches& touches);
+  void Write(Current& current, Touches& touches, bool is_same);
+  // Returns whether the store meets an unordered one of the same value.
+  bool CheckEqualStores(Current& current, Touches& touches);
+  void Observe(Current& current, ListId sequence);
+  Clock ReleasedBy(ListId sequence);
   ListId Extended(ListId list, OperationId current);
-  void Report(const Fault& fault, OperationId earlier, OperationId later, const Place& place,
-              bool same_value = false);
+
+  std::optional<Fault> FaultOf(const Current& current, OperationId earlier);
+  void CheckAll(Current& current, ListId list);
+  void Conflict(Current& current, OperationId earlier, const Fault& fault, bool is_same_value = false);
+  void Suspect(const Current& current, OperationId read, OperationId write, Doubt::Kind kind,
+               const Fault& fault);
+  finding::Finding Explained(const Current& current, OperationId earlier, const Fault& fault) const;
+  void NotePoll(const Current& current);
 
   finding::FindingLog& log_;
-  SwapFeeders& swap_feeders_;
+  Doubts& doubts_;
   History history_;
   Handoffs handoffs_;
   BufferShadow shadow_;
   std::vector<Touches> states_;
-  absl::flat_hash_map<uint32_t, Transition> transitions_;
-  bool saw_cooperation_ = false;
-  bool warned_of_scalar_flag_ = false;
+  absl::flat_hash_map<std::pair<uint32_t, bool>, uint32_t> transitions_;  // Of the access in hand.
+  absl::flat_hash_map<ListId, Clock> released_;                           // By sequence.
+  // By workgroup, wave and instruction: the wave's invalidates when that read last repeated.
+  absl::flat_hash_map<std::tuple<GroupNumber, uint32_t, isa::InstructionIndex>, std::array<uint32_t, 3>>
+      polls_;
+  bool saw_atomic_ = false;
 };
 
 }  // namespace wavegate::races

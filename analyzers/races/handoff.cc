@@ -1,6 +1,7 @@
 #include "analyzers/races/handoff.h"
 
-#include "absl/container/flat_hash_set.h"
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 
@@ -12,140 +13,133 @@ using emulator::Access;
 using finding::Kind;
 using finding::Severity;
 
-// Of several routes that each lack a step, the one that comes closest is the one that the author meant.
-void KeepClosest(Fault& best, const Fault& fault) {
-  if (fault.step > best.step) best = fault;
-}
-
 }  // namespace
-
-uint8_t Handoffs::LeftStale(uint8_t caches, OperationId after, OperationId before) const {
-  const std::vector<OperationId>& controls = history_.GroupOf(before).cache_controls;
-  for (auto control = controls.rbegin(); control != controls.rend() && *control > after && caches != 0;
-       ++control) {
-    if (!history_.IssuesBefore(after, *control) || !history_.IssuesBefore(*control, before)) continue;
-    const uint8_t out_of_reach = units_differ_ && !history_.SameWave(*control, before) ? kUnitCache : 0;
-    caches &= ~(history_.CoherenceOf(*control).invalidates & ~out_of_reach);
-  }
-  return caches;
-}
 
 bool Handoffs::UseTwoCaches(OperationId a, OperationId b) const {
   return (history_[a].queue == isa::kScalarQueue) != (history_[b].queue == isa::kScalarQueue);
 }
 
-// Even within a wave, scalar and vector memory keep no order and meet only in L2.
-std::optional<Fault> Handoffs::CheckBetweenCaches(OperationId store, OperationId read) const {
-  if (history_[store].queue == isa::kScalarQueue) {
-    if (const std::optional<Fault> fault = CheckRelease(store, read)) return fault;
-  } else if (!history_.CompletesBefore(store, read)) {
-    return Fault{Fault::kWait, read};
+Horizon Handoffs::HorizonOf(const Event& event, OperationId later, const WaveOrder& order) const {
+  if (event.SameWave(history_[later])) return {order.progress, {}, history_[later].pc};
+  return order.clock().At(event);
+}
+
+std::optional<Fault> Handoffs::CheckFresh(uint8_t caches, OperationId store, const WaveOrder& order) const {
+  uint8_t stale = 0;
+  for (const isa::Cache cache : kCaches) {
+    if ((caches & cache) != 0 && !order.FreshIn(cache).At(history_[store]).Issued(history_[store]))
+      stale |= cache;
   }
-  const uint8_t own_cache =
-      history_.InstructionOf(read).caches.has_workgroup_scope ? 0 : kUnitCache | kScalarCache;
-  const uint8_t stale = LeftStale(history_.CoherenceOf(read).cached_in & own_cache, store, read);
   if (stale == 0) return std::nullopt;
-  return Fault{.step = Fault::kInvalidate, .caches = stale};
+  return Fault{Fault::kInvalidate, stale};
 }
 
-std::optional<Fault> Handoffs::CheckWithinGroup(OperationId earlier, OperationId later) const {
-  if (earlier == later) return std::nullopt;
-  if (!history_.IssuesBefore(earlier, later)) return Fault{Fault::kUnordered};
-  if (history_[later].action == Access::kRead && UseTwoCaches(earlier, later))
-    return CheckBetweenCaches(earlier, later);
-  if (!units_differ_ || history_.SameWave(earlier, later)) return std::nullopt;
-  if (!history_.CompletesBefore(earlier, later)) return Fault{Fault::kWait};
-  if (history_[later].action != Access::kRead) return std::nullopt;
-  const uint8_t cached = history_.InstructionOf(later).caches.has_workgroup_scope
-                             ? 0
-                             : history_.CoherenceOf(later).cached_in & kUnitCache;
-  if (LeftStale(cached, earlier, later) == 0) return std::nullopt;
-  return Fault{.step = Fault::kInvalidate, .caches = kUnitCache};
-}
-
-std::optional<Fault> Handoffs::CheckRelease(OperationId data, OperationId flag) const {
-  if (data == flag) return std::nullopt;
-  if (!history_.IssuesBefore(data, flag))
-    return Fault{history_.SameWave(data, flag) ? Fault::kUnordered : Fault::kBarrierBeforeFlag, flag};
-  if (!history_.CompletesBefore(data, flag)) return Fault{Fault::kWait, flag};
-  const uint8_t dirty = history_[data].action == Access::kRead ? 0 : history_.CoherenceOf(data).cached_in;
-  const auto writes_back = [&](OperationId control) {
-    const bool follows =
-        history_.SameWave(data, control) ? data < control : history_.CompletesBefore(data, control);
-    return (history_.CoherenceOf(control).writes_back & dirty) == dirty && follows &&
-           history_.CompletesBefore(control, flag);
-  };
-  if (dirty == 0 || std::ranges::any_of(history_.GroupOf(data).cache_controls, writes_back))
-    return std::nullopt;
-  return Fault{Fault::kWriteBack, flag, dirty};
-}
-
-// Searches back from an acquisition, through any workgroups that passed the flag on, for a release of
-// `earlier`.
-std::optional<Fault> Handoffs::CheckRoutes(OperationId earlier, const Acquisition& last) const {
-  Fault best{Fault::kUnordered};
-  std::vector<OperationId> flags;
-  absl::flat_hash_set<OperationId> seen;
-  const auto add_flags = [&](const Acquisition& acquisition) {
-    if (acquisition.store != 0 && seen.insert(acquisition.store).second) flags.push_back(acquisition.store);
-    for (ListId id = acquisition.atomics; id != 0 && seen.insert(history_.list(id).operation).second;
-         id = history_.list(id).rest) {
-      flags.push_back(history_.list(id).operation);
-    }
-  };
-  add_flags(last);
-  for (size_t next = 0; next < flags.size();) {
-    const OperationId flag = flags[next++];
-    if (history_.SameGroup(earlier, flag)) {
-      const std::optional<Fault> fault = CheckRelease(earlier, flag);
-      if (!fault) return std::nullopt;
-      KeepClosest(best, *fault);
-    }
-    for (const Acquisition& before : history_.GroupOf(flag).acquisitions) {
-      if (history_.IssuesBefore(before.read, flag)) add_flags(before);
-    }
+Handoffs::Flush Handoffs::FindFlush(OperationId store, OperationId later, const WaveOrder& order) const {
+  const Operation& data = history_[store];
+  const uint8_t dirty = history_.CoherenceOf(store).cached_in;
+  const std::vector<WriteBack>& all = history_.GroupOf(store).write_backs;
+  Flush best = kNone;
+  for (auto next = std::ranges::upper_bound(all, store, {}, &WriteBack::next_operation); next != all.end();
+       ++next) {
+    const bool is_own = next->event.SameWave(data);
+    const Horizon known = HorizonOf(next->event, later, order);
+    if ((next->caches & dirty) != dirty || !known.Issued(next->event)) continue;
+    if (known.Completed(next->event) && (is_own || next->order.At(data).Completed(data))) return kWaitedFor;
+    if (is_own || next->order.At(data).Issued(data)) best = kOnlyIssued;
   }
   return best;
 }
 
-std::optional<Fault> Handoffs::Check(OperationId earlier, OperationId later) const {
-  if (history_.SameGroup(earlier, later)) return CheckWithinGroup(earlier, later);
-  Fault best{Fault::kUnordered};
-  const std::vector<Acquisition>& acquisitions = history_.GroupOf(later).acquisitions;
-  for (auto acquisition = acquisitions.rbegin();
-       acquisition != acquisitions.rend() && acquisition->read > earlier; ++acquisition) {
-    std::optional<Fault> fault = CheckRoutes(earlier, *acquisition);
-    if (!history_.IssuesBefore(acquisition->read, later)) {
-      if (!fault || fault->step != Fault::kUnordered) KeepClosest(best, {Fault::kBarrierAfterPoll});
-      continue;
-    }
-    if (!fault && !history_.CompletesBefore(acquisition->read, later))
-      fault = {Fault::kWaitForPoll, acquisition->read};
-    if (!fault && history_[later].action == Access::kRead) {
-      const uint8_t stale = LeftStale(history_.CoherenceOf(later).cached_in, acquisition->read, later);
-      if (stale != 0) fault = {.step = Fault::kInvalidate, .caches = stale};
-    }
-    if (!fault) return std::nullopt;
-    KeepClosest(best, *fault);
+// Whether `data`, which is known to have issued, is also known to be over and in everybody's sight.
+std::optional<Fault> Handoffs::CheckRelease(OperationId data, OperationId later,
+                                            const WaveOrder& order) const {
+  const Operation& operation = history_[data];
+  if (operation.was_observed && !history_.SameGroup(data, later)) return std::nullopt;
+  const isa::Target& target = history_.program().target;
+  const Coherence& coherence = history_.CoherenceOf(data);
+  const Horizon horizon = HorizonOf(operation, later, order);
+  const uint8_t dirty = operation.action == Access::kRead ? 0 : coherence.cached_in;
+  const bool is_complete = horizon.Completed(operation);
+  if (is_complete && dirty == 0) return std::nullopt;
+  const Flush flush = FindFlush(data, later, order);
+  if (is_complete && flush == kWaitedFor) return std::nullopt;
+
+  // On gfx9, LLVM has only the releasing wave wait, and leaves out even that wait if it has nothing pending.
+  const bool is_compilers = policy_.allows_release_by_one_wave && !units_differ_ &&
+                            target.has().counters == isa::CounterScheme::kGfx9 &&
+                            operation.queue != isa::kScalarQueue && operation.action != Access::kAtomic &&
+                            (HasSeveralL2s(target) ? flush != kNone : !coherence.is_coherent) &&
+                            (is_complete || operation.serial > horizon.released[operation.queue]);
+  if (is_compilers) return Fault{Fault::kCompilersRelease};
+  if (!is_complete) return Fault{.step = Fault::kWait, .wait_before = horizon.pc};
+  return Fault{Fault::kWriteBack, dirty};
+}
+
+std::optional<Fault> Handoffs::CheckWithinGroup(OperationId earlier, OperationId later,
+                                                const WaveOrder& order) const {
+  const bool reads = history_[later].action == Access::kRead;
+  // Even within a wave, scalar and vector memory keep no order and meet only in L2.
+  const bool changes_cache = reads && UseTwoCaches(earlier, later);
+  if (!changes_cache && (!units_differ_ || history_.SameWave(earlier, later))) return std::nullopt;
+  const Operation& first = history_[earlier];
+  const Horizon horizon = HorizonOf(first, later, order);
+  if (changes_cache && first.queue == isa::kScalarQueue) {
+    if (const std::optional<Fault> fault = CheckRelease(earlier, later, order)) return fault;
+  } else if (!horizon.Completed(first) && (changes_cache || !first.was_observed)) {
+    return Fault{.step = Fault::kWait, .wait_before = horizon.pc};
   }
-  // The reader went ahead of its own workgroup's poll, and of the store.
-  if (best.step == Fault::kUnordered && history_[earlier].action == Access::kRead &&
-      history_.GroupOf(earlier).has_polled)
-    best.step = Fault::kBarrierAfterPoll;
-  return best;
+  if (!reads || history_.InstructionOf(later).caches.has_workgroup_scope) return std::nullopt;
+  const uint8_t own_caches = changes_cache ? kUnitCache | kScalarCache : kUnitCache;
+  return CheckFresh(history_.CoherenceOf(later).cached_in & own_caches, earlier, order);
+}
+
+// Of the orders that are lacking, the one that comes closest is the one that the author meant.
+Fault Handoffs::WhyUnordered(OperationId earlier, OperationId later, const GroupOrder& group) const {
+  const Operation& first = history_[earlier];
+  const WaveOrder& order = group.waves()[history_[later].wave];
+  if (order.seen().At(first).Issued(first)) return {Fault::kFlagIgnored};
+  if (history_.SameGroup(earlier, later)) return {Fault::kUnordered};
+  const auto has_released = [](const Horizon& wave) { return wave.released != PerQueue{}; };
+  if (std::ranges::any_of(order.clock().WavesOf(first.group), has_released) &&
+      !has_released(order.clock().At(first)))
+    return {Fault::kBarrierBeforeFlag};
+  const bool another_wave_knows = std::ranges::any_of(
+      group.waves(), [&](const WaveOrder& other) { return other.clock().At(first).Issued(first); });
+  // Or the reader went ahead of its own workgroup's poll, and of the store.
+  if (another_wave_knows || (first.action == Access::kRead && history_.GroupOf(earlier).has_polled))
+    return {Fault::kBarrierAfterPoll};
+  return {Fault::kUnordered};
+}
+
+std::optional<Fault> Handoffs::Check(OperationId earlier, OperationId later, const GroupOrder& group) const {
+  const WaveOrder& order = group.waves()[history_[later].wave];
+  const Operation& first = history_[earlier];
+  if (!history_.SameWave(earlier, later) && !order.clock().At(first).Issued(first))
+    return WhyUnordered(earlier, later, group);
+  if (history_.SameGroup(earlier, later)) return CheckWithinGroup(earlier, later, order);
+  const std::optional<Fault> unreleased = CheckRelease(earlier, later, order);
+  if ((unreleased && unreleased->step != Fault::kCompilersRelease) || history_[later].action != Access::kRead)
+    return unreleased;
+  const std::optional<Fault> stale = CheckFresh(history_.CoherenceOf(later).cached_in, earlier, order);
+  return stale ? stale : unreleased;
 }
 
 std::optional<Fault> Handoffs::CheckFlag(OperationId store, OperationId read) const {
   const Coherence& stored = history_.CoherenceOf(store);
-  const auto writes_back = [&](OperationId control) {
-    return history_.IssuesBefore(store, control) &&
-           (history_.CoherenceOf(control).writes_back & stored.cached_in) != 0;
-  };
-  if (!stored.signals && std::ranges::none_of(history_.GroupOf(store).cache_controls, writes_back))
-    return Fault{Fault::kFlagScope};
   const Coherence& polled = history_.CoherenceOf(read);
-  if (const uint8_t stale = polled.cached_in & ~polled.loop_invalidates; stale != 0)
-    return Fault{.step = Fault::kPollScope, .caches = stale};
+  if (history_.SameGroup(store, read)) {
+    const uint8_t apart = (units_differ_ ? kUnitCache : 0) | (UseTwoCaches(store, read) ? kScalarCache : 0);
+    if (polled.is_coherent_in_workgroup || (polled.cached_in & apart) == 0) return std::nullopt;
+    return Fault{Fault::kPollScope, static_cast<uint8_t>(polled.cached_in & apart)};
+  }
+  const auto follows = [&](const WriteBack& write_back) {
+    const Operation& flag = history_[store];
+    return write_back.next_operation > store && (write_back.caches & stored.cached_in) != 0 &&
+           (write_back.event.SameWave(flag) || write_back.order.At(flag).Issued(flag));
+  };
+  if (!stored.signals && std::ranges::none_of(history_.GroupOf(store).write_backs, follows))
+    return Fault{Fault::kFlagScope};
+  if (polled.cached_in != 0) return Fault{Fault::kPollScope, polled.cached_in};
   const auto is_scalar = [&](OperationId id) { return history_[id].queue == isa::kScalarQueue; };
   if (HasSeveralL2s(history_.program().target) && (is_scalar(store) || is_scalar(read)))
     return Fault{Fault::kScalarFlag};
@@ -157,33 +151,30 @@ finding::Finding Handoffs::Describe(const Fault& fault, OperationId earlier, Ope
   // With nothing between them either could have run first, so the write, or the lower address, is named
   // first.
   const bool reads = history_[later].action == Access::kRead;
-  if (fault.step <= Fault::kBarrierAfterPoll &&
+  if (fault.IsUnordered() &&
       (history_[earlier].action == Access::kRead || (!reads && history_[later].pc < history_[earlier].pc)))
     std::swap(earlier, later);
   const Operation& first = history_[earlier];
-  finding::Finding found{.kind = fault.step <= Fault::kWait ? Kind::kGlobalRace : Kind::kStaleHandoff,
-                         .producer = first.pc,
-                         .consumer = history_[later].pc,
-                         .consumer_writes = history_[later].action != Access::kRead,
-                         .space = finding::Space::kGlobal,
-                         .occurrence = {{history_.WaveOf(later), history_.WaveOf(earlier)}}};
+  finding::Finding found{
+      .kind = fault.step <= Fault::kCompilersRelease ? Kind::kGlobalRace : Kind::kStaleHandoff,
+      .producer = first.pc,
+      .consumer = history_[later].pc,
+      .consumer_writes = history_[later].action != Access::kRead,
+      .space = finding::Space::kGlobal,
+      .occurrence = {{history_.WaveOf(later), history_.WaveOf(earlier)}}};
   found.explains_fix = fault.step != Fault::kUnordered && fault.step != Fault::kScalarFlag;
   if (fault.step == Fault::kWait) {
     found.required_wait.Require(isa::RulesFor(target).queues[first.queue].counter, 0);
-    found.wait_before = fault.flag != 0 && history_.SameWave(earlier, fault.flag) ? history_[fault.flag].pc
-                                                                                  : first.next_barrier;
-  }
-  if (fault.step == Fault::kWaitForPoll) {
-    const Operation& poll = history_[fault.flag];
-    found.required_wait.Require(isa::RulesFor(target).queues[poll.queue].counter, 0);
-    if (!history_.SameWave(fault.flag, later)) found.wait_before = poll.next_barrier;
+    found.wait_before = fault.wait_before;
   }
   if (fault.step == Fault::kInvalidate || fault.step == Fault::kPollScope)
     found.required_instruction = InvalidateText(target, fault.caches);
-  // TensileLite ships gfx942 kernels that read partials with plain loads, and no failure is known.
-  const bool disputed = fault.step == Fault::kInvalidate && target.generation() == isa::Generation::kGfx942 &&
-                        !history_.SameGroup(earlier, later);
-  if (disputed || fault.step == Fault::kScalarFlag) found.severity = Severity::kWarning;
+  if (fault.step == Fault::kScalarFlag) found.rule = kScalarFlagRule;
+  if (fault.step == Fault::kCompilersRelease) found.rule = kCompilersReleaseRule;
+  const bool is_shipped = fault.step == Fault::kInvalidate && policy_.allows_missing_acquire_on_gfx942 &&
+                          target.generation() == isa::Generation::kGfx942 &&
+                          !history_.SameGroup(earlier, later);
+  if (is_shipped || !found.rule.empty()) found.severity = Severity::kWarning;
   return found;
 }
 
@@ -210,10 +201,19 @@ std::string Handoffs::Explain(const Fault& fault, OperationId earlier, Operation
              "that does.";
     case Fault::kBarrierBeforeFlag:
       return "Missing step: a barrier between this wave's access and the store of the flag by another wave.";
-    case Fault::kWaitForPoll:
-      return "Missing step: the read of the flag must complete first, or this access may overtake it.";
+    case Fault::kFlagIgnored:
+      return "Missing step: the wave reads a flag, but this access does not depend on what it found. Loop "
+             "until "
+             "the flag is set.";
+    case Fault::kCompilersRelease:
+      return "The release does not wait for all that it covers. LLVM emits that on gfx9 for a barrier and "
+             "then "
+             "one thread's release, and it has failed on hardware with atomics in flight. To be safe, give "
+             "every "
+             "thread a device-scope fence ahead of the barrier.";
     case Fault::kWait:
-      return same_group ? "Missing step: the earlier access must complete before the barrier, since the two "
+      return same_group ? "Missing step: the earlier access must complete before the barrier or the flag, "
+                          "since the two "
                           "waves may be on different compute units."
                         : "Missing step: each producing wave must wait for its accesses to complete before "
                           "the flag is set.";
@@ -225,7 +225,8 @@ std::string Handoffs::Explain(const Fault& fault, OperationId earlier, Operation
     case Fault::kInvalidate:
       if (same_group)
         return StrCat(
-            "Missing step: the two waves may be on different compute units, so the barrier must be followed "
+            "Missing step: the two waves may be on different compute units, so the barrier or the poll must "
+            "be followed "
             "by ",
             invalidate, ".");
       return StrCat("Missing step: a cache may hold stale data. Load it with ", scope(later),

@@ -1,4 +1,4 @@
-// A dispatch's operations on writable global memory and on caches, and their order within each workgroup.
+// A dispatch's accesses to writable global memory, what each write released, and its write-backs.
 #pragma once
 
 #include <deque>
@@ -7,31 +7,21 @@
 
 #include "analyzers/emulator/core/listener.h"
 #include "analyzers/races/coherence.h"
-#include "analyzers/races/progress.h"
+#include "analyzers/races/order.h"
 
 namespace wavegate::races {
 
 // Operations are numbered as they issue, from 1.
 using OperationId = uint32_t;
-inline constexpr uint32_t kNever = UINT32_MAX;
 
 // One instruction of one wave.
-struct Operation {
-  uint32_t group;  // In History::groups.
-  isa::InstructionIndex pc;
-  uint8_t wave;
-  isa::Queue queue;
+struct Operation : Event {
   emulator::Access::Action action;
-  bool one_address;  // All its lanes touch the same few bytes, as with a flag.
-  bool saw_flag = false;
-  Serial serial;
-  uint32_t barriers_signalled;
-  uint32_t barriers_passed;
-  // The first operation to issue after it completed, and the first barrier that its wave signalled after
-  // that.
-  OperationId completed_before = kNever;
-  uint32_t published_by = kNever;
-  isa::InstructionIndex next_barrier = kNever;  // The first that its wave signalled after it issued.
+  // A wave that looked for it has found it in memory, so it has taken effect, whatever its own wave waited
+  // for.
+  bool was_observed = false;
+  isa::InstructionIndex pc;
+  uint32_t release = 0;  // For a write.
 };
 
 // Lists of operations share their tails. 0 is the empty list.
@@ -41,26 +31,17 @@ struct ListNode {
   ListId rest;
 };
 
-// A read saw what another workgroup wrote to a flag: that store, or those atomics.
-struct Acquisition {
-  OperationId read;
-  OperationId store;
-  ListId atomics;
+struct WriteBack {
+  Event event;
+  uint8_t caches;
+  OperationId next_operation;
+  Clock order;  // Of its wave, as it issued.
 };
 
 struct GroupHistory {
   std::array<uint32_t, 3> id;
-  std::vector<Acquisition> acquisitions;
-  std::vector<OperationId> cache_controls;
+  std::vector<WriteBack> write_backs;
   bool has_polled = false;
-};
-
-// A wave's operations that have yet to complete, or to cross a barrier.
-struct OpenOperations {
-  uint32_t group = kNever;
-  std::array<std::vector<OperationId>, isa::kQueues> incomplete;
-  std::vector<OperationId> unpublished;
-  std::vector<OperationId> since_barrier;
 };
 
 class History {
@@ -69,12 +50,11 @@ class History {
   History(const isa::Program& program, int threads)
       : program_(program), threads_(threads), coherence_(program.size()), operations_(1), lists_(1) {}
 
-  uint32_t AddGroup(const std::array<uint32_t, 3>& id);
-  OperationId Add(const emulator::Wave& wave, OpenOperations& open, const Progress& progress,
-                  emulator::Access::Action action, bool one_address);
-  void Complete(OpenOperations& open, const PerQueue& completed);
-  void SignalsBarrier(const emulator::Wave& wave, OpenOperations& open);
-  void WaveEnds(const emulator::Wave& wave, OpenOperations& open);
+  GroupNumber AddGroup(const std::array<uint32_t, 3>& id);
+  // `carried` is what the data of a write depends on.
+  OperationId Add(isa::InstructionIndex pc, const WaveOrder& order, emulator::Access::Action action,
+                  const Clock& carried);
+  void AddWriteBack(const isa::Instruction& instruction, const WaveOrder& order);
   ListId Push(OperationId operation, ListId rest);
 
   const isa::Program& program() const { return program_; }
@@ -86,25 +66,17 @@ class History {
   const Coherence& CoherenceOf(OperationId id) const { return *coherence_[operations_[id].pc]; }
   const isa::Instruction& InstructionOf(OperationId id) const { return program_[operations_[id].pc]; }
   finding::WaveId WaveOf(OperationId id) const { return {GroupOf(id).id, operations_[id].wave}; }
+  Clock ReleasedBy(OperationId write) const;
 
   bool SameGroup(OperationId a, OperationId b) const { return operations_[a].group == operations_[b].group; }
-  bool SameWave(OperationId a, OperationId b) const {
-    return SameGroup(a, b) && operations_[a].wave == operations_[b].wave;
-  }
-  // For two operations of one workgroup: whether `a` must issue, or complete, before `b` issues.
-  bool IssuesBefore(OperationId a, OperationId b) const {
-    return SameWave(a, b) ? a < b : operations_[a].barriers_signalled < operations_[b].barriers_passed;
-  }
-  bool CompletesBefore(OperationId a, OperationId b) const {
-    return SameWave(a, b) ? operations_[a].completed_before <= b
-                          : operations_[a].published_by <= operations_[b].barriers_passed;
-  }
+  bool SameWave(OperationId a, OperationId b) const { return operations_[a].SameWave(operations_[b]); }
 
  private:
   const isa::Program& program_;
   const size_t threads_;
   std::vector<std::optional<Coherence>> coherence_;
   std::deque<Operation> operations_;
+  std::deque<Release> releases_;
   std::vector<ListNode> lists_;
   std::vector<GroupHistory> groups_;
 };

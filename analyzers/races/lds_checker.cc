@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "analyzers/emulator/core/machine.h"
+#include "analyzers/races/own_lanes.h"
 #include "analyzers/verify/finding/lds_race.h"
 
 namespace wavegate::races {
@@ -11,12 +12,12 @@ namespace {
 using emulator::Access;
 using emulator::ForEachLane;
 using emulator::Wave;
-using finding::Severity;
 
 constexpr uint32_t kNobody = 0;
-constexpr uint32_t kZeroed = 1;
-constexpr uint32_t kFirstSource = 2;
+constexpr uint32_t kFirstSource = 1;
 constexpr Serial kAllOrdered = UINT32_MAX;
+// Forgetting a release loses order, which can add a finding but never hide one.
+constexpr size_t kMostReleases = 1 << 16;
 
 constexpr uint32_t SourceOf(uint32_t wave, int queue) { return kFirstSource + wave * isa::kQueues + queue; }
 constexpr uint32_t WaveOf(uint32_t source) { return (source - kFirstSource) / isa::kQueues; }
@@ -37,55 +38,68 @@ WAVEGATE_INLINE inline void WithCount(uint32_t count, Body body) {
 }  // namespace
 
 struct LdsChecker::Current {
-  Wave& wave;
-  const Progress& progress;
+  const Wave& wave;
+  const WaveOrder& order;
   const Access& access;
-  std::vector<Serial>& first_unordered;
+  const Bounds& first_unordered;
   Touch touch;
   uint32_t granules;  // Per lane.
+  bool returns_value;
+  bool reads_unwritten = false;
+
+  Event EventOf(Touch other) const {
+    return {order.group(), other.serial, static_cast<uint8_t>(WaveOf(other.source)), QueueOf(other.source)};
+  }
+  template <typename Body>
+  void ForEachGranule(int bits, emulator::LaneMask lanes, Body body) const {
+    ForEachLane(lanes, [&](int lane) {
+      const size_t first = access.offsets[lane] >> bits;
+      for (size_t granule = first; granule < first + granules; ++granule) body(lane, granule);
+    });
+  }
 };
 
-LdsChecker::LdsChecker(const emulator::Workgroup& group, finding::FindingLog& log, UnwrittenReads& unwritten,
-                       std::span<const FlagRole> flag_roles, SwapFeeders& swap_feeders)
+LdsChecker::LdsChecker(const emulator::Workgroup& group, finding::FindingLog& log, Doubts& doubts)
     : program_(group.machine->program()),
       rules_(isa::RulesFor(program_.target)),
       simd_(group.machine->simd()),
       log_(log),
-      unwritten_(unwritten),
-      flag_roles_(flag_roles),
-      swap_feeders_(swap_feeders),
-      flags_(flag_roles.empty() ? 0 : group.waves.size()),
+      doubts_(doubts),
       writes_(group.lds.size() >> granule_bits_),
       waves_(group.waves.size()) {}
 
 void LdsChecker::Start() {
   std::ranges::fill(writes_, Touch{});
+  different_.clear();
   equal_writes_.clear();
-  flags_.Start();
-  for (WaveOrder& wave : waves_) {
+  has_atomics_ = false;
+  for (WaveState& wave : waves_) {
     wave.first_unordered.assign(SourceOf(waves_.size(), 0), 1);
-    wave.first_unordered[kZeroed] = kAllOrdered;
+    wave.first_unpublished = wave.first_unordered;
     wave.latest = {};
+    wave.releases.clear();
     for (Shadow& shadow : wave.shadows) std::ranges::fill(shadow, Touch{});
+    wave.changes.clear();
   }
 }
 
-void LdsChecker::SignalsBarrier(const Wave& wave, const Progress& progress) {
-  waves_[wave.index].signals[wave.barriers_signalled % 2] = {progress, wave.pc};
+void LdsChecker::PassesBarrier(const Wave& wave, const WaveOrder& order) {
+  WaveState& own = waves_[wave.index];
+  const std::span<const Horizon> arrivals = order.by_barriers().WavesOf(order.group());
+  for (uint32_t other = 0; other < arrivals.size(); ++other) {
+    for (int queue = 0; queue < isa::kQueues; ++queue)
+      own.first_unordered[SourceOf(other, queue)] = arrivals[other].completed[queue] + 1;
+  }
+  own.first_unpublished = own.first_unordered;
+  // Every wave will have passed the barrier before this one by now, and has no more to learn from earlier
+  // writes.
+  own.releases.erase(own.releases.begin(),
+                     std::ranges::find_if(own.releases, [&](const LoggedRelease& logged) {
+                       return logged.barriers_passed + 2 >= wave.barriers_passed;
+                     }));
 }
 
-void LdsChecker::PassesBarrier(const Wave& wave) {
-  std::vector<Serial>& first_unordered = waves_[wave.index].first_unordered;
-  for (const Wave& other : wave.group->waves) {
-    // A wave that ended in place of signalling has drained its counters.
-    const bool drained = other.barriers_signalled < wave.barriers_passed;
-    const PerQueue& completed = waves_[other.index].signals[wave.barriers_passed % 2].progress.completed;
-    for (int queue = 0; queue < isa::kQueues; ++queue) {
-      Serial& bound = first_unordered[SourceOf(other.index, queue)];
-      bound = drained ? kAllOrdered : std::max(bound, completed[queue] + 1);
-    }
-  }
-}
+bool LdsChecker::IsUnwritten(uint32_t byte) const { return writes_[byte >> granule_bits_].source == kNobody; }
 
 void LdsChecker::Refine(uint32_t alignment) {
   const int bits = std::countr_zero(alignment);
@@ -96,7 +110,11 @@ void LdsChecker::Refine(uint32_t alignment) {
     shadow = std::move(refined);
   };
   refine(writes_);
-  for (WaveOrder& wave : waves_) std::ranges::for_each(wave.shadows, refine);
+  refine(different_);
+  for (WaveState& wave : waves_) {
+    std::ranges::for_each(wave.shadows, refine);
+    refine(wave.changes);
+  }
   for (const auto& [byte, writes] : decltype(equal_writes_)(equal_writes_)) {
     for (uint32_t step = 0; step < 1U << granule_bits_; step += 1U << bits)
       equal_writes_[byte + step] = writes;
@@ -104,8 +122,10 @@ void LdsChecker::Refine(uint32_t alignment) {
   granule_bits_ = bits;
 }
 
-void LdsChecker::Check(Wave& wave, const isa::Instruction& instruction, const Progress& progress,
+bool LdsChecker::Check(const Wave& wave, const WaveOrder& order, Dependencies& dependencies,
                        const Access& access) {
+  const isa::Instruction& instruction = program_[wave.pc];
+  const Progress& progress = order.progress;
   uint32_t alignment = access.size;
   emulator::WithSimd(simd_, [&] {
     uint32_t bits = 0;
@@ -115,75 +135,113 @@ void LdsChecker::Check(Wave& wave, const isa::Instruction& instruction, const Pr
   });
   Refine(alignment);
 
-  WaveOrder& own = waves_[wave.index];
+  WaveState& own = waves_[wave.index];
   const isa::Queue queue = QueueFor(instruction, true);
   // A wave's DS instructions are in order, and so are its loads into LDS, but not the one with the other.
   for (const isa::Queue other : isa::kQueuesReachingLds) {
     own.first_unordered[SourceOf(wave.index, other)] =
         finding::StayInOrder(other, queue) ? kAllOrdered : progress.completed[other] + 1;
   }
-  const Current current{wave,
-                        progress,
-                        access,
-                        own.first_unordered,
-                        {SourceOf(wave.index, queue), 0, wave.pc, progress.issued[queue]},
-                        access.size >> granule_bits_};
+  Current current{wave,
+                  order,
+                  access,
+                  own.first_unordered,
+                  {SourceOf(wave.index, queue), 0, wave.pc, progress.issued[queue]},
+                  access.size >> granule_bits_,
+                  instruction.destinations > 0};
+  if (!dependencies.IsIdle()) dependencies.AccessesLds(wave, access);
 
-  // A polling read acquires before it is checked, since it races with the flag's write by design. An atomic
-  // that counts a wave in is checked first, and its acquire orders only the accesses after it.
-  const bool polls = !flag_roles_.empty() && flag_roles_[wave.pc] == FlagRole::kPolls;
-  if (polls) FollowFlags(current);
-  own.first_unordered[kNobody] = access.action == Access::kWrite ? kAllOrdered : 0;
-  Scan(current, writes_, Access::kWrite);
+  const bool writes = access.action == Access::kWrite;
+  own.first_unordered[kNobody] = writes ? kAllOrdered : 0;
+  const bool keeps_history = writes && waves_.size() > 1;
+  const bool meets_write =
+      Meets(current, writes_, keeps_history ? own.first_unpublished : own.first_unordered);
+  if (meets_write) Examine(current, writes_, Access::kWrite);
+  if (meets_write && keeps_history) NoteOverwritten(current);
   if (access.action != Access::kRead && !equal_writes_.empty()) ExamineEqualWrites(current);
   own.first_unordered[kNobody] = kAllOrdered;
   for (const Access::Action action : {Access::kRead, Access::kAtomic}) {
     for (uint32_t other = 0; other < waves_.size() && action != access.action; ++other) {
-      if (HasUnordered(current, other, action)) Scan(current, waves_[other].shadows[action], action);
+      const Shadow& shadow = waves_[other].shadows[action];
+      if (HasUnordered(current, other, action) && Meets(current, shadow, own.first_unordered))
+        Examine(current, shadow, action);
     }
   }
-  if (!flag_roles_.empty() && !polls && queue == isa::kLdsQueue) FollowFlags(current);
 
-  if (access.action == Access::kWrite) return Record(current, writes_);
-  own.shadows[access.action].resize(writes_.size());
-  own.latest[access.action][queue] = current.touch.serial;
-  Record(current, own.shadows[access.action]);
-}
-
-void LdsChecker::FollowFlags(const Current& current) {
-  const uint32_t self = current.wave.index;
-  LdsFlags::Bounds bounds = current.first_unordered;
-  const auto acquire = [&](Touch flag) {
-    if (flag.source < kFirstSource || QueueOf(flag.source) != isa::kLdsQueue) return;
-    flags_.Acquire(WaveOf(flag.source), flag.serial, bounds);
-    bounds[flag.source] = std::max(bounds[flag.source], flag.serial + 1);
-  };
-  if (const FlagRole role = flag_roles_[current.wave.pc]; role != FlagRole::kNone) {
-    ForEachLane(current.access.lanes, [&](int lane) {
-      const size_t granule = current.access.offsets[lane] >> granule_bits_;
-      if (role == FlagRole::kPolls) acquire(writes_[granule]);
-      for (const WaveOrder& other : waves_) {
-        if (!other.shadows[Access::kAtomic].empty()) acquire(other.shadows[Access::kAtomic][granule]);
-      }
-    });
-    current.first_unordered = bounds;
+  if (access.polls || access.ends_wait) doubts_.NoteWaiting(wave.pc, Word::kLds, access);
+  if (current.returns_value && (access.action == Access::kAtomic || doubts_.FactsOf(wave.pc).is_doubted))
+    Observe(current, dependencies);
+  if (access.action != Access::kRead && IsLdsPipeline(queue) && waves_.size() > 1) LogRelease(current);
+  if (access.action != Access::kRead && (has_atomics_ || !writes)) NoteChanges(current);
+  if (writes) {
+    Record(current, writes_);
+  } else {
+    own.shadows[access.action].resize(writes_.size());
+    own.latest[access.action][queue] = current.touch.serial;
+    Record(current, own.shadows[access.action]);
   }
-  if (current.access.action == Access::kRead) return;
-  // Acquiring a flag supplies the bound of its own queue.
-  for (const isa::Queue queue : isa::kQueuesReachingLds)
-    bounds[SourceOf(self, queue)] = queue == isa::kLdsQueue ? 0 : current.progress.completed[queue] + 1;
-  flags_.Release(self, current.touch.serial, bounds);
+  return current.reads_unwritten;
 }
 
-// Accesses that race by design: a flag's setting with the waiting for it, and a compare-and-swap with the
-// load that its loop starts from.
-bool LdsChecker::IsExcused(const Current& current, Touch earlier, Access::Action action) const {
-  const bool sets = current.access.action != Access::kRead && QueueOf(current.touch.source) == isa::kLdsQueue;
-  if (sets && !flag_roles_.empty() && flag_roles_[earlier.pc] == FlagRole::kPolls) return true;
-  if (action == Access::kRead)
-    return program_[current.wave.pc].ComparesAndSwaps() && swap_feeders_.Feeds(earlier.pc);
-  return current.access.action == Access::kRead && program_[earlier.pc].ComparesAndSwaps() &&
-         swap_feeders_.Feeds(current.wave.pc);
+void LdsChecker::LogRelease(const Current& current) {
+  std::deque<LoggedRelease>& releases = waves_[current.wave.index].releases;
+  const isa::Queue queue = QueueOf(current.touch.source);
+  if (!releases.empty() && current.order.StillHolds(releases.back(), queue)) return;
+  if (releases.size() == kMostReleases) releases.pop_front();
+  releases.push_back({current.order.MakeRelease(), current.wave.barriers_passed});
+}
+
+// An atomic that changes nothing releases nothing, since no wave can wait for it. A store starts afresh.
+void LdsChecker::NoteChanges(const Current& current) {
+  if (current.access.action == Access::kAtomic) {
+    has_atomics_ = true;
+    Shadow& changes = waves_[current.wave.index].changes;
+    changes.resize(writes_.size());
+    return current.ForEachGranule(granule_bits_, current.access.changes,
+                                  [&](int, size_t granule) { changes[granule] = current.touch; });
+  }
+  for (WaveState& wave : waves_) {
+    if (wave.changes.empty()) continue;
+    current.ForEachGranule(granule_bits_, current.access.lanes,
+                           [&](int, size_t granule) { wave.changes[granule] = {}; });
+  }
+}
+
+// The access returns what the last store and the atomics since have made.
+void LdsChecker::Observe(const Current& current, Dependencies& dependencies) {
+  const ReadFacts facts = doubts_.FactsOf(current.wave.pc);
+  if ((facts.is_checked && !facts.waits) || doubts_.LeavesOut(current.wave.pc)) return;
+  absl::InlinedVector<Touch, 4> latest;  // Of each source.
+  const auto note = [&](Touch write) {
+    if (write.serial < current.first_unordered[write.source] || !IsLdsPipeline(QueueOf(write.source))) return;
+    auto* known = std::ranges::find_if(latest, [&](Touch other) { return other.source == write.source; });
+    if (known == latest.end()) return latest.push_back(write);
+    if (known->serial < write.serial) *known = write;
+  };
+  current.ForEachGranule(granule_bits_, current.access.lanes, [&](int, size_t granule) {
+    // Of several writes of one value, a wave can have waited only for the first.
+    const Touch last = writes_[granule];
+    note(last.value_repeated != 0 ? equal_writes_[granule << granule_bits_].front() : last);
+    for (size_t other = 0; has_atomics_ && other < waves_.size(); ++other) {
+      if (!waves_[other].changes.empty()) note(waves_[other].changes[granule]);
+    }
+  });
+
+  Knowledge seen;
+  for (const Touch write : latest) {
+    const Event event = current.EventOf(write);
+    if (current.order.clock().At(event).Completed(event)) continue;
+    const std::deque<LoggedRelease>& releases = waves_[event.wave].releases;
+    const auto later = std::ranges::upper_bound(releases, event.serial, {}, [&](const Release& release) {
+      return release.progress.issued[event.queue];
+    });
+    if (later != releases.begin()) seen.Join(std::prev(later)->InLds(event, write.pc));
+    doubts_.NoteSignaller({current.wave.group->id, event.wave});
+  }
+  const bool has_seen = !seen.order.IsSame({});
+  if (has_seen && current.access.action == Access::kAtomic)
+    doubts_.NoteContended(current.wave.pc, current.access);
+  if (has_seen || facts.is_doubted) dependencies.Sees(current.wave, Word::kLds, current.access, seen);
 }
 
 bool LdsChecker::HasUnordered(const Current& current, uint32_t other, Access::Action action) const {
@@ -193,8 +251,8 @@ bool LdsChecker::HasUnordered(const Current& current, uint32_t other, Access::Ac
   });
 }
 
-void LdsChecker::Scan(const Current& current, Shadow& shadow, Access::Action action) {
-  const Serial* first_unordered = current.first_unordered.data();
+bool LdsChecker::Meets(const Current& current, const Shadow& shadow, const Bounds& bounds) const {
+  const Serial* first_unordered = bounds.data();
   const emulator::Vector& offsets = current.access.offsets;
   const Touch* touches = shadow.data();
   bool any = false;
@@ -209,39 +267,51 @@ void LdsChecker::Scan(const Current& current, Shadow& shadow, Access::Action act
     });
     any = unordered != 0;
   });
-  if (any) Examine(current, shadow, action);
+  return any;
 }
 
-void LdsChecker::Examine(const Current& current, Shadow& shadow, Access::Action action) {
-  const bool zeroes = std::ranges::binary_search(unwritten_.zeroed, current.wave.pc);
-  bool noted_unwritten = false;
-  ForEachLane(current.access.lanes, [&](int lane) {
-    const size_t first = current.access.offsets[lane] >> granule_bits_;
-    for (size_t granule = first; granule < first + current.granules; ++granule) {
-      const Touch earlier = shadow[granule];
-      if (earlier.serial < current.first_unordered[earlier.source]) continue;
-      if (earlier.source != kNobody) {
-        if (!IsExcused(current, earlier, action)) Conflict(current, lane, granule, earlier, action);
-      } else if (zeroes) {
-        std::memset(&current.wave.group->lds[granule << granule_bits_], 0, size_t{1} << granule_bits_);
-        shadow[granule].source = kZeroed;
-      } else if (!std::exchange(noted_unwritten, true)) {
-        ReadsUnwritten(current, lane, granule);
-      }
+bool LdsChecker::IsUnordered(const Current& current, Touch earlier) {
+  if (earlier.source == kNobody || earlier.serial < current.first_unordered[earlier.source]) return false;
+  const Event event = current.EventOf(earlier);
+  if (event.wave == current.wave.index || !current.order.clock().At(event).Completed(event)) return true;
+  // The order of swaps that are retried matters to none of them.
+  if (!doubts_.FactsOf(earlier.pc).is_checked && !doubts_.FactsOf(current.wave.pc).is_checked)
+    doubts_.NoteOrderInLds();
+  return false;
+}
+
+void LdsChecker::Examine(Current& current, const Shadow& shadow, Access::Action action) {
+  current.ForEachGranule(granule_bits_, current.access.lanes, [&](int lane, size_t granule) {
+    const Touch earlier = shadow[granule];
+    if (earlier.source == kNobody && &shadow == &writes_)
+      current.reads_unwritten = current.access.action != Access::kWrite;
+    if (IsUnordered(current, earlier))
+      Conflict(current, lane, granule, earlier, action, HasValue(current, lane, granule));
+  });
+}
+
+bool LdsChecker::HasValue(const Current& current, int lane, size_t granule) const {
+  const Access& access = current.access;
+  const size_t byte = granule << granule_bits_;
+  return access.action == Access::kWrite &&
+         std::memcmp(&current.wave.group->lds[byte], access.DataOf(lane) + (byte - access.offsets[lane]),
+                     size_t{1} << granule_bits_) == 0;
+}
+
+// A write that repeats the value still races with the one before, if that had another.
+void LdsChecker::NoteOverwritten(const Current& current) {
+  different_.resize(writes_.size());
+  current.ForEachGranule(granule_bits_, current.access.lanes, [&](int lane, size_t granule) {
+    if (!HasValue(current, lane, granule)) {
+      different_[granule] = writes_[granule];
+    } else if (IsUnordered(current, different_[granule])) {
+      Conflict(current, lane, granule, different_[granule], Access::kWrite, false);
     }
   });
 }
 
-void LdsChecker::ReadsUnwritten(const Current& current, int lane, size_t granule) {
-  unwritten_.log.Add({.kind = finding::Kind::kLdsUninitialized,
-                      .consumer = current.wave.pc,
-                      .space = finding::Space::kLds,
-                      .byte = granule << granule_bits_,
-                      .occurrence = {{.consumer = current.wave.id(), .lane = static_cast<uint32_t>(lane)}}});
-}
-
 void LdsChecker::Conflict(const Current& current, int lane, size_t granule, Touch earlier,
-                          Access::Action action) {
+                          Access::Action action, bool has_value) {
   const Wave& wave = current.wave;
   const Access& access = current.access;
   const uint32_t other = WaveOf(earlier.source);
@@ -256,11 +326,7 @@ void LdsChecker::Conflict(const Current& current, int lane, size_t granule, Touc
   // Waves that all write one value may each read it back.
   const bool is_repeated = writes_[granule].value_repeated != 0 ||
                            (!newly_repeated_.empty() && std::ranges::count(newly_repeated_, granule) > 0);
-  const bool same_value =
-      access.action == Access::kWrite && action == Access::kWrite &&
-      std::memcmp(&wave.group->lds[byte], access.DataOf(lane) + (byte - access.offsets[lane]),
-                  size_t{1} << granule_bits_) == 0;
-  if (same_value && other != wave.index) {
+  if (has_value && action == Access::kWrite && other != wave.index) {
     if (writes_[granule].value_repeated == 0) equal_writes_[byte] = {earlier};
     NoteEqualWrite(byte, current.touch);
     newly_repeated_.push_back(granule);
@@ -272,17 +338,35 @@ void LdsChecker::Conflict(const Current& current, int lane, size_t granule, Touc
       return;
   }
 
-  const Signal& signal = waves_[other].signals[wave.barriers_passed % 2];
-  const bool crossed_barrier = wave.barriers_passed > 0 && earlier.serial <= signal.progress.issued[queue];
+  const Event event = current.EventOf(earlier);
+  const Horizon& at_barrier = current.order.by_barriers().At(event);
   if (other == wave.index) {
     race.relation = finding::LdsRace::kSameWave;
-    race.wait = current.progress.WaitFor(rules_, queue, earlier.serial);
-  } else if (crossed_barrier) {
+    race.wait = current.order.progress.WaitFor(rules_, queue, earlier.serial);
+  } else if (at_barrier.Issued(event)) {
     race.relation = finding::LdsRace::kPendingAtBarrier;
-    race.wait = signal.progress.WaitFor(rules_, queue, earlier.serial);
-    race.barrier = signal.pc;
+    race.wait = at_barrier.WaitFor(rules_, queue, earlier.serial);
+    race.barrier = at_barrier.pc;
+  } else if (IsLdsPipeline(queue) && IsLdsPipeline(QueueOf(current.touch.source)) && Suspect(race, granule)) {
+    return;
   }
   log_.Add(Describe(race));
+}
+
+// Returns false if the race cannot be that of a flag.
+bool LdsChecker::Suspect(const finding::LdsRace& race, size_t granule) {
+  const bool first_reads = race.earlier.action == Access::kRead || race.later.action == Access::kWrite;
+  const finding::LdsAccess& read = first_reads ? race.earlier : race.later;
+  const finding::LdsAccess& write = first_reads ? race.later : race.earlier;
+  // A wave that finds no value at all has come too early, whatever it does next.
+  if (program_[read.at].destinations == 0 || writes_[granule].source == kNobody) return false;
+  const Doubts::Key key{read.at, write.at, Doubt::kRace};
+  if (doubts_.Find(key) != nullptr) return true;
+  doubts_.Add(key, {.finding = Describe(race),
+                    .word = {Word::kLds, race.byte},
+                    .writer = first_reads ? race.occurrence->consumer : race.occurrence->producer,
+                    .write_is_coherent = write.action == Access::kAtomic});
+  return true;
 }
 
 void LdsChecker::NoteEqualWrite(uint32_t byte, Touch write) {
@@ -293,17 +377,12 @@ void LdsChecker::NoteEqualWrite(uint32_t byte, Touch write) {
 
 // The shadow has only the last of several waves' equal writes. Where that is ordered, the others may not be.
 void LdsChecker::ExamineEqualWrites(const Current& current) {
-  const auto is_unordered = [&](Touch write) {
-    return write.serial >= current.first_unordered[write.source];
-  };
-  ForEachLane(current.access.lanes, [&](int lane) {
-    const size_t first = current.access.offsets[lane] >> granule_bits_;
-    for (size_t granule = first; granule < first + current.granules; ++granule) {
-      if (writes_[granule].value_repeated == 0 || is_unordered(writes_[granule])) continue;
-      const std::vector<Touch>& writes = equal_writes_[granule << granule_bits_];
-      if (const auto write = std::ranges::find_if(writes, is_unordered); write != writes.end())
-        Conflict(current, lane, granule, *write, Access::kWrite);
-    }
+  const auto is_unordered = [&](Touch write) { return IsUnordered(current, write); };
+  current.ForEachGranule(granule_bits_, current.access.lanes, [&](int lane, size_t granule) {
+    if (writes_[granule].value_repeated == 0 || is_unordered(writes_[granule])) return;
+    const std::vector<Touch>& writes = equal_writes_[granule << granule_bits_];
+    if (const auto write = std::ranges::find_if(writes, is_unordered); write != writes.end())
+      Conflict(current, lane, granule, *write, Access::kWrite, HasValue(current, lane, granule));
   });
 }
 
@@ -323,29 +402,7 @@ void LdsChecker::Record(const Current& current, Shadow& shadow) {
   });
   for (const size_t granule : newly_repeated_) shadow[granule].value_repeated = 1;
   newly_repeated_.clear();
-  if (overlaps) CheckOwnLanes(current);
-}
-
-void LdsChecker::CheckOwnLanes(const Current& current) {
-  const Access& access = current.access;
-  absl::flat_hash_map<uint32_t, int> first_writer(emulator::kMostLanes);
-  ForEachLane(access.lanes, [&](int lane) {
-    const int first = first_writer.try_emplace(access.offsets[lane], lane).first->second;
-    if (std::memcmp(access.DataOf(first), access.DataOf(lane), access.size) == 0) return;
-    finding::Finding race{
-        .kind = finding::Kind::kLdsRace,
-        .severity = Severity::kWarning,
-        .producer = current.wave.pc,
-        .consumer = current.wave.pc,
-        .consumer_writes = true,
-        .space = finding::Space::kLds,
-        .byte = access.offsets[lane],
-        .occurrence = {{current.wave.id(), current.wave.id(), static_cast<uint32_t>(lane)}}};
-    if (!log_.Wants(race)) return;
-    race.rule = "own lanes";
-    race.explanation = "Two lanes of the one instruction write different values there.";
-    log_.Add(std::move(race));
-  });
+  if (overlaps) CheckOwnLanes(current.wave, nullptr, current.access, log_);
 }
 
 }  // namespace wavegate::races

@@ -1,91 +1,91 @@
 // Finds one workgroup's LDS races, whatever order its waves ran in.
 //
-// One wave's access precedes another's only if it had completed when its wave signalled a barrier that the
-// other has since passed. So each piece of LDS remembers its last write, and each wave's last read and last
-// atomic, by queue and serial; and each wave has, for every queue of every wave, the first serial that is not
-// ordered before it. Flags and locks raise those bounds too, as lds_flags.h says.
+// One wave's access precedes another's only if the other's clock has it as completed. Each piece of LDS
+// remembers its last write, and each wave's last read and last atomic, by queue and serial. For speed, what
+// barriers have put into a wave's clock is also kept as a flat table, and the clock itself is asked only
+// where that gives no order.
 #pragma once
 
-#include <span>
+#include <deque>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "analyzers/emulator/core/listener.h"
-#include "analyzers/races/lds_flags.h"
-#include "analyzers/races/polling.h"
-#include "analyzers/races/progress.h"
-#include "analyzers/races/swaps.h"
+#include "analyzers/races/dependencies.h"
 #include "analyzers/verify/finding/finding_log.h"
 
 namespace wavegate::races {
 
-// Reads of LDS that nothing has written. They matter only if they reach the output.
-struct UnwrittenReads {
-  finding::FindingLog log{false};
-  // Sorted. These instructions read zeroes there, in place of the poison.
-  std::span<const isa::InstructionIndex> zeroed;
-};
-
 class LdsChecker {
  public:
-  LdsChecker(const emulator::Workgroup& group, finding::FindingLog& log, UnwrittenReads& unwritten,
-             std::span<const FlagRole> flag_roles, SwapFeeders& swap_feeders);
+  LdsChecker(const emulator::Workgroup& group, finding::FindingLog& log, Doubts& doubts);
 
   void Start();
-  void Check(emulator::Wave& wave, const isa::Instruction& instruction, const Progress& progress,
+  // Returns whether the access reads bytes that no store has written.
+  bool Check(const emulator::Wave& wave, const WaveOrder& order, Dependencies& dependencies,
              const emulator::Access& access);
-  void SignalsBarrier(const emulator::Wave& wave, const Progress& progress);
-  void PassesBarrier(const emulator::Wave& wave);
+  void PassesBarrier(const emulator::Wave& wave, const WaveOrder& order);
+  bool IsUnwritten(uint32_t byte) const;
 
  private:
   // Who touched a granule of LDS. All zeroes for nobody.
   struct Touch {
-    uint32_t source : 9;          // Index of the wave and queue in a WaveOrder's bounds.
+    uint32_t source : 9;          // Index of the wave and queue in Bounds.
     uint32_t value_repeated : 1;  // Other waves wrote the same value, with nothing ordering them.
     isa::InstructionIndex pc : 22;
     Serial serial;
   };
   using Shadow = std::vector<Touch>;
+  using Bounds = std::vector<Serial>;  // By source.
 
-  struct Signal {
-    Progress progress;
-    isa::InstructionIndex pc;
+  struct LoggedRelease : Release {
+    uint32_t barriers_passed;
   };
-  struct WaveOrder {
-    LdsFlags::Bounds first_unordered;  // By source.
-    std::array<Signal, 2> signals;     // The last two, by parity.
+  struct WaveState {
+    // The first serial that neither barriers nor the wave's own order put before its next access.
+    Bounds first_unordered;
+    // The first that barriers do not, and that another wave may therefore still race with.
+    Bounds first_unpublished;
     // By action: its reads and its atomics, and the serial of the latest in each queue.
     std::array<Shadow, 3> shadows;
     std::array<PerQueue, 3> latest;
+    // Its atomics that have changed the value since the last store. Empty until it makes one.
+    Shadow changes;
+    // Of its DS writes and atomics, since any may turn out to be a flag. Oldest first.
+    std::deque<LoggedRelease> releases;
   };
   struct Current;
 
   void Refine(uint32_t alignment);
-  void FollowFlags(const Current& current);
-  bool IsExcused(const Current& current, Touch earlier, emulator::Access::Action action) const;
   bool HasUnordered(const Current& current, uint32_t other, emulator::Access::Action action) const;
-  void Scan(const Current& current, Shadow& shadow, emulator::Access::Action action);
-  void Examine(const Current& current, Shadow& shadow, emulator::Access::Action action);
-  void ReadsUnwritten(const Current& current, int lane, size_t granule);
+  bool Meets(const Current& current, const Shadow& shadow, const Bounds& bounds) const;
+  bool IsUnordered(const Current& current, Touch earlier);
+  // Whether the access writes what is there already.
+  bool HasValue(const Current& current, int lane, size_t granule) const;
+  void Examine(Current& current, const Shadow& shadow, emulator::Access::Action action);
   void Conflict(const Current& current, int lane, size_t granule, Touch earlier,
-                emulator::Access::Action action);
+                emulator::Access::Action action, bool has_value);
+  bool Suspect(const finding::LdsRace& race, size_t granule);
+  void NoteOverwritten(const Current& current);
   void NoteEqualWrite(uint32_t byte, Touch write);
   void ExamineEqualWrites(const Current& current);
+  void Observe(const Current& current, Dependencies& dependencies);
+  void LogRelease(const Current& current);
+  void NoteChanges(const Current& current);
   void Record(const Current& current, Shadow& shadow);
-  void CheckOwnLanes(const Current& current);
 
   const isa::Program& program_;
   const isa::CounterRules& rules_;
   const emulator::Simd simd_;
   finding::FindingLog& log_;
-  UnwrittenReads& unwritten_;
-  const std::span<const FlagRole> flag_roles_;
-  SwapFeeders& swap_feeders_;
-  LdsFlags flags_;
+  Doubts& doubts_;
   // Shadows start coarse, and are refined when an access is smaller or less aligned.
   int granule_bits_ = 4;
   Shadow writes_;
-  std::vector<WaveOrder> waves_;
+  // The last write of another value than the present one. Empty until a write follows another with no
+  // barrier.
+  Shadow different_;
+  std::vector<WaveState> waves_;
+  bool has_atomics_ = false;
   // By first byte, for granules whose value is repeated: the last write of it by each wave.
   absl::flat_hash_map<uint32_t, std::vector<Touch>> equal_writes_;
   std::vector<size_t> newly_repeated_;

@@ -11,6 +11,17 @@ using isa::RegisterAccess;
 
 constexpr LaneMask kEveryLane = ~LaneMask{0};
 
+isa::RegisterRange Overlap(const isa::Instruction& producer, isa::RegisterRange used, isa::Register reg) {
+  for (const RegisterAccess& result : producer.accesses) {
+    if (result.mode != RegisterAccess::kLateResult || !result.reg.Contains(reg)) continue;
+    const isa::Register first = std::max(result.reg.first, used.first);
+    return {first, static_cast<uint16_t>(std::min(result.reg.end(), used.end()) - first)};
+  }
+  return {reg, 1};
+}
+
+}  // namespace
+
 LaneMask LanesTouched(const Wave& wave, const isa::Instruction& instruction, const RegisterAccess& access) {
   if (!isa::IsVector(access.reg.first) || instruction.family == isa::Family::kMatrix) return kEveryLane;
   if (instruction.opcode() == isa::Opcode::kReadLane || instruction.opcode() == isa::Opcode::kWriteLane) {
@@ -24,17 +35,6 @@ LaneMask LanesTouched(const Wave& wave, const isa::Instruction& instruction, con
   return instruction.crosses_lanes && access.mode == RegisterAccess::kRead && wave.exec() != 0 ? kEveryLane
                                                                                                : wave.exec();
 }
-
-isa::RegisterRange Overlap(const isa::Instruction& producer, isa::RegisterRange used, isa::Register reg) {
-  for (const RegisterAccess& result : producer.accesses) {
-    if (result.mode != RegisterAccess::kLateResult || !result.reg.Contains(reg)) continue;
-    const isa::Register first = std::max(result.reg.first, used.first);
-    return {first, static_cast<uint16_t>(std::min(result.reg.end(), used.end()) - first)};
-  }
-  return {reg, 1};
-}
-
-}  // namespace
 
 LaneMask LanesLoaded(const Wave& wave, const isa::Instruction& instruction, isa::Queue queue,
                      LaneMask lanes_in_lds) {

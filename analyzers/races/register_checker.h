@@ -47,6 +47,9 @@ class RegisterChecker {
   std::vector<absl::InlinedVector<Load, 1>> loads_;
 };
 
+// Every lane, for a scalar register.
+emulator::LaneMask LanesTouched(const emulator::Wave& wave, const isa::Instruction& instruction,
+                                const isa::RegisterAccess& access);
 // The lanes of a result that arrive through `queue`.
 emulator::LaneMask LanesLoaded(const emulator::Wave& wave, const isa::Instruction& instruction,
                                isa::Queue queue, emulator::LaneMask lanes_in_lds);

@@ -148,6 +148,12 @@ void Evidence::AddStatic(finding::Findings found) {
 
 void Evidence::AddReplays(KernelReplays replays) {
   for (ReplayRow& replay : replays.rows) {
+    // The static pass cannot always tell that a kernel has flags. A replay that has seen them knows better.
+    std::erase_if(findings_, [&, &judged = replay.beyond_barriers](const auto& entry) {
+      const Finding& found = entry.second.finding;
+      return found.kind == finding::Kind::kLdsRace && entry.second.rows.empty() && !judged.empty() &&
+             judged[found.producer.value_or(found.consumer)] && judged[found.consumer];
+    });
     for (size_t i = 0; i < replay.found.findings.size(); ++i) {
       Merged* merged = Merge(std::move(replay.found.findings[i]));
       if (merged == nullptr) continue;

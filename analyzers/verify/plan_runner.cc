@@ -8,6 +8,7 @@
 #include "analyzers/launch/file/npy.h"
 #include "analyzers/launch/reference/device.h"
 #include "analyzers/races/checked_run.h"
+#include "analyzers/verify/made_up_inputs.h"
 #include "common/base/crypto.h"
 
 namespace wavegate::verify {
@@ -15,12 +16,14 @@ namespace {
 
 using finding::Finding;
 
-races::RunOptions ToRunOptions(const v1::CheckOptions& options, int threads) {
+races::RunOptions ToRunOptions(const v1::CheckOptions& options, const launch::Plan& plan, int threads) {
   races::RunOptions run{.rely_on_back_pressure = !options.no_back_pressure(),
                         .include_info = options.include_info() || options.fail_on() == v1::INFO,
                         .worst_case_timing = options.replay().worst_case_timing(),
                         .threads = threads,
-                        .count_traffic = options.has_inspect()};
+                        .count_traffic = options.has_inspect(),
+                        .policy = plan.is_from_tensile ? races::kTensilePolicy : races::Policy(),
+                        .seed = options.replay().seed()};
   if (options.limits().workgroup_steps() != 0) run.workgroup_steps = options.limits().workgroup_steps();
   if (options.replay().simd() == v1::ReplayOptions::BASELINE) run.simd = emulator::Simd::kBaseline;
   if (options.replay().simd() == v1::ReplayOptions::AVX2)
@@ -89,6 +92,7 @@ void AddOwnResult(races::RunResult& result, uint32_t dispatch, ReplayRow& replay
   for (Finding& finding : result.found.findings) replay.found.findings.push_back(std::move(finding));
   replay.dispatches.resize(replay.found.findings.size(), dispatch);
   replay.found.gaps.insert(replay.found.gaps.end(), result.found.gaps.begin(), result.found.gaps.end());
+  if (!result.beyond_barriers.empty()) replay.beyond_barriers = std::move(result.beyond_barriers);
   for (size_t i = 0; i < result.executed.size(); ++i) {
     if (result.executed[i]) replay.executed[i] = true;
   }
@@ -161,25 +165,27 @@ const isa::Program& PlanRunner::ProgramOf(launch::KernelRef code, const Subject&
   return found->second;
 }
 
-// Runs the plan again with zeroes for ever fewer of the reads, to find the first that changes the output.
-const Finding* PlanRunner::ReadThatReachesOutput(const launch::Plan& plan, const launch::ProblemData& data,
-                                                 const Subject& subject, std::span<const Finding> reads,
-                                                 const std::string& output_sha256) {
-  const auto is_harmless_so_far = [&](const Finding& last) {
-    launch::Device device(plan, data);
-    for (const launch::Launch& launch : plan.launches) {
-      races::RunOptions options = ToRunOptions(options_, subject.threads);
-      if (launch.code.kernel == subject.code.kernel) {
-        std::ranges::transform(reads.data(), &last + 1, std::back_inserter(options.zero_unwritten_lds_for),
-                               &Finding::consumer);
-        std::ranges::sort(options.zero_unwritten_lds_for);
-      }
-      if (!RunLaunch(launch, ProgramOf(launch.code, subject), device, options).completed) return false;
-    }
-    return Sha256::OfParts(device.OutputBytes()) == output_sha256;
-  };
-  if (reads.empty() || is_harmless_so_far(reads.back())) return nullptr;
-  return std::partition_point(reads.data(), &reads.back(), is_harmless_so_far);
+std::optional<Ending> PlanRunner::RunVaried(const launch::Plan& plan, const launch::ProblemData& data,
+                                            const Subject& subject, const LaunchDivergence& divergence) {
+  launch::Device device(plan, data);
+  races::RunOptions options = ToRunOptions(options_, plan, 1);
+  for (const launch::Launch& launch : plan.launches) {
+    options.only = &launch == &plan.launches[divergence.launch] ? divergence.variation : races::Variation();
+    if (!RunLaunch(launch, ProgramOf(launch.code, subject), device, options).completed) return std::nullopt;
+  }
+  const std::optional<launch::Comparison> comparison = device.ReadOutputs().comparison;
+  return Ending{Sha256::OfParts(device.OutputBytes()), comparison && comparison->mismatches != 0};
+}
+
+races::RunResult PlanRunner::RunCounted(const launch::Plan& plan, const Subject& subject,
+                                        uint64_t most_steps) const {
+  const auto data = launch::ProblemData::Make(plan, options_.replay().seed(), std::launch::deferred);
+  if (!data.ok()) return {};
+  launch::Device device(plan, **data);
+  races::RunOptions options = ToRunOptions(options_, plan, subject.threads);
+  options.count_traffic = true;
+  options.workgroup_steps = std::min(options.workgroup_steps, most_steps);
+  return RunLaunch(plan.launches.front(), *subject.program, device, options);
 }
 
 absl::StatusOr<ReplayRow> PlanRunner::Run(const launch::Plan& plan, const Subject& subject,
@@ -194,16 +200,19 @@ absl::StatusOr<ReplayRow> PlanRunner::Run(const launch::Plan& plan, const Subjec
   launch::Device device(plan, **data);
   replay.executed.resize(subject.program->size());
   uint32_t dispatch = 0;
-  std::vector<Finding> unwritten_reads;
+  std::vector<LaunchDivergence> divergences;
   for (const launch::Launch& launch : plan.launches) {
     const isa::Program& program = ProgramOf(launch.code, subject);
-    races::RunResult result = RunLaunch(launch, program, device, ToRunOptions(options_, subject.threads));
+    races::RunResult result =
+        RunLaunch(launch, program, device, ToRunOptions(options_, plan, subject.threads));
+    if (plan.has_made_up_inputs && LacksMetadata(*launch.code.kernel)) DisownNullPointers(result);
     ++dispatch;
     replay.row.set_instructions(replay.row.instructions() + result.instructions);
     if (launch.code.kernel == subject.code.kernel) {
       AddOwnResult(result, dispatch, replay);
       AddTraffic(result.traffic, traffic);
-      std::ranges::move(result.unwritten_lds_reads, std::back_inserter(unwritten_reads));
+      for (races::Divergence& divergence : result.divergences)
+        divergences.push_back({std::move(divergence), dispatch - 1});
     } else {
       AddOtherResult(result, launch, program, launch.code.code_object == subject.code.code_object, replay);
     }
@@ -213,6 +222,11 @@ absl::StatusOr<ReplayRow> PlanRunner::Run(const launch::Plan& plan, const Subjec
     break;
   }
   if (replay.row.outcome() == v1::Replay::INCOMPLETE) return replay;
+  if (plan.has_made_up_inputs) {
+    ExcuseRacesOfZeroes(plan, replay.found.findings, [&](const launch::Plan& varied, uint64_t steps) {
+      return RunCounted(varied, subject, steps);
+    });
+  }
 
   std::future<std::string> output_sha256 =
       std::async(when, [&] { return Sha256::OfParts(device.OutputBytes()); });
@@ -220,14 +234,11 @@ absl::StatusOr<ReplayRow> PlanRunner::Run(const launch::Plan& plan, const Subjec
   replay.row.set_output_sha256(output_sha256.get());
   Judge(outputs, replay.row);
   if (options_.replay().include_outputs()) AddOutputs(plan, device, replay.row);
-  // A race explains such reads by itself, and a valid output shows that none of their NaNs reached it.
-  if (replay.row.outcome() != v1::Replay::VALIDATED && std::ranges::none_of(replay.found.findings, IsError)) {
-    if (const Finding* read =
-            ReadThatReachesOutput(plan, **data, subject, unwritten_reads, replay.row.output_sha256())) {
-      replay.found.findings.push_back(*read);
-      replay.found.findings.back().explanation = "The output changes with what those bytes hold.";
-      replay.dispatches.push_back(dispatch);
-    }
+  const Ending usual{replay.row.output_sha256(), replay.row.outcome() == v1::Replay::MISMATCHED};
+  const auto run_varied = [&](const LaunchDivergence& how) { return RunVaried(plan, **data, subject, how); };
+  for (LaunchDivergence& divergence : ThoseThatReachOutput(plan, **data, divergences, usual, run_varied)) {
+    replay.found.findings.push_back(std::move(divergence.finding));
+    replay.dispatches.push_back(divergence.launch + 1);
   }
   if (!outputs.unwritten.empty()) {
     AddUnwritten(outputs.unwritten.front(), *subject.program, dispatch, replay);

@@ -11,6 +11,7 @@
 #include "analyzers/input/object/program_builder.h"
 #include "analyzers/launch/plan/plan.h"
 #include "analyzers/launch/reference/problem_data.h"
+#include "analyzers/verify/divergences.h"
 #include "analyzers/verify/replay.h"
 
 namespace wavegate::verify {
@@ -41,11 +42,9 @@ class PlanRunner {
 
  private:
   const isa::Program& ProgramOf(launch::KernelRef code, const Subject& subject);
-  // `reads` are of LDS that nothing had written. Null if none of them matters.
-  const finding::Finding* ReadThatReachesOutput(const launch::Plan& plan, const launch::ProblemData& data,
-                                                const Subject& subject,
-                                                std::span<const finding::Finding> reads,
-                                                const std::string& output_sha256);
+  std::optional<Ending> RunVaried(const launch::Plan& plan, const launch::ProblemData& data,
+                                  const Subject& subject, const LaunchDivergence& divergence);
+  races::RunResult RunCounted(const launch::Plan& plan, const Subject& subject, uint64_t most_steps) const;
 
   const v1::CheckOptions& options_;
   launch::ProblemCache problems_;

@@ -10,6 +10,7 @@
 #include "analyzers/launch/file/launch_set.h"
 #include "analyzers/launch/tensile/trials.h"
 #include "analyzers/verify/coverage.h"
+#include "analyzers/verify/made_up_inputs.h"
 #include "analyzers/verify/plan_runner.h"
 #include "analyzers/verify/tensile_library.h"
 #include "common/base/limits.h"
@@ -45,6 +46,10 @@ absl::StatusOr<launch::Settings> ToSettings(const v1::ReplayOptions& options) {
                         kLargestStreamKGrid, kMostComputeUnits));
   }
   return settings;
+}
+
+bool HasUnknownArguments(const object::Kernel& kernel) {
+  return LacksMetadata(kernel) && kernel.descriptor.kernarg_bytes >= sizeof(uint64_t);
 }
 
 // One row of a kernel's table, before it runs.
@@ -146,6 +151,9 @@ absl::Status FileReplayer::Prepare(std::span<const object::CodeObject> code_obje
     return absl::InvalidArgumentError(
         "--grid launches with zeroed arguments, so it takes no shape, launch file or GEMM option");
   }
+  const std::vector<object::Kernel>& kernels = code_objects.back().kernels;
+  if (replay.grid() != 0 && !kernels.empty() && std::ranges::all_of(kernels, HasUnknownArguments))
+    return absl::InvalidArgumentError(kNeedsLaunchFile);
   absl::StatusOr<launch::LaunchSet> files = launch::LaunchSet::Parse(options_, siblings, settings_);
   if (!files.ok()) return files.status();
   launch_files_ = *std::move(files);

@@ -33,6 +33,8 @@ struct ReplayRow {
   std::vector<uint32_t> dispatches;
   // By instruction index: whether any wave executed it. Empty if the row did not run.
   std::vector<bool> executed;
+  // As in races::RunResult.
+  std::vector<bool> beyond_barriers;
 };
 
 struct KernelReplays {

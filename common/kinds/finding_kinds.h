@@ -26,6 +26,9 @@ enum class Kind : uint8_t {
   kStaleHandoff,
   kDeadlock,
   kOutputUnwritten,
+  kRegisterUninitialized,
+  kScratchUninitialized,
+  kScheduleDependent,
   kCount,
 };
 
@@ -81,6 +84,15 @@ inline constexpr auto kKinds = std::to_array<KindInfo>({
     {Kind::kOutputUnwritten, "output-unwritten", Severity::kError,
      "The kernel ends without writing {resource}.",
      "store the element; if the grid may be too small, read the launch with --plan"},
+    {Kind::kRegisterUninitialized, "register-uninitialized", Severity::kError,
+     "{consumer} reads {resource}, which nothing has written.",
+     "write the register first, in every lane that is used"},
+    {Kind::kScratchUninitialized, "scratch-uninitialized", Severity::kError,
+     "{consumer} reads {resource}, which nothing has written.",
+     "give the local variable a value first"},
+    {Kind::kScheduleDependent, "schedule-dependent", Severity::kWarning,
+     "{access}, and what that holds at the end depends on the order in which waves run.",
+     "make the waves wait for each other, or combine their values with an atomic"},
 });
 // clang-format on
 static_assert(kKinds.size() == static_cast<size_t>(Kind::kCount) &&

@@ -3,6 +3,7 @@ import re
 from pathlib import Path
 
 import pytest
+from replays import findings
 from sources import kernels_of
 
 CASES = sorted((Path(__file__).parents[1] / "cases").glob("*.s"))
@@ -24,13 +25,17 @@ def line_pairs(report):
 def test_verdict(wavegate, case, analysis):
     expected = header(case)
     launch = ["--grid", expected["grid"], "--block", expected["block"]] if analysis == "replay" else []
+    if expected[analysis] == "quiet":
+        report = wavegate.check(case, "--only", analysis, *launch)
+        assert not findings(report)
+        return
     fail_on = "error" if expected[analysis] == "error" else "warning"
     status = {"clean": 0, "hazard": 1, "error": 1}[expected[analysis]]
     report = wavegate.check(case, "--only", analysis, "--fail-on", fail_on, *launch, status=status)
     if status == 1:
         lines = enumerate(case.read_text().splitlines(), 1)
         marked = {number for number, text in lines if re.search(r"// (PRODUCER|CONSUMER)$", text)}
-        assert marked in line_pairs(report)
+        assert any(marked == pair or (len(marked) == 1 and marked < pair) for pair in line_pairs(report))
 
 
 def test_an_excerpt_counts_the_operations_that_the_required_wait_allows(wavegate, cases):

@@ -29,6 +29,7 @@ s_endpgm
 .p2align 6
 .amdhsa_kernel k
 .amdhsa_group_segment_fixed_size 512
+.amdhsa_private_segment_fixed_size 16
 .amdhsa_user_sgpr_kernarg_segment_ptr 1
 .amdhsa_next_free_vgpr 16
 .amdhsa_next_free_sgpr 16

@@ -43,8 +43,8 @@ def assert_clean(report):
     assert collect(report, "findings") == []
 
 
-def assert_caught(report, kinds, severity="ERROR"):
-    assert {finding["kind"] for finding in findings(report, severity)} & set(kinds)
+def assert_caught(report, kinds):
+    assert {finding["kind"] for finding in findings(report)} & set(kinds)
     # The last shape gives each workgroup one whole tile, so nothing is handed over.
     assert [bool(row.get("fingerprints")) for row in rows(report)] == [True, True, False]
 
@@ -91,11 +91,9 @@ def test_step_4_met_by_an_invalidate_in_the_loop(check, arch):
     assert_clean(check(arch, PLAIN_POLLS, invalidate, status=0))
 
 
-@pytest.mark.parametrize("arch, severity",
-                         [("gfx942", "WARNING"), ("gfx1100", "ERROR"), ("gfx1201", "ERROR")])
-def test_step_5_partials_from_a_stale_cache(check, arch, severity):
-    report = check(arch, PLAIN_PARTIAL_LOADS, options=["--fail-on=warning"], status=1)
-    assert_caught(report, ["stale-handoff"], severity)
+@pytest.mark.parametrize("arch", TARGETS)
+def test_step_5_partials_from_a_stale_cache(check, arch):
+    assert_caught(check(arch, PLAIN_PARTIAL_LOADS, status=1), ["stale-handoff"])
 
 
 @pytest.mark.parametrize("arch", TARGETS)

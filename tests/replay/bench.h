@@ -32,10 +32,11 @@ class Bench final : private Listener {
 
  private:
   void WorkgroupStarts(Workgroup&) override {}
-  void Before(Wave&, const isa::Instruction&) override {}
+  void Before(Wave&, const Op&, bool) override {}
   void After(Wave&, const isa::Instruction&) override {}
   bool AccessesLds(Wave&, const Access&) override { return true; }
-  void AccessesBuffer(Wave&, const Buffer&, const Access&) override {}
+  bool AccessesBuffer(Wave&, const Buffer&, const Access&) override { return true; }
+  void AccessesScratch(Wave&, const Access&) override {}
   void FlatLanesInLds(Wave&, LaneMask) override {}
   void SignalsBarrier(Wave&) override {}
   void PassesBarrier(Wave&) override {}

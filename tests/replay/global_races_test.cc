@@ -10,6 +10,7 @@ namespace {
 using absl::StrCat;
 using testing::HasSubstr;
 using testing::IsEmpty;
+using testing::Not;
 
 const std::string kStore = "global_store_dword v1, v0, s[4:5]\n";
 const std::string kLoadOther = "global_load_dword v4, v2, s[4:5]\n";
@@ -80,6 +81,27 @@ TEST(Global, EqualValuesHideNoLaterOneWhicheverWaveStoresIt) {
   }
 }
 
+TEST(Global, AnEqualValueHidesNoEarlierOne) {
+  const std::string one = "v_mov_b32 v5, 1\nglobal_store_dword v3, v5, s[4:5]\n";
+  for (const int wave : {0, 1}) {
+    const std::string clear = When("s7", wave, "global_store_dword v3, v3, s[4:5]");
+    EXPECT_THAT(Findings(StrCat(clear, one, one)), HasSubstr("error global-race"));
+    EXPECT_THAT(Findings(StrCat(clear, "BARRIER\n", one)), Not(HasSubstr("error")));
+  }
+}
+
+TEST(Global, CoherentAccessesDoNotRaceWithEachOther) {
+  const Launch two{"gfx942", 2, 2};
+  const std::string coherent =
+      "global_load_dword v4, v2, s[4:5] sc1\nglobal_atomic_add v1, v0, s[4:5]\n"
+      "global_store_dword v3, v0, s[4:5] sc1\n";
+  EXPECT_EQ(Findings(coherent, two), "");
+  EXPECT_THAT(Findings(coherent + When("s6", 0, "global_load_dword v5, v2, s[4:5]"), two),
+              HasSubstr("error global-race"));
+  EXPECT_EQ(Findings("global_store_dword v3, v0, s[4:5]", {"gfx942", 1}),
+            "warning global-race global_store_dword > global_store_dword");
+}
+
 TEST(Global, ScalarAndVectorMemoryMeetOnlyInL2) {
   const Launch one{.waves = 1};
   const std::string scalar_load = "s_load_dword s8, s[4:5], 0";
@@ -117,17 +139,72 @@ TEST(Handoff, OrderPassesThroughAThirdWorkgroup) {
   EXPECT_THAT(Findings(relay(SetFlag(2052) + Poll(2048)), three), HasSubstr("error global-race"));
 }
 
-TEST(Handoff, TheFlagMustArriveBeforeTheDataIsRead) {
-  const auto look = [](const char* between) {
-    return When("s6", 0, kStore + "buffer_wbl2 sc1\nDRAIN\n" + SetFlag(2048)) +
-           When("s6", 1,
-                StrCat("global_load_dword v6, v3, s[4:5] offset:2048 sc1\n", between,
-                       "global_load_dword v4, v1, s[4:5] sc1"));
+TEST(Handoff, ALookAtTheFlagOrdersOnlyWhatDependsOnIt) {
+  const std::string look = "global_load_dword v6, v3, s[4:5] offset:2048 sc1\nDRAIN\n";
+  const std::string read = "global_load_dword v4, v1, s[4:5] sc1\n";
+  const std::string race = "error global-race global_store_dword > global_load_dword";
+  for (const int producer : {0, 1}) {
+    const auto consume = [&](const std::string& body) {
+      return Findings(When("s6", producer, kStore + "buffer_wbl2 sc1\nDRAIN\n" + SetFlag(2048)) +
+                          When("s6", 1 - producer, body),
+                      {"gfx950", 1, 2});
+    };
+    EXPECT_EQ(consume(look + read), race);
+    EXPECT_EQ(consume(StrCat(look, "v_readfirstlane_b32 s8, v6\n", When("s8", 0, "s_nop 0"), read)), race);
+    EXPECT_EQ(consume(StrCat(look, "v_readfirstlane_b32 s8, v6\n", When("s8", 1, read))), "");
+    EXPECT_EQ(consume(StrCat(look, "v_cmpx_eq_u32 vcc, 1, v6\n", read)), "");
+    // With the flag clear, this reads other bytes.
+    EXPECT_EQ(consume(StrCat(look, "v_xor_b32 v6, 1, v6\nv_lshl_add_u32 v1, v6, 12, v1\n", read)), "");
+  }
+}
+
+TEST(Handoff, AnotherScheduleIsNamedAndOnlyFlagsCostOne) {
+  const Replayed overturned = Replay(When("s6", 0, kStore + "buffer_wbl2 sc1\nDRAIN\n" + SetFlag(2048)) +
+                                         When("s6", 1,
+                                              "global_load_dword v6, v3, s[4:5] offset:2048 "
+                                              "sc1\nDRAIN\nbuffer_inv sc1\nv_readfirstlane_b32 s8, v6\n" +
+                                                  When("s8", 0, "s_nop 0") + kLoad),
+                                     {"gfx950", 1, 2});
+  ASSERT_EQ(overturned.findings.size(), 1);
+  EXPECT_THAT(overturned.result.found.findings[0].explanation, HasSubstr("Schedule: reverse order."));
+  EXPECT_EQ(Replay(kStore + "BARRIER\n" + kLoadOther).result.schedules, 1);
+  EXPECT_EQ(Replay("global_atomic_add v1, v0, s[4:5]", {.workgroups = 3}).result.schedules, 1);
+}
+
+TEST(Handoff, OneWavesReleaseIsOneWarningForPlainStoresOnGfx9) {
+  const auto hand_over = [](const std::string& write, const std::string& wait, const Policy& policy = {}) {
+    const std::string release = When("s7", 0, "buffer_wbl2 sc1\n" + wait + SetFlag(2048));
+    const std::string read = "buffer_inv sc1\n" + kLoad + "global_load_dword v5, v1, s[4:5] offset:512";
+    return Findings(When("s6", 0, write + "BARRIER\n" + release) + When("s6", 1, Poll(2048) + read),
+                    {"gfx942", 2, 2, {.policy = policy}});
   };
-  const Launch two{"gfx950", 1, 2};
-  EXPECT_EQ(Findings(look("DRAIN\n"), two), "");
-  EXPECT_EQ(Findings(look(""), two),
-            "error global-race global_store_dword > global_load_dword: s_waitcnt vmcnt(0)");
+  const std::string stores = kStore + "global_store_dword v1, v0, s[4:5] offset:512\n";
+  EXPECT_EQ(hand_over(stores + "DRAIN\n", "DRAIN\n"), "");
+  EXPECT_EQ(hand_over(stores, "DRAIN\n"), "warning global-race global_store_dword > global_load_dword");
+  EXPECT_THAT(hand_over(stores, ""), HasSubstr("error global-race"));
+  EXPECT_THAT(hand_over(stores, "DRAIN\n", kTensilePolicy), HasSubstr("error global-race"));
+  EXPECT_THAT(hand_over("global_atomic_add v1, v1, s[4:5]\n", "DRAIN\n"), HasSubstr("error global-race"));
+}
+
+TEST(Handoff, AMissingAcquireIsAWarningOnlyForTensileOnGfx942) {
+  const std::string body =
+      When("s6", 0, kStore + "buffer_wbl2 sc1\nDRAIN\n" + SetFlag(2048)) + When("s6", 1, Poll(2048) + kLoad);
+  const std::string stale = " stale-handoff global_store_dword > global_load_dword";
+  EXPECT_EQ(Findings(body, {"gfx942", 1, 2}), "error" + stale);
+  EXPECT_EQ(Findings(body, {"gfx942", 1, 2, {.policy = kTensilePolicy}}), "warning" + stale);
+  EXPECT_EQ(Findings(body, {"gfx950", 1, 2, {.policy = kTensilePolicy}}), "error" + stale);
+}
+
+TEST(Handoff, AFlagInScalarMemoryIsOneWarning) {
+  const std::string produce =
+      "global_store_dword v1, v0, s[4:5] sc1\nDRAIN\nBARRIER\ns_mov_b32 s8, 1\n"
+      "s_store_dword s8, s[4:5], 0x800 glc";
+  const std::string consume =
+      "1: s_load_dword s8, s[4:5], 0x800 glc\nDRAIN\ns_cmp_eq_u32 s8, 1\ns_cbranch_scc0 1b\n"
+      "BARRIER\ns_store_dword s6, s[4:5], 0x800 glc\nglobal_load_dword v4, v1, s[4:5] sc1";
+  EXPECT_EQ(Findings(When("s6", 1, When("s7", 1, "s_endpgm") + produce) + When("s6", 0, consume),
+                     {"gfx942", 2, 2, {.policy = kTensilePolicy}}),
+            "warning stale-handoff s_store_dword > s_load_dword");
 }
 
 TEST(Handoff, ALoopThatOnlyRereadsDataIsNoPoll) {

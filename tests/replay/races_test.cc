@@ -124,6 +124,14 @@ TEST(Lds, EqualValuesHideNoLaterOneWhicheverWaveWritesIt) {
   }
 }
 
+TEST(Lds, AnEqualValueHidesNoEarlierOne) {
+  const std::string one = "v_mov_b32 v5, 1\nds_write_b32 v3, v5\n";
+  for (const int wave : {0, 1}) {
+    EXPECT_THAT(Findings(StrCat(When("s7", wave, "ds_write_b32 v3, v3"), one, one)),
+                HasSubstr("error lds-race"));
+  }
+}
+
 TEST(Lds, AtomicsRaceOnlyWithPlainAccesses) {
   EXPECT_EQ(Findings("ds_add_u32 v3, v0"), "");
   EXPECT_EQ(Findings("ds_add_u32 v3, v0\nds_read_b32 v4, v3"), "error lds-race ds_add_u32 > ds_read_b32");
@@ -168,6 +176,27 @@ TEST(LdsFlags, ACountedLoopIsNoPoll) {
   }
 }
 
+TEST(LdsFlags, ALongLoopThatRereadsItsBoundIsNoPoll) {
+  const std::string loop =
+      "v_mov_b32 v9, 0\n1: ds_read_b32 v6, v3 offset:2044\nDRAIN\nv_add_u32 v9, 1, v9\n"
+      "v_cmp_gt_u32 vcc, v6, v9\ns_cbranch_vccnz 1b";
+  for (const int writer : {0, 1}) {
+    EXPECT_EQ(Findings(StrCat(kClearFlag, When("s7", writer, "v_mov_b32 v8, 5000\n" + kSetFlag), loop)),
+              "error lds-race ds_write_b32 > ds_read_b32");
+  }
+}
+
+TEST(LdsFlags, EachLaneMayPollAFlagOfItsOwn) {
+  const std::string clear =
+      "v_mov_b32 v8, 1\nv_and_b32 v9, 4, v1\n" + When("s7", 0, "ds_write_b32 v9, v3 offset:2040");
+  const std::string await =
+      "1: ds_read_b32 v6, v9 offset:2040\nDRAIN\nv_cmp_eq_u32 vcc, 0, v6\ns_cbranch_vccnz 1b\n";
+  EXPECT_EQ(Findings(StrCat(clear, "DRAIN\nBARRIER\n",
+                            When("s7", 0, "ds_write_b32 v3, v8 offset:2040\n" + await + kReadOther),
+                            When("s7", 1, kWrite + kSetFlag))),
+            "");
+}
+
 TEST(LdsFlags, ALoadIntoLdsMustCompleteBeforeTheFlag) {
   const auto hand_over = [](const std::string& wait) {
     const std::string load = "s_mov_b32 m0, 0\nglobal_load_lds_dword v1, s[4:5]\n";
@@ -209,8 +238,8 @@ TEST(LdsFlags, TheLastToCountInMayReadWhatTheOthersWrote) {
                            test, " vcc, 1, v6\ns_cbranch_vccz 2f\n", kReadOther, "2:"));
   };
   EXPECT_EQ(count_in(kClearFlag, "v_cmp_eq_u32"), "");
-  // That is how a slot is claimed.
-  EXPECT_EQ(count_in(kClearFlag, "v_cmp_le_u32"), "error lds-race ds_write_b32 > ds_read_b32");
+  EXPECT_EQ(count_in(kClearFlag, "v_cmp_le_u32"), "");
+  EXPECT_EQ(count_in(kClearFlag, "v_cmp_ge_u32"), "error lds-race ds_write_b32 > ds_read_b32");
   EXPECT_EQ(count_in(absl::StrReplaceAll(kClearFlag, {{"BARRIER", ""}}), "v_cmp_eq_u32"),
             "error lds-race ds_write_b32 > ds_add_rtn_u32");
 }
@@ -234,18 +263,6 @@ TEST(LdsFlags, ARetriedSwapMayStartFromAPlainLoadAndOrdersNothing) {
   }
   EXPECT_EQ(Findings(kClearFlag + kWrite + add + When("s7", 1, kReadOther)),
             "error lds-race ds_write_b32 > ds_read_b32");
-}
-
-TEST(Lds, UnwrittenBytesArePoisonUnlessZeroed) {
-  const std::string body = "ds_read_b32 v4, v1\nDRAIN\nglobal_store_dword v1, v4, s[4:5]";
-  const Replayed poisoned = Replay(body);
-  ASSERT_EQ(poisoned.result.unwritten_lds_reads.size(), 1);
-  EXPECT_EQ(poisoned.output[70], ~0U);
-  EXPECT_EQ(
-      Replay(body, {.options = {.zero_unwritten_lds_for = {poisoned.result.unwritten_lds_reads[0].consumer}}})
-          .output[70],
-      0);
-  EXPECT_THAT(Replay(kWrite + body).result.unwritten_lds_reads, IsEmpty());
 }
 
 TEST(Bounds, AStrayAccessIsAFindingAndTheRunGoesOn) {

@@ -22,6 +22,7 @@ Replayed Replay(const std::string& body, const Launch& launch) {
     s_lshr_b32 s7, s7, 6
     v_lshlrev_b32 v1, 2, v0
     v_xor_b32 v2, 256, v1
+    v_mov_b32 v3, 0
     DRAIN
     )",
              body, "\ns_endpgm\n");

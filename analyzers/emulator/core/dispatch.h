@@ -13,13 +13,15 @@ namespace wavegate::emulator {
 struct Dispatch {
   const isa::Program* program = nullptr;
   isa::KernelDescriptor descriptor;
-  // The code object as loaded from address 0, for constants that the code reaches through s_getpc_b64.
+  // The code object as relocated for isa::kLoadAddress, for the constants in it.
   std::span<const uint8_t> image;
   std::array<uint32_t, 3> grid{1, 1, 1};  // In workgroups.
   std::array<uint32_t, 3> block{1, 1, 1};
   uint32_t dynamic_lds_bytes = 0;
   // The whole kernel argument segment, hidden arguments included.
   std::span<const uint8_t> arguments;
+
+  uint64_t Workgroups() const { return uint64_t{grid[0]} * grid[1] * grid[2]; }
 };
 
 }  // namespace wavegate::emulator

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "analyzers/emulator/core/memory.h"
-#include "analyzers/emulator/core/wave.h"
+#include "analyzers/emulator/core/op.h"
 #include "analyzers/verify/finding/lds_race.h"
 
 namespace wavegate::emulator {
@@ -22,6 +22,12 @@ struct Access {
   // For a write: a lane's bytes are at data + lane * stride.
   const uint8_t* data = nullptr;
   uint32_t stride = 0;
+  // For an atomic: the lanes that change memory.
+  LaneMask changes = 0;
+  // It finds what it found the last time, and this instruction has been seen to do so for long.
+  bool polls = false;
+  // It finds something new, after this wave had found the same for long.
+  bool ends_wait = false;
 
   const uint8_t* DataOf(int lane) const { return data + lane * stride; }
 };
@@ -32,15 +38,17 @@ class Listener {
 
   virtual void WorkgroupStarts(Workgroup& group) = 0;
 
-  // Around each wait, memory instruction and message, and each instruction that touches a watched register.
-  // It may hear of others too.
-  // `instruction` names the registers really used, with any indexing applied.
-  virtual void Before(Wave& wave, const isa::Instruction& instruction) = 0;
+  // Around each wait, memory instruction and message, and each instruction that touches a watched or a traced
+  // register. It may hear of others too. `traced` is false if the instruction touches no traced register.
+  // The instruction names the registers really used, with any indexing applied.
+  virtual void Before(Wave& wave, const Op& op, bool traced) = 0;
   virtual void After(Wave& wave, const isa::Instruction& instruction) = 0;
 
-  // For a write, false means that the listener has kept the data and will store it in LDS itself.
+  // False means that the emulator is not to make the access.
   virtual bool AccessesLds(Wave& wave, const Access& access) = 0;
-  virtual void AccessesBuffer(Wave& wave, const Buffer& buffer, const Access& access) = 0;
+  virtual bool AccessesBuffer(Wave& wave, const Buffer& buffer, const Access& access) = 0;
+  // The offsets are within each lane's own private memory.
+  virtual void AccessesScratch(Wave& wave, const Access& access) = 0;
   // The lanes of a FLAT instruction that address LDS.
   virtual void FlatLanesInLds(Wave& wave, LaneMask lanes) = 0;
 

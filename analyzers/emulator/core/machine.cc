@@ -1,11 +1,18 @@
 #include "analyzers/emulator/core/machine.h"
 
+#include <algorithm>
+#include <utility>
+
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 
 namespace wavegate::emulator {
 namespace {
 
 using isa::Family;
+
+// A loop that only happens to read one value again and again is over long before this.
+constexpr uint32_t kRepeatsThatShowWaiting = 1024;
 
 void Relocate(isa::Instruction& instruction, uint8_t slots, uint32_t distance) {
   for (isa::RegisterAccess& access : instruction.accesses) {
@@ -24,11 +31,13 @@ void Relocate(isa::Instruction& instruction, uint8_t slots, uint32_t distance) {
 }  // namespace
 
 Machine::Machine(const Dispatch& dispatch, const Memory& memory, const Segments& segments, Listener& listener,
-                 Compiler compiler, Simd simd)
+                 Compiler compiler, Simd simd, Conditions conditions)
     : dispatch_(dispatch),
       memory_(memory),
       segments_(segments),
-      listener_(listener),
+      own_listener_(listener),
+      listener_(&listener),
+      conditions_(std::move(conditions)),
       compiler_(compiler),
       simd_(simd),
       registers_(dispatch),
@@ -39,7 +48,7 @@ OpPointer Machine::Compile(const isa::Instruction& instruction, const Wave& wave
   bool fits = true;
   for (const isa::RegisterAccess& access : instruction.accesses) {
     if (!registers_.Holds(access.reg)) {
-      listener_.Report(
+      listener_->Report(
           {.kind = finding::Kind::kOutOfBounds,
            .consumer = wave.pc,
            .consumer_writes = access.mode != isa::RegisterAccess::kRead,
@@ -55,6 +64,8 @@ OpPointer Machine::Compile(const isa::Instruction& instruction, const Wave& wave
   op->instruction = &instruction;
   op->always_heard = !fits || instruction.is_wait || instruction.event != isa::Event::kNone ||
                      instruction.memory != isa::MemoryAction::kNone;
+  op->is_wide = !fits;
+  op->pauses = std::ranges::binary_search(conditions_.pauses, wave.pc);
   op->ends_code = !program().FallsThrough(wave.pc);
   op->is_indexed = instruction.indexed_slots != 0;
   op->touched = touched;
@@ -85,6 +96,28 @@ const Op* Machine::Substitute(const Op& op, const Wave& wave) {
   return copy.op.get();
 }
 
+void Machine::NoteStreak(Wave& wave, RecentReads::Streak streak, Access& access) {
+  if (streak.has_ended) {
+    // Of the flags that one loop polls, one may have been read less often than the first to show the wait.
+    access.ends_wait = streak.repeats >= kRepeatsThatShowWaiting / 2;
+    return;
+  }
+  std::vector<isa::InstructionIndex>& waits = conditions_.waits;
+  const auto place = std::ranges::lower_bound(waits, wave.pc);
+  if (place == waits.end() || *place != wave.pc) {
+    if (streak.repeats < kRepeatsThatShowWaiting) return;
+    waits.insert(place, wave.pc);
+  }
+  access.polls = true;
+  wave.state = Wave::kPolling;
+}
+
+void Machine::Rehearse(const Op& op, Wave& wave, Listener& listener) {
+  listener_ = &listener;
+  const absl::Cleanup restore = [&] { listener_ = &own_listener_; };
+  op.run(op, wave);
+}
+
 uint32_t Machine::Run(Wave& wave, uint32_t most) {
   uint32_t ran = 0;
   WithSimd(simd_, [&] {
@@ -100,10 +133,16 @@ uint32_t Machine::Run(Wave& wave, uint32_t most) {
         op = Substitute(*op, wave);
       }
       if (op == nullptr) [[unlikely]] {
-      } else if (op->always_heard || op->touched.Meets(wave.watched)) {
-        listener_.Before(wave, *op->instruction);
+      } else if (const bool traced = op->touched.Meets(wave.traced);
+                 traced || op->always_heard || op->touched.Meets(wave.watched)) {
+        if (op->pauses && !std::exchange(wave.has_paused, false)) [[unlikely]] {
+          wave.has_paused = true;
+          wave.state = Wave::kPaused;
+          break;
+        }
+        own_listener_.Before(wave, *op, traced || op->is_wide);
         op->run(*op, wave);
-        listener_.After(wave, *op->instruction);
+        own_listener_.After(wave, *op->instruction);
       } else {
         op->run(*op, wave);
       }

@@ -15,20 +15,47 @@ namespace wavegate::emulator {
 // Thrown after a finding past which the run cannot go on.
 struct Halt {};
 
+// The byte that fills what a launch leaves as it was.
+struct Leftovers {
+  uint8_t registers = 0;  // And private memory.
+  uint8_t lds = 0xff;     // A NaN in every float format but FNUZ, so that using it shows.
+
+  bool operator==(const Leftovers&) const = default;
+};
+
+// What may differ between two runs of a dispatch on one machine. The lists are sorted.
+struct Conditions {
+  Leftovers leftovers;
+  // A wave stops ahead of these, kPaused.
+  std::vector<isa::InstructionIndex> pauses;
+  // Reads that an earlier run saw waiting.
+  std::vector<isa::InstructionIndex> waits;
+
+  bool operator==(const Conditions&) const = default;
+};
+
 class Machine {
  public:
   Machine(const Dispatch& dispatch, const Memory& memory, const Segments& segments, Listener& listener,
-          Compiler compiler, Simd simd);
+          Compiler compiler, Simd simd, Conditions conditions = {});
 
   // Runs until the wave leaves kRunning, or for `most` instructions. Returns how many it ran.
   uint32_t Run(Wave& wave, uint32_t most);
+  // Runs one instruction for another listener, which must keep it from global memory. It counts for nothing,
+  // and the caller puts the wave back as it was.
+  void Rehearse(const Op& op, Wave& wave, Listener& listener);
+  bool is_rehearsing() const { return listener_ != &own_listener_; }
 
+  // For a read that has repeated. Sets `polls` and `ends_wait`, and stops a wave that polls, kPolling.
+  void NoteStreak(Wave& wave, RecentReads::Streak streak, Access& access);
+
+  const Leftovers& leftovers() const { return conditions_.leftovers; }
   const Dispatch& dispatch() const { return dispatch_; }
   const isa::Program& program() const { return *dispatch_.program; }
   const Memory& memory() const { return memory_; }
   const Segments& segments() const { return segments_; }
   const RegisterFile& registers() const { return registers_; }
-  Listener& listener() const { return listener_; }
+  Listener& listener() const { return *listener_; }
   Simd simd() const { return simd_; }
   bool HasExecuted(isa::InstructionIndex index) const { return ops_[index] != nullptr; }
 
@@ -51,7 +78,9 @@ class Machine {
   const Dispatch& dispatch_;
   const Memory& memory_;
   const Segments& segments_;
-  Listener& listener_;
+  Listener& own_listener_;
+  Listener* listener_;
+  Conditions conditions_;
   const Compiler compiler_;
   const Simd simd_;
   const RegisterFile registers_;

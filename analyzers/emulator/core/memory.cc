@@ -4,6 +4,8 @@
 #include <new>
 #include <utility>
 
+#include "analyzers/isa/load_address.h"
+
 namespace wavegate::emulator {
 
 const Buffer& Memory::Allocate(std::string name, uint64_t size) {
@@ -16,6 +18,12 @@ const Buffer& Memory::Allocate(std::string name, uint64_t size) {
 
 const Buffer& Memory::MapReadOnly(std::string name, std::span<const uint8_t> bytes) {
   return Add(std::move(name), {const_cast<uint8_t*>(bytes.data()), bytes.size()}, false);
+}
+
+const Buffer& Memory::MapCode(std::span<const uint8_t> image) {
+  static_assert(isa::kLoadAddress >> kSlotBits == kFirstSlot - 1);
+  code_ = {"the code object", isa::kLoadAddress, {const_cast<uint8_t*>(image.data()), image.size()}, false};
+  return code_;
 }
 
 const Buffer& Memory::Add(std::string name, std::span<uint8_t> bytes, bool writable) {

@@ -24,13 +24,16 @@ class Memory {
   const Buffer& Allocate(std::string name, uint64_t size);
   // Maps the caller's bytes with no copy, so that replays can share their inputs. They must outlive this.
   const Buffer& MapReadOnly(std::string name, std::span<const uint8_t> bytes);
+  // The same for a code object, at isa::kLoadAddress. It takes the place of any earlier one.
+  const Buffer& MapCode(std::span<const uint8_t> image);
   // Forgets all but the first `count` buffers.
   void UnmapFrom(size_t count) { buffers_.resize(count); }
 
   // The buffer that `address` is in or nearest to, or null if it is far from all.
   const Buffer* Near(uint64_t address) const {
     const uint64_t slot = (address >> kSlotBits) - kFirstSlot;
-    return slot < buffers_.size() ? &buffers_[slot] : nullptr;
+    if (slot < buffers_.size()) return &buffers_[slot];
+    return address >> kSlotBits == code_.address >> kSlotBits && !code_.bytes.empty() ? &code_ : nullptr;
   }
   const std::deque<Buffer>& buffers() const { return buffers_; }
 
@@ -42,6 +45,7 @@ class Memory {
   const Buffer& Add(std::string name, std::span<uint8_t> bytes, bool writable);
 
   std::deque<Buffer> buffers_;
+  Buffer code_{};
   std::deque<std::unique_ptr<uint8_t, void (*)(void*)>> storage_;
 };
 

@@ -48,6 +48,8 @@ struct Op {
   const isa::Instruction* instruction = nullptr;
   [[no_unique_address]] Footprint touched;
   bool always_heard = false;  // By the listener.
+  bool is_wide = false;       // `touched` has no room for all of its registers.
+  bool pauses = false;        // The scheduler gets a say before it runs.
   bool ends_code = false;     // No instruction follows it in memory.
   bool is_indexed = false;
 };

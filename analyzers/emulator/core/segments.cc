@@ -27,7 +27,7 @@ Segments::Segments(const Dispatch& dispatch, Memory& memory)
   arguments_ = &memory.MapReadOnly("the kernel arguments", argument_bytes_);
   packet_ = &memory.MapReadOnly("the dispatch packet", packet_bytes_);
   queue_ = &memory.MapReadOnly("the queue", queue_bytes_);
-  image_ = &memory.MapReadOnly("the code object", dispatch.image);
+  image_ = &memory.MapCode(dispatch.image);
 
   // hsa_kernel_dispatch_packet_t
   int dimensions = 1;
@@ -46,6 +46,9 @@ Segments::Segments(const Dispatch& dispatch, Memory& memory)
   Put<uint32_t>(queue_bytes_, 68, kPrivateAperture >> 32);
 }
 
-Segments::~Segments() { memory_.UnmapFrom(buffers_before_); }
+Segments::~Segments() {
+  memory_.UnmapFrom(buffers_before_);
+  memory_.MapCode({});
+}
 
 }  // namespace wavegate::emulator

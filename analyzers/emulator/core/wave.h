@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "analyzers/emulator/core/lanes.h"
+#include "analyzers/emulator/core/recent_reads.h"
 #include "analyzers/isa/program.h"
 #include "analyzers/isa/register_set.h"
 #include "analyzers/verify/finding/finding.h"
@@ -58,7 +59,7 @@ class JumpLog {
 struct Workgroup;
 
 struct Wave {
-  enum State : uint8_t { kRunning, kPolling, kAtBarrier, kEnded };
+  enum State : uint8_t { kRunning, kPolling, kPaused, kAtBarrier, kEnded };
 
   WAVEGATE_INLINE uint64_t Pair(isa::Register first) const {
     uint64_t pair = 0;
@@ -90,15 +91,18 @@ struct Wave {
   State state = kRunning;
   uint32_t index = 0;  // Within the workgroup.
   Workgroup* group = nullptr;
+  // It has paused ahead of the instruction at `pc`, and will not do so again.
+  bool has_paused = false;
   // The listener hears of every instruction that touches one of these.
   isa::RegisterSet watched;
+  // And of these, which start as the registers that the launch gives no value.
+  isa::RegisterSet traced;
 
   // A vector for each dword of a work-item's private memory.
   std::span<Vector> scratch;
   uint32_t barriers_signalled = 0;
   uint32_t barriers_passed = 0;
-  // Digests of recent reads of writable memory. A repeat suggests a polling loop.
-  std::array<uint64_t, 4> recent_reads{};
+  RecentReads recent_reads;
   JumpLog jumps;
 };
 

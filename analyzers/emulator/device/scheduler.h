@@ -5,7 +5,7 @@
 #include <functional>
 #include <optional>
 
-#include "analyzers/emulator/core/machine.h"
+#include "analyzers/emulator/device/residents.h"
 
 namespace wavegate::emulator {
 
@@ -16,12 +16,6 @@ struct Schedule {
   uint64_t workgroup_steps;
   // If false, the run ends incomplete, with no finding, when a workgroup starts to wait on memory.
   bool may_wait = true;
-};
-
-struct Outcome {
-  bool completed = false;
-  std::optional<finding::Gap> gap;
-  uint64_t instructions = 0;
 };
 
 Outcome RunWorkgroups(Machine& machine, const Schedule& schedule);

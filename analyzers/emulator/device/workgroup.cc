@@ -21,6 +21,29 @@ size_t VectorsPerWave(const Machine& machine) {
   return machine.registers().size() + ScratchDwords(machine.dispatch());
 }
 
+// Fills and traces the registers in which the hardware leaves what an earlier wave put there.
+void LeaveUnset(const Machine& machine, Wave& wave) {
+  const isa::KernelDescriptor& descriptor = machine.dispatch().descriptor;
+  const isa::Capabilities& has = machine.program().target.has();
+  // The system SGPRs end with the wave's offset in private memory.
+  const auto set = static_cast<isa::Register>(
+      std::min(descriptor.user_sgprs, 32U) + std::ranges::count(descriptor.workgroup_id, true) +
+      (descriptor.workgroup_info ? 1 : 0) + (!has.architected_scratch && !wave.scratch.empty() ? 1 : 0));
+  const isa::Register end = has.encodings == isa::Encodings::kGfx9 ? isa::kFlatScratch : isa::kVcc;
+  for (const isa::RegisterRange unset :
+       {isa::RegisterRange{set, static_cast<uint16_t>(end - set)}, {isa::kVcc, 2}, {isa::kM0, 1}}) {
+    wave.traced.Add(unset);
+    std::memset(&wave.scalars[unset.first], machine.leftovers().registers, 4 * size_t{unset.count});
+  }
+  wave.traced.Add(isa::kScc);
+  wave.scalars[isa::kScc] = machine.leftovers().registers & 1;
+
+  const int ids = has.packed_work_item_ids ? 1 : std::min(descriptor.workitem_id_dimensions, 3);
+  wave.traced.Add({isa::kAgpr0, kEmulatedRegisters - isa::kAgpr0});
+  wave.traced.Remove({isa::kVgpr0, static_cast<uint16_t>(ids)});
+  std::fill_n(wave.vectors, ids, Vector{});
+}
+
 void SetUserScalars(const Machine& machine, Wave& wave) {
   const isa::KernelDescriptor& descriptor = machine.dispatch().descriptor;
   const Segments& segments = machine.segments();
@@ -117,9 +140,10 @@ void StartWorkgroup(Workgroup& group, uint64_t number) {
               static_cast<uint32_t>(number / grid[0] / grid[1])};
   group.barriers_completed = 0;
   group.steps = 0;
-  std::ranges::fill(group.lds, kUninitializedLds);
+  std::ranges::fill(group.lds, machine.leftovers().lds);
   const size_t vectors = VectorsPerWave(machine);
-  std::memset(group.storage.get(), 0, group.waves.size() * vectors * sizeof(Vector));
+  std::memset(group.storage.get(), machine.leftovers().registers,
+              group.waves.size() * vectors * sizeof(Vector));
 
   const int lanes = machine.program().wave_size;
   for (uint32_t index = 0; index < group.waves.size(); ++index) {
@@ -133,6 +157,7 @@ void StartWorkgroup(Workgroup& group, uint64_t number) {
             .index = index,
             .group = &group,
             .scratch = {own + machine.registers().size(), own + vectors}};
+    LeaveUnset(machine, wave);
     SetUserScalars(machine, wave);
     SetSystemScalars(machine, wave);
     SetWorkItems(machine, wave);

@@ -8,9 +8,6 @@
 
 namespace wavegate::emulator {
 
-// LDS starts as this in every byte: a NaN in every float format but FNUZ, so that using it shows.
-inline constexpr uint8_t kUninitializedLds = 0xff;
-
 uint32_t WavesPerWorkgroup(const Dispatch& dispatch);
 uint32_t LdsBytes(const Dispatch& dispatch);
 // Of the host's memory, for one workgroup.

@@ -57,8 +57,7 @@ OpPointer FlowOp(const Decoding& decoding) {
     const uint64_t address = from.ReadPair(wave);
     const uint64_t base = machine.segments().image().address;
     wave.SetPair(link, ReturnAddress(wave));
-    // A pointer out of the image's own tables has not had the load address added.
-    Jump(wave, machine.program().IndexOf(address >= base ? address - base : address));
+    Jump(wave, machine.program().IndexOf(address - base));
   });
 }
 

@@ -24,21 +24,32 @@ void Copy(const Request& request, LaneMask lanes, uint8_t* memory, const Vector&
   }
 }
 
+uint64_t ValueAt(const uint8_t* bytes, uint32_t size) {
+  uint64_t value = 0;
+  if (size == 4) {
+    std::memcpy(&value, bytes, 4);
+  } else if (size >= 8) {
+    std::memcpy(&value, bytes, 8);
+  } else {
+    std::memcpy(&value, bytes, size);
+  }
+  return value;
+}
+
+uint64_t Updated(const Request& request, int lane, uint64_t old) {
+  const uint8_t* data = request.data + lane * request.stride;
+  return request.atomic->apply(old, ValueAt(data, request.size),
+                               request.atomic->compares ? ValueAt(data + request.size, request.size) : 0);
+}
+
 bool ApplyAtomic(const Request& request, LaneMask lanes, uint8_t* memory, const Vector& offsets) {
   bool changed = false;
-  const auto read = [&](const uint8_t* bytes) {
-    uint64_t value = 0;
-    std::memcpy(&value, bytes, request.size);
-    return value;
-  };
   ForEachLane(lanes, [&](int lane) {
-    uint8_t* data = request.data + lane * request.stride;
-    const uint64_t old = read(memory + offsets[lane]);
-    const uint64_t fresh =
-        request.atomic->apply(old, read(data), request.atomic->compares ? read(data + request.size) : 0);
+    const uint64_t old = ValueAt(memory + offsets[lane], request.size);
+    const uint64_t fresh = Updated(request, lane, old);
     changed = changed || fresh != old;
     std::memcpy(memory + offsets[lane], &fresh, request.size);
-    std::memcpy(data, &old, request.size);
+    std::memcpy(request.data + lane * request.stride, &old, request.size);
   });
   return changed;
 }
@@ -61,8 +72,14 @@ bool Perform(const Request& request, LaneMask lanes, uint8_t* memory, const Vect
   return request.action == Access::kWrite;
 }
 
-Access AccessOf(const Request& request, LaneMask lanes, const Vector& offsets) {
-  return {request.action, lanes, offsets, request.size, request.data, request.stride};
+Access AccessOf(const Request& request, LaneMask lanes, const uint8_t* memory, const Vector& offsets) {
+  Access access{request.action, lanes, offsets, request.size, request.data, request.stride};
+  if (request.action != Access::kAtomic) return access;
+  ForEachLane(lanes, [&](int lane) {
+    const uint64_t old = ValueAt(memory + offsets[lane], request.size);
+    if (Updated(request, lane, old) != old) access.changes |= LaneMask{1} << lane;
+  });
+  return access;
 }
 
 finding::Finding OutOfBounds(const Wave& wave, const Request& request, int lane, Space space, uint64_t byte) {
@@ -96,13 +113,28 @@ finding::Finding OutOfBounds(const Wave& wave, const Request& request, int lane,
   machine.listener().Report(stray);
 }
 
-// A wave that reads again what it read last time lets the others run.
-void NoteRead(Wave& wave, uint64_t address, const uint8_t* bytes, uint32_t size) {
-  uint32_t value = 0;
-  std::memcpy(&value, bytes, std::min(size, 4U));
-  const uint64_t digest = address * 0x9e3779b97f4a7c15 + (uint64_t{wave.pc} << 32 | value);
-  if (std::exchange(wave.recent_reads[wave.pc % wave.recent_reads.size()], digest) == digest)
-    wave.state = Wave::kPolling;
+// `era` is something that a wait cannot outlast. If `may_take_turns`, the instruction may be polling several
+// places in turn.
+void NoteRead(Wave& wave, Access& access, const uint8_t* memory, uint64_t era, bool may_take_turns) {
+  Machine& machine = *wave.group->machine;
+  if (access.action == Access::kWrite || machine.is_rehearsing()) return;
+  if (access.action == Access::kAtomic && machine.program()[wave.pc].destinations == 0) return;
+  const auto found = [&](int lane) {
+    const uint32_t offset = access.offsets[lane];
+    const uint64_t last = access.size > 8 ? ValueAt(memory + offset + access.size - 8, 8) : 0;
+    return ValueAt(memory + offset, access.size) + ((era << 32 | offset) + last * 3) * 0xff51afd7ed558ccd;
+  };
+  const int first = FirstLane(access.lanes);
+  const uint64_t place = may_take_turns ? access.offsets[first] : 0;
+  const auto all = [&] {
+    uint64_t digest = 0;
+    ForEachLane(access.lanes, [&](int lane) { digest = digest * 31 + found(lane); });
+    return digest;
+  };
+  const RecentReads::Streak streak = wave.recent_reads.Note(place << 22 ^ wave.pc, found(first), all);
+  // An atomic that gets its way, such as the one that takes a lock, is not waiting.
+  if (streak.repeats > 0 && (streak.has_ended || access.changes == 0))
+    machine.NoteStreak(wave, streak, access);
 }
 
 }  // namespace
@@ -127,13 +159,14 @@ void AccessGlobal(Wave& wave, const Request& request, LaneMask lanes, const Addr
     lanes &= ~(inside | LaneMask{1} << first);
     if (inside == 0) continue;
 
-    machine.listener().AccessesBuffer(wave, *buffer, AccessOf(request, inside, offsets));
-
-    const bool changed = Perform(request, inside, buffer->bytes.data(), offsets);
-    if (changed) machine.CountStore();
-    const int lane = FirstLane(inside);
-    if (buffer->writable && !changed)
-      NoteRead(wave, addresses[lane], &buffer->bytes[offsets[lane]], request.size);
+    Access access = AccessOf(request, inside, buffer->bytes.data(), offsets);
+    if (buffer->writable) {
+      const bool is_coherent = request.atomic != nullptr || machine.program()[wave.pc].caches.bypasses != 0;
+      NoteRead(wave, access, buffer->bytes.data(), buffer->index, is_coherent);
+    }
+    if (machine.listener().AccessesBuffer(wave, *buffer, access) &&
+        Perform(request, inside, buffer->bytes.data(), offsets))
+      machine.CountStore();
   }
 }
 
@@ -156,8 +189,12 @@ void AccessLds(Wave& wave, const Request& request, LaneMask lanes, const Vector&
     machine.listener().Report(stray);
     break;
   }
-  if (inside != 0 && machine.listener().AccessesLds(wave, AccessOf(request, inside, offsets)))
-    Perform(request, inside, lds.data(), offsets);
+  if (inside == 0) return;
+  Access access = AccessOf(request, inside, lds.data(), offsets);
+  // A loop that holds a barrier shares its condition through that, and is no wait.
+  NoteRead(wave, access, lds.data(), wave.barriers_passed,
+           offsets[FirstLane(inside)] == offsets[std::bit_width(inside) - 1]);
+  if (machine.listener().AccessesLds(wave, access)) Perform(request, inside, lds.data(), offsets);
 }
 
 void AccessScratch(Wave& wave, const Request& request, LaneMask lanes, const Vector& offsets) {
@@ -168,17 +205,22 @@ void AccessScratch(Wave& wave, const Request& request, LaneMask lanes, const Vec
                 request.action == Access::kRead ? memory : data, size);
   };
   bool uniform = false;
-  WithSimd(wave.group->machine->simd(), [&] {
+  LaneMask inside = 0;
+  WithSimd(wave.group->machine->simd(), [&, room = 4 * wave.scratch.size()] {
+    inside = lanes &
+             LanesWhere(wave.lanes, [&](int lane) { return uint64_t{offsets[lane]} + request.size <= room; });
     uniform = (lanes & LanesWhere(wave.lanes, [&](int lane) { return offsets[lane] == offsets[0]; })) ==
               wave.all_lanes;
   });
+  if (inside != 0)
+    wave.group->machine->listener().AccessesScratch(wave, AccessOf(request, inside, nullptr, offsets));
   // A spill moves one register as a whole.
   if (uniform && request.size == 4 && request.stride == 4 && offsets[0] % 4 == 0 &&
       offsets[0] / 4 < wave.scratch.size()) {
     return move(&wave.scratch[offsets[0] / 4], request.data, 4 * wave.lanes);
   }
   ForEachLane(lanes, [&](int lane) {
-    if (uint64_t{offsets[lane]} + request.size > 4 * wave.scratch.size()) {
+    if (!HasLane(inside, lane)) {
       finding::Finding stray = OutOfBounds(wave, request, lane, Space::kGlobal, offsets[lane]);
       stray.buffer = "private memory";
       stray.explanation = absl::StrCat("A work-item has ", 4 * wave.scratch.size(), " bytes of it.");

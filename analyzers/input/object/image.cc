@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "absl/container/flat_hash_map.h"
+#include "analyzers/isa/load_address.h"
 #include "llvm/Support/MathExtras.h"
 
 namespace wavegate::object {
@@ -61,8 +62,11 @@ class Relocator {
       const auto symbol = Checked(elf_.file.getRelocationSymbol(relocation, &elf_.sections[table.sh_link]));
       if (!symbol.ok()) return symbol.status();
       if (IsMissingConstant(relocation, *symbol)) return RefuseConstant(**symbol, table);
-      absl::Status status =
-          Apply(relocation.getType(false), base + relocation.r_offset, ValueOf(*symbol), relocation.r_addend);
+      const uint32_t type = relocation.getType(false);
+      const bool is_in_image =
+          type == R_AMDGPU_RELATIVE64 || (*symbol != nullptr && image_.AddressOf(elf_, **symbol));
+      absl::Status status = Apply(type, base + relocation.r_offset, ValueOf(*symbol), relocation.r_addend,
+                                  is_in_image ? isa::kLoadAddress : 0);
       if (!status.ok()) return status;
     }
     return absl::OkStatus();
@@ -90,7 +94,7 @@ class Relocator {
   }
 
   // The formulas are those of "Relocation Records" in LLVM's AMDGPU user guide.
-  absl::Status Apply(uint32_t type, uint64_t place, uint64_t symbol, uint64_t addend) {
+  absl::Status Apply(uint32_t type, uint64_t place, uint64_t symbol, uint64_t addend, uint64_t load_address) {
     const uint64_t value = symbol + addend;
     switch (type) {
       case R_AMDGPU_NONE:
@@ -100,11 +104,11 @@ class Relocator {
         image_.stored_addresses.push_back(value);
         return Store(place, value, 4);
       case R_AMDGPU_ABS32_HI:
-        return Store(place, value >> 32, 4);
+        return Store(place, (load_address + value) >> 32, 4);
       case R_AMDGPU_ABS64:
       case R_AMDGPU_RELATIVE64:
         image_.stored_addresses.push_back(value);
-        return Store(place, value, 8);
+        return Store(place, load_address + value, 8);
       case R_AMDGPU_REL32:
       case R_AMDGPU_REL32_LO:
         return Store(place, value - place, 4);
@@ -116,9 +120,9 @@ class Relocator {
         return Store(place, (value - place - 4) / 4, 2);
       case R_AMDGPU_GOTPCREL:
       case R_AMDGPU_GOTPCREL32_LO:
-        return Store(place, GotEntry(symbol) + addend - place, 4);
+        return Store(place, GotEntry(symbol, load_address) + addend - place, 4);
       case R_AMDGPU_GOTPCREL32_HI:
-        return Store(place, (GotEntry(symbol) + addend - place) >> 32, 4);
+        return Store(place, (GotEntry(symbol, load_address) + addend - place) >> 32, 4);
       default:
         return absl::InvalidArgumentError("unsupported relocation type " + std::to_string(type));
     }
@@ -133,11 +137,12 @@ class Relocator {
   }
 
   // The global offset table grows at the end of the image.
-  uint64_t GotEntry(uint64_t symbol) {
+  uint64_t GotEntry(uint64_t symbol, uint64_t load_address) {
     const auto [entry, is_new] = got_.try_emplace(symbol, llvm::alignTo(image_.bytes.size(), sizeof symbol));
     if (is_new) {
       image_.bytes.resize(entry->second + sizeof symbol);
-      std::memcpy(&image_.bytes[entry->second], &symbol, sizeof symbol);
+      const uint64_t loaded = load_address + symbol;
+      std::memcpy(&image_.bytes[entry->second], &loaded, sizeof loaded);
       image_.stored_addresses.push_back(symbol);
     }
     return entry->second;

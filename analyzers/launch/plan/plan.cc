@@ -139,7 +139,7 @@ uint64_t ArgumentBytes(const Launch& launch) {
 
 Plan PlanWithZeroedBuffers(KernelRef code, uint32_t grid, std::array<uint64_t, 3> block,
                            uint32_t dynamic_lds_bytes) {
-  Plan plan;
+  Plan plan{.has_made_up_inputs = true};
   Launch launch{.code = code, .grid = {grid, 1, 1}, .block = block, .dynamic_lds_bytes = dynamic_lds_bytes};
   for (const object::Argument& argument : code.kernel->arguments) {
     if (argument.value_kind != "global_buffer") continue;

@@ -245,6 +245,10 @@ struct Plan {
   std::vector<std::string> settings;
   // What the reader of the report should know.
   std::vector<std::string> notes;
+  // The kernels come from Tensile's generator, whose handoffs replay judges by rules of their own.
+  bool is_from_tensile = false;
+  // Nobody said what the buffers and the arguments hold, so they are zeroes.
+  bool has_made_up_inputs = false;
 
   // The buffer must exist.
   const Buffer& Find(std::string_view name) const;

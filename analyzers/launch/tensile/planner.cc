@@ -115,7 +115,7 @@ std::vector<std::string> DescribeSettings(const Run& run, const Trial& trial) {
 
 // The error is the helper kernels' if `helpers_failed` is set.
 absl::StatusOr<launch::Plan> Assemble(const Run& run, const FindKernel& find_helper, bool& helpers_failed) {
-  launch::Plan plan;
+  launch::Plan plan{.is_from_tensile = true};
   Arguments arguments;
   AddProblem(run, plan, arguments);
   absl::StatusOr<launch::Launch> gemm = MakeGemmLaunch(run, arguments, plan);

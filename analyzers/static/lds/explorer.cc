@@ -133,7 +133,11 @@ class Explorer {
     const bool leaves_loop = MarkLoopsLeft(state, node, &LoopHistory::is_open_ended);
     const uint8_t origins = algebra_[taken.term].origins;
     if ((origins & Term::kOtherAxes) != 0) context_.observer.SeesOtherAxes();
-    if ((origins & Term::kLdsAtomic) != 0 || (leaves_loop && (origins & Term::kPolledLds) != 0))
+    // A wait may share its head with the loop around it, and then its branch leaves neither.
+    const bool goes_back = std::ranges::any_of(
+        layout_.graph.EdgesOf(node), [&](Edge edge) { return edge.to == layout_.nodes[node].loop; });
+    if ((origins & Term::kLdsAtomic) != 0 ||
+        ((leaves_loop || goes_back) && (origins & Term::kPolledLds) != 0))
       context_.observer.SeesPolling();
   }
 

@@ -1,0 +1,63 @@
+#include "analyzers/races/backup.h"
+
+#include <algorithm>
+
+#include "analyzers/races/buffer_shadow.h"
+
+#if __has_feature(thread_sanitizer)
+extern "C" void AnnotateBenignRaceSized(const char* file, int line, const volatile void* bytes, size_t size,
+                                        const char* why);
+#endif
+
+namespace wavegate::races {
+namespace {
+
+constexpr size_t kPeriod = 64;
+
+}  // namespace
+
+void Backup::Keep(const emulator::Buffer& buffer, uint32_t page) {
+  const std::span<uint8_t> rest = buffer.bytes.subspan(size_t{page} * BufferShadow::kPageBytes);
+  const std::span<uint8_t> bytes = rest.first(std::min<size_t>(rest.size(), BufferShadow::kPageBytes));
+  const std::scoped_lock lock(mutex_);
+  const auto [kept, is_new] = pages_.try_emplace({buffer.index, page}, Page{&buffer, bytes});
+  if (!is_new) return;
+  const bool repeats = bytes.size() == BufferShadow::kPageBytes &&
+                       std::equal(bytes.begin() + kPeriod, bytes.end(), bytes.begin());
+  kept->second.original.assign(bytes.begin(), repeats ? bytes.begin() + kPeriod : bytes.end());
+#if __has_feature(thread_sanitizer)
+  AnnotateBenignRaceSized(__FILE__, __LINE__, bytes.data(), bytes.size(), "such a run is discarded");
+#endif
+}
+
+void Backup::KeepResult() {
+  for (auto& [key, page] : pages_) page.result.assign(page.bytes.begin(), page.bytes.end());
+}
+
+void Backup::Restore() const {
+  for (const auto& [key, page] : pages_) {
+    for (size_t byte = 0; byte < page.bytes.size(); byte += page.original.size())
+      std::ranges::copy(page.original, &page.bytes[byte]);
+  }
+}
+
+void Backup::RestoreResult() const {
+  Restore();
+  for (const auto& [key, page] : pages_) std::ranges::copy(page.result, page.bytes.begin());
+}
+
+std::vector<Backup::Place> Backup::Differences() const {
+  std::vector<Place> places;
+  for (const auto& [key, page] : pages_) {
+    if ((!places.empty() && places.back().buffer == page.buffer) ||
+        std::ranges::equal(page.bytes, page.result))
+      continue;
+    uint32_t byte = 0;
+    while (byte < page.bytes.size() && page.bytes[byte] == page.ResultAt(byte)) ++byte;
+    if (byte < page.bytes.size())
+      places.push_back({page.buffer, key.second * BufferShadow::kPageBytes + byte});
+  }
+  return places;
+}
+
+}  // namespace wavegate::races
