@@ -56,6 +56,12 @@ constexpr auto kTexts = std::to_array<KindTexts>({
      "A wave waits at a barrier that another never reaches, or polls a flag that nothing sets."},
     {Kind::kOutputUnwritten, false, "Part of the output is never written",
      "The launch ends with elements of an output buffer that no store has reached."},
+    {Kind::kRegisterUninitialized, false, "A register is read before anything has written it",
+     "The kernel uses a register that holds whatever an earlier wave left there."},
+    {Kind::kScratchUninitialized, false, "Private memory is read before anything has written it",
+     "The kernel uses a local variable that holds whatever an earlier wave left there."},
+    {Kind::kScheduleDependent, true, "The output depends on the order in which waves run",
+     "No two accesses race, but another schedule of the same launch leaves another output."},
 });
 static_assert(kTexts.size() == finding::kKinds.size());
 
