@@ -1,4 +1,5 @@
-# The fused mixture-of-experts kernels in hsa/*/fmoe of ROCm/aiter that have 16-bit weights and no gate.
+# The fused mixture-of-experts kernels in hsa/*/fmoe of ROCm/aiter that have no gate and no scales. They multiply
+# bf16, whatever their names say.
 version: 1
 kernel: "*fmoe_*_noquant*_g1u0_*_32x{tile}E"
 sizes: {tokens: 51, experts: 3, topk: 2, model: 1024, tiles: 2}
@@ -14,10 +15,10 @@ constants:
   blocks: experts * slots / 32
 require: [tokens % experts == 0, topk <= experts, model % 256 == 0, compute_units >= tiles]
 buffers:
-  X: {type: &wide {f16: half, bf16: otherwise}, shape: [tokens, model], range: [-3, 3], times: 0.015625}
+  X: {type: bf16, shape: [tokens, model], range: [-3, 3], times: 0.015625}
   # Weights are stored in blocks of 16 rows, 16 bytes of each row in turn.
-  gate: {type: *wide, shape: [experts, hidden, model], range: [-3, 3], view: [experts * hidden / 16, 16, model / 8, 8], order: [0, 2, 1, 3]}
-  down: {type: *wide, shape: [experts, model, hidden], range: [-3, 3], view: [experts * model / 16, 16, hidden / 8, 8], order: [0, 2, 1, 3]}
+  gate: {type: bf16, shape: [experts, hidden, model], range: [-3, 3], view: [experts * hidden / 16, 16, model / 8, 8], order: [0, 2, 1, 3]}
+  down: {type: bf16, shape: [experts, model, hidden], range: [-3, 3], view: [experts * model / 16, 16, hidden / 8, 8], order: [0, 2, 1, 3]}
   counts: {type: u32, shape: [2], value: "pick(index, experts * slots, tokens)"}
   # An entry has the choice in its top byte. Each expert's entries are padded to whole blocks with a token that
   # does not exist.
@@ -28,7 +29,7 @@ buffers:
     value: if(slot < routes, slot % topk << 24 | slot / topk * experts + (e + experts - slot % topk) % experts, topk << 24 | tokens)
   sorted_weights: {type: f32, shape: [experts, slots], range: [2, 5], times: 0.25}
   sorted_experts: {type: u32, shape: [blocks], value: index * 32 / slots}
-  out: {type: *wide, shape: [tokens, model], role: output, fill: zero}
+  out: {type: {f16: half, bf16: otherwise}, shape: [tokens, model], role: output, fill: zero}
 launches:
   - grid: ["if(persistent, compute_units, tiles)", "if(persistent, 1, blocks)"]
     block: 256
@@ -71,5 +72,5 @@ reference:
   down: down[expert, row, column]
   out: out[token, column]
   activation: {gelu: gelu, silu: otherwise}
-  intermediate: *wide
+  intermediate: bf16
   partial_sums: topk * tiles

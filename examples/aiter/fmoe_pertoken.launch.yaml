@@ -10,7 +10,7 @@ constants:
   weighs_input: {kernel_matches: "*_tkw1*"}
   named_int8: {kernel_matches: ["*Int8_*", "*_int8_*"]}
   integers: named_int8 && !weighs_input  # Those multiply fp8, whatever their names say.
-  # These take 16-bit tokens, which they multiply by a factor for each column and then quantise.
+  # These take bf16 tokens, even for an f16 result, which they multiply by a factor for each column and then quantise.
   smooths_input: {kernel_matches: "*_smf_*"}
   # These take each token once for each of its choices.
   multix: {kernel_matches: "*_multix_*"}
@@ -28,7 +28,7 @@ constants:
 require: [tokens % experts == 0, topk <= experts, model % 256 == 0, compute_units >= tiles]
 buffers:
   X:
-    type: {f16: smooths_input && half, bf16: smooths_input, i8: integers, fp8_fnuz: gfx942, fp8: otherwise}
+    type: {bf16: smooths_input, i8: integers, fp8_fnuz: gfx942, fp8: otherwise}
     shape: [copies, tokens, model]
     # With one magnitude, quantising loses nothing.
     range: ["if(smooths_input, -1, -3)", "if(smooths_input, 1, 3)"]
