@@ -10,8 +10,10 @@ constants:
   half: {kernel_matches: ["*fmoe_fp16_*", "*fmoe_f16_*"]}
   gelu: {kernel_matches: "*_gelu*"}
   # These take 16-bit tokens, and quantise them.
-  wide_input: {kernel_matches: ["*_blockscaleBf16_*", "*_a16_*"]}
-  persistent: {kernel_matches: ["*_ps_*", "*_g1u1_gelu_64x*"]}
+  named_wide: {kernel_matches: ["*_blockscaleBf16_*", "*_a16_*"]}
+  misnamed: {kernel_matches: "*_blockscaleBf16_g1u1_ps_gelu_32x128E"}
+  wide_input: named_wide && !misnamed
+  persistent: {kernel_matches: ["*_ps_*", "*_g1u1_gelu_64x*", "*vs_gelu_32x384E"]}
   # Some kernels deal their workgroups out to eight dies. --compute-units replaces it.
   compute_units: 8
   hidden: tiles * tile
@@ -51,7 +53,8 @@ buffers:
     shape: [experts, slots]
     axes: [e, slot]
     value: if(slot < routes, slot % topk << 24 | slot / topk * experts + (e + experts - slot % topk) % experts, topk << 24 | tokens)
-  sorted_weights: {type: f32, shape: [experts, slots], range: [2, 5], times: 0.25}
+  # aiter leaves room after these, and some kernels read into it.
+  sorted_weights: {type: f32, shape: [experts + 1, slots], range: [2, 5], times: 0.25}
   sorted_experts: {type: u32, shape: [blocks], value: index * block / slots}
   out: {type: {f16: half, bf16: otherwise}, shape: [tokens, model], role: output, fill: zero}
 launches:
