@@ -119,12 +119,14 @@ class Table {
   static std::optional<Table> FromNames(const std::string& line) {
     for (const char* separator : {",", ";", "\t", "|"}) {
       Table table(separator);
-      for (const std::string& cell : table.Cells(line)) table.names_.emplace_back(absl::StripAsciiWhitespace(cell));
+      for (const std::string& cell : table.Cells(line))
+        table.names_.emplace_back(absl::StripAsciiWhitespace(cell));
       std::vector<std::string> names = table.names_;
       std::erase(names, "");
       const auto is_free = [](const std::string& name) { return !SizeNamed(name); };
       table.width_ = table.names_.size();
-      if (names.size() > 1 && std::ranges::all_of(names, IsSizeName) && std::ranges::any_of(names, is_free)) return table;
+      if (names.size() > 1 && std::ranges::all_of(names, IsSizeName) && std::ranges::any_of(names, is_free))
+        return table;
     }
     return std::nullopt;
   }
@@ -156,7 +158,8 @@ class Table {
   absl::StatusOr<v1::Shape> ParseNamedRow(const std::vector<std::string>& cells) const {
     std::vector<std::string> words;
     for (size_t i = 0; i < std::min(cells.size(), names_.size()); ++i) {
-      if (!names_[i].empty() && !absl::StripAsciiWhitespace(cells[i]).empty()) words.insert(words.end(), {names_[i], cells[i]});
+      if (!names_[i].empty() && !absl::StripAsciiWhitespace(cells[i]).empty())
+        words.insert(words.end(), {names_[i], cells[i]});
     }
     if (words.empty()) return absl::InvalidArgumentError("it gives no size");
     return MakeNamedShape(words);
@@ -198,6 +201,21 @@ std::vector<Line> BenchmarkLines(const std::vector<Line>& lines) {
   return kept;
 }
 
+// Removes the header and any titles above it.
+std::optional<Table> TakeHeaderOfNames(std::vector<Line>& lines) {
+  const auto is_data = [](const Line& line) {
+    const size_t start = line.text.find_first_not_of(" \t,;|\"");
+    return absl::ascii_isdigit(line.text[start]) || ParseShape(line.text).ok();
+  };
+  for (auto line = lines.begin(); line != lines.end() && !is_data(*line); ++line) {
+    std::optional<Table> table = Table::FromNames(line->text);
+    if (!table) continue;
+    lines.erase(lines.begin(), line + 1);
+    return table;
+  }
+  return std::nullopt;
+}
+
 bool StartsWithDigit(const std::string& text) {
   return absl::ascii_isdigit(text[text.find_first_not_of(" \t")]);
 }
@@ -216,8 +234,7 @@ absl::StatusOr<std::vector<v1::Shape>> ParseShapeList(const std::string& file_na
 
   std::vector<v1::Shape> shapes;
   std::optional<Table> table;
-  if (!has_table && !from_tool && !lines.empty()) table = Table::FromNames(lines.front().text);
-  if (table) lines.erase(lines.begin());
+  if (!has_table && !from_tool) table = TakeHeaderOfNames(lines);
   for (const Line& line : lines) {
     if (line.quote_is_open) {
       return absl::InvalidArgumentError(

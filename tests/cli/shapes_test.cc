@@ -65,7 +65,8 @@ TEST(Shape, RefusalsNameTheCause) {
 }
 
 TEST(ShapeList, SizesMayHaveAnyNames) {
-  for (const char* text : {"seq=1024,heads=2\nseq=70\n", "seq;heads\r\n1.024;2\r\n70;\r\n", "| seq | heads |\n|--|--|\n| 1024 | 2 |\n| 70 | |\n"})
+  for (const char* text : {"seq=1024,heads=2\nseq=70\n", "sep=;\nOur sizes;\nseq;heads\r\n1.024;2\r\n70;\r\n",
+                           "| seq | heads |\n|--|--|\n| 1024 | 2 |\n| 70 | |\n"})
     EXPECT_EQ(List(text), "seq=1024,heads=2 seq=70 ") << text;
   EXPECT_EQ(List("Year: 2026\nM,N,K\n1,2,3\n"), "1x2x3 ");
 }

@@ -1,4 +1,4 @@
-"""Launch files for layers other than GEMMs: named sizes and arguments, references, folders and saved outputs."""
+"""Launch files for layers: named sizes and arguments, references, folders and saved outputs."""
 import ast
 import math
 import shutil
@@ -58,7 +58,7 @@ def test_a_folder_replays_each_kernel_with_its_file(wavegate, code):
 
 
 def test_a_shape_goes_to_the_files_that_have_its_sizes(wavegate, code):
-    report = wavegate.check(code, "--launch", LAYERS, "--shape=seq=3,heads=2", "--shape=seq=50", status=0)
+    report = wavegate.check(code, "--launch", LAYERS, "--shape=seq=3,heads=2", "--shape=SEQ=50", status=0)
     assert [(sizes(row), row["outcome"]) for row in rows(report)] == [
         ({"seq": 3, "kv_seq": 40, "heads": 2, "kv_heads": 2}, "VALIDATED"),
         ({"seq": 50, "kv_seq": 40, "heads": 4, "kv_heads": 2}, "SKIPPED"),
@@ -71,9 +71,11 @@ def test_a_folder_may_leave_kernels_and_targets_out(wavegate, code, tmp_path):
     (tmp_path / "launches").mkdir()
     assert "has no .yaml or .yml file" in wavegate.refusal(code, "--launch", tmp_path / "launches")
     shutil.copy(LAYERS / "attention.yaml", tmp_path / "launches" / "a.yml")
-    text = replaced((LAYERS / "experts.yaml").read_text(), "kernel: experts", "except: attention\ntargets: gfx11*")
+    text = replaced((LAYERS / "experts.yaml").read_text(), "kernel: experts",
+                    "except: attention\ntargets: gfx11*")
     (tmp_path / "launches" / "b.yaml").write_text(text)
-    report = wavegate.check(code, build(tmp_path, arch="gfx1100"), "--launch", tmp_path / "launches", status=0)
+    other = build(tmp_path, arch="gfx1100")
+    report = wavegate.check(code, other, "--launch", tmp_path / "launches", status=0)
     assert sorted(row["settings"][0] for row in rows(report)) == ["a.yml", "a.yml", "b.yaml"]
     assert sum("does not launch it" in note for note in collect(report, "notes")) == 1
     # Nothing at all would have checked that kernel.
@@ -100,7 +102,8 @@ def test_a_small_fault_in_a_kernel_is_a_wrong_output(wavegate, tmp_path, kernel,
 
 def test_the_other_forms_of_the_references(wavegate, tmp_path):
     """No mask and values that are the keys, as in latent attention; experts with no gate, and with GELU."""
-    code = build(tmp_path, "key <= query + keys - queries", "key < keys", "v[cached + LANE]", "k[cached + LANE]",
+    code = build(tmp_path, "key <= query + keys - queries", "key < keys",
+                 "v[cached + LANE]", "k[cached + LANE]",
                  "gate / (1 + exponential(-gate)) * up",
                  "2 * gate / (1 + exponential(-1.5957691f * gate * (1 + 0.044715f * gate * gate)))")
     (tmp_path / "a.yaml").write_text(replaced((LAYERS / "attention.yaml").read_text(), "  causal: 1\n", "",
@@ -127,10 +130,12 @@ def test_saved_outputs_hold_the_results_and_can_be_expected(wavegate, edited, tm
 
 
 def test_a_buffers_name_cannot_lead_out_of_the_folder(wavegate, edited, tmp_path):
-    arguments = edited("experts", "  Y: {", '  "../../../x": {type: fp4, shape: [3], role: output, value: index}\n  Y: {')
+    arguments = edited("experts", "  Y: {",
+                       '  "../../../x": {type: fp4, shape: [3], role: output, value: index}\n  Y: {')
     wavegate.check(*arguments, "--kernel=experts", "--save-outputs", tmp_path / "out", status=0)
     saved = {path.name: path for path in tmp_path.rglob("*.npy")}
-    assert sorted(saved) == ["Y.npy", "_._.._.._x.npy"] and saved["Y.npy"].parent == saved["_._.._.._x.npy"].parent
+    assert sorted(saved) == ["Y.npy", "_._.._.._x.npy"]
+    assert saved["Y.npy"].parent == saved["_._.._.._x.npy"].parent
     assert load_npy(saved["_._.._.._x.npy"]) == ((3,), (0, 1, 2))
 
 
@@ -178,13 +183,14 @@ def test_inspect_shows_the_arguments(wavegate, code):
                                          (["-fdiscard-value-names"], "      - {offset: 48, u32: 0}\n")])
 def test_a_skeleton_runs_as_it_stands(wavegate, tmp_path, flags, line):
     code = compile_opencl(LAYERS / "layers.cl", "gfx942", tmp_path / "layers.co", *flags)
-    assert "choose one kernel with --kernel, from attention, experts" in wavegate.run("skeleton", code, status=2).stderr
+    assert "with --kernel, from attention, experts" in wavegate.run("skeleton", code, status=2).stderr
     text = wavegate.run("skeleton", code, "--kernel=experts", status=0).stdout
     assert line in text and "block: 64\n" in text
     (tmp_path / "launch.yaml").write_text(text)
     (row,) = rows(wavegate.check(code, "--launch", tmp_path / "launch.yaml", "--plan", status=0))
     assert row["outcome"] == "NO_REFERENCE"
-    assert [each["offset"] for each in row["plan"]["launches"][0]["arguments"]] == [0, 8, 16, 24, 32, 40, 48, 52]
+    (launch,) = row["plan"]["launches"]
+    assert [each["offset"] for each in launch["arguments"]] == [0, 8, 16, 24, 32, 40, 48, 52]
 
 
 def test_block_scales_of_a_gemm(wavegate, tmp_path):
@@ -199,17 +205,20 @@ def test_block_scales_of_a_gemm(wavegate, tmp_path):
           const uint m = __builtin_amdgcn_workgroup_id_x(), n = __builtin_amdgcn_workitem_id_x();
           float sum = 0;
           for (uint k = 0; k < K; ++k)
-            sum += fp4(a, m * K + k) * e8m0(sa[(m * K + k) / 32]) * fp4(b, n * K + k) * e8m0(sb[k / 32 * 64 + n]);
+            sum += fp4(a, m * K + k) * e8m0(sa[(m * K + k) / 32]) *
+                   fp4(b, n * K + k) * e8m0(sb[k / 32 * 64 + n]);
           d[m * 64 + n] = sum;
         }""")
     text = """{version: 1, shapes: [3x64x96],
         buffers: {D: {type: f32, shape: [M, N], role: output}, A: {type: fp4, shape: [M, K]},
                   B: {type: fp4, shape: [N, K]}, SA: {type: e8m0, shape: [M, K / 32], range: [-2, 2]},
                   SB: {type: e8m0, shape: [K / 32, N]}},
-        launches: [{grid: M, block: N, arguments: [pointer: D, pointer: A, pointer: B, pointer: SA, pointer: SB, u32: K]}],
+        launches: [{grid: M, block: N,
+                    arguments: [pointer: D, pointer: A, pointer: B, pointer: SA, pointer: SB, u32: K]}],
         reference: {op: gemm, a: "A[M, K]", b: "B[N, K]", d: "D[M, N]",
                     a_blocks: "SA[M, K / 32]", b_blocks: "SB[K / 32, N]"}}"""
-    arguments = compile_opencl(tmp_path / "mx.cl", "gfx950", tmp_path / "mx.co"), "--launch", tmp_path / "mx.yaml"
+    code = compile_opencl(tmp_path / "mx.cl", "gfx950", tmp_path / "mx.co")
+    arguments = code, "--launch", tmp_path / "mx.yaml"
     for block, outcome in (32, "VALIDATED"), (64, "MISMATCHED"):
         arguments[-1].write_text(replaced(text, '"SB[K / 32', f'"SB[K / {block}'))
         assert outcomes(wavegate.check(*arguments)) == [outcome]

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "analyzers/launch/file/evaluator.h"
@@ -38,12 +39,18 @@ Number ValueOf(const spec::Constant& constant, KernelRef code, const Evaluator& 
 bool IsGemmSize(const spec::Size& size) { return formats::SizeNamed(size.name).has_value(); }
 bool IsBatch(const spec::Size& size) { return formats::SizeNamed(size.name) == kBatch; }
 
-// What a shape gives for one of a file's sizes.
-std::optional<uint32_t> GivenSize(const v1::Shape& shape, const std::string& name) {
-  const auto found = std::ranges::find(shape.sizes(), name, &v1::Shape::Size::name);
-  if (found != shape.sizes().end()) return found->value();
-  const std::optional<size_t> place = formats::SizeNamed(name);
-  if (!shape.sizes().empty() || shape.m() == 0 || !place) return std::nullopt;
+// Case counts only where it tells two sizes apart. Null if there is none.
+const spec::Size* FindSize(const std::vector<spec::Size>& sizes, const std::string& name) {
+  const auto is_alike = [&](const spec::Size& size) { return absl::EqualsIgnoreCase(size.name, name); };
+  auto found = std::ranges::find(sizes, name, &spec::Size::name);
+  if (std::ranges::count_if(sizes, is_alike) == 1) found = std::ranges::find_if(sizes, is_alike);
+  return found == sizes.end() ? nullptr : &*found;
+}
+
+// For a size that the shape does not name: what MxNxK gives it, or else its default.
+std::optional<uint32_t> UnnamedSize(const v1::Shape& shape, const spec::Size& size) {
+  const std::optional<size_t> place = formats::SizeNamed(size.name);
+  if (shape.m() == 0 || !place) return size.otherwise;
   return std::array{shape.m(), shape.n(), shape.k(), std::max(shape.batch(), 1U)}[*place];
 }
 
@@ -109,14 +116,16 @@ absl::StatusOr<Scope> LaunchFile::SizesOf(const v1::Shape& shape) const {
   const bool takes_gemm =
       std::ranges::all_of(spec_.sizes, IsGemmSize) || std::ranges::any_of(spec_.sizes, is_dimension);
   if (shape.m() != 0 && !takes_gemm) return refuse("has no size M, N or K");
-  for (const v1::Shape::Size& size : shape.sizes()) {
-    if (std::ranges::count(spec_.sizes, size.name(), &spec::Size::name) == 0)
-      return refuse("has no size " + size.name());
-  }
   Scope sizes;
+  for (const v1::Shape::Size& given : shape.sizes()) {
+    const spec::Size* size = FindSize(spec_.sizes, given.name());
+    if (size == nullptr) return refuse("has no size " + given.name());
+    if (!sizes.emplace(size->name, Number::Integer(given.value())).second)
+      return refuse("takes one value for " + size->name);
+  }
   for (const spec::Size& size : spec_.sizes) {
-    std::optional<uint32_t> value = GivenSize(shape, size.name);
-    if (!value) value = size.otherwise;
+    if (sizes.contains(size.name)) continue;
+    const std::optional<uint32_t> value = UnnamedSize(shape, size);
     if (!value) return refuse("needs the size " + size.name);
     sizes[size.name] = Number::Integer(*value);
   }

@@ -19,6 +19,6 @@ def test_the_api_refuses_a_shape_that_is_not_well_named(server, root):
     seq = {"name": "seq", "value": 3}
     for shape in {"sizes": [seq, seq]}, {"sizes": [{"name": "a b"}]}, {"m": 1, "n": 1, "sizes": [seq]}:
         file = server.upload(root / "examples" / "late-wait" / "after.s")
-        answer = server.request("POST", "/v1/jobs", {"inputs": [{"file": file}], "options": {"shapes": [shape]}},
-                                status=400)
+        job = {"inputs": [{"file": file}], "options": {"shapes": [shape]}}
+        answer = server.request("POST", "/v1/jobs", job, status=400)
         assert "size" in answer.message()
