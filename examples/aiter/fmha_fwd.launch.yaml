@@ -1,6 +1,8 @@
 # The forward attention kernels in hsa/*/fmha_v3_fwd of ROCm/aiter.
 version: 1
 kernel: "*fmha_fwd_hd{width}*"
+# Those of fmha_v4_fwd have the same names, and other arguments.
+except: ["*_i8fp8*", argument: _kernarg_raw]
 sizes: {seq: 300, kv_seq: 333, heads: 2, group: 2, batch: 1}
 shapes:
   - {seq: 300, kv_seq: 333}

@@ -3,7 +3,7 @@
 version: 1
 kernel: ["*mla_a*", "*mla_dec_*"]
 # These have other arguments.
-except: ["*_ps_page*", "*_gqaratio32_msk0E", "*_gqaratio32_msk0_v2E"]
+except: ["*_ps_page*", "*_nmE", "*_gqaratio32_msk0E", "*_gqaratio32_msk0_v2E"]
 sizes: {context: 200, batch: 3}
 constants:
   gfx942: {target_matches: gfx942}

@@ -1,6 +1,8 @@
 # The persistent paged attention kernels in hsa/*/pa of ROCm/aiter, whose workgroups each walk a list of work.
 version: 1
 kernel: "*PA_A16W8_BLK{page}_1TG_4W_{rows}mx1_64nx4_MTP_PS*"
+# One older kernel has the name of a newer one, and other tables.
+except: [argument: mblk]
 sizes: {context: 1300, kv_heads: 2, batch: 2}
 constants:
   gfx942: {target_matches: gfx942}

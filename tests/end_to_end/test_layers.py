@@ -72,7 +72,7 @@ def test_a_folder_may_leave_kernels_and_targets_out(wavegate, code, tmp_path):
     assert "has no .yaml or .yml file" in wavegate.refusal(code, "--launch", tmp_path / "launches")
     shutil.copy(LAYERS / "attention.yaml", tmp_path / "launches" / "a.yml")
     text = replaced((LAYERS / "experts.yaml").read_text(), "kernel: experts",
-                    "except: attention\ntargets: gfx11*")
+                    "except: [other, argument: kv_*]\ntargets: gfx11*")
     (tmp_path / "launches" / "b.yaml").write_text(text)
     other = build(tmp_path, arch="gfx1100")
     report = wavegate.check(code, other, "--launch", tmp_path / "launches", status=0)

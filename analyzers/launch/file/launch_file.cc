@@ -158,7 +158,11 @@ bool LaunchFile::Matches(const object::Kernel& kernel) const {
   const auto matches = [&](const spec::Launch& launch) {
     return MatchAny(launch.kernels, kernel.name).has_value();
   };
-  return std::ranges::any_of(spec_.launches, matches) && !MatchAny(spec_.exceptions, kernel.name);
+  const auto is_excepted = [&](const object::Argument& argument) {
+    return MatchAny(spec_.excepted_arguments, argument.name).has_value();
+  };
+  return std::ranges::any_of(spec_.launches, matches) && !MatchAny(spec_.exceptions, kernel.name) &&
+         std::ranges::none_of(kernel.arguments, is_excepted);
 }
 
 bool LaunchFile::Launches(KernelRef code) const {

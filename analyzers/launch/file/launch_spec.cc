@@ -73,7 +73,7 @@ class Parser {
                          "buffers", "launches", "reference", "tolerance"});
     fields.RequireFirstVersion();
     if (fields["kernel"]) ReadKernels(fields["kernel"]);
-    file_.exceptions = ReadPatterns(fields["except"], "except");
+    for (const YAML::Node& item : Items(fields["except"], "except")) ReadException(item);
     if (fields["targets"]) file_.targets = ReadPatterns(fields["targets"], "targets");
     ReadSizes(fields["sizes"]);
     for (const YAML::Node& item : Items(fields["shapes"], "shapes")) {
@@ -112,6 +112,15 @@ class Parser {
       if (!std::ranges::is_permutation(CaptureNames(pattern), captures))
         Fail(node, "each of the kernel's patterns must capture the same names");
     }
+  }
+
+  void ReadException(const YAML::Node& node) {
+    if (!node.IsMap()) {
+      file_.exceptions.push_back(Text(node, "a pattern"));
+      return;
+    }
+    const Fields fields(node, "an exception", {"argument"});
+    file_.excepted_arguments.push_back(Text(fields.Required("argument"), "argument"));
   }
 
   bool HasSize(const std::string& name) const {

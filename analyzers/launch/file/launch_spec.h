@@ -153,7 +153,9 @@ struct Layer {
 
 struct File {
   Patterns kernels = {"*"};
+  // Kernels to leave out, by their names and by those of their arguments.
   Patterns exceptions;
+  Patterns excepted_arguments;
   Patterns targets = {"*"};
   std::vector<v1::Shape> shapes;
   // What the file takes from a shape. Those of M, N, K and batch that it uses need no declaration.
