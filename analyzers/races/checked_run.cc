@@ -71,7 +71,9 @@ class CheckedRun {
     const auto take = [&] { return next < dispatch_.Workgroups() ? std::optional(next++) : std::nullopt; };
     worker->outcome = variation.order
                           ? RunInterleaved(worker->machine, *variation.order, options_.workgroup_steps)
-                          : RunWorkgroups(worker->machine, {take, options_.workgroup_steps});
+                          : RunWorkgroups(worker->machine, {.next_workgroup = take,
+                                                            .workgroup_steps = options_.workgroup_steps,
+                                                            .waves_in_step = variation.waves_in_step});
     return worker;
   }
 

@@ -22,6 +22,7 @@ inline constexpr Policy kTensilePolicy{.allows_missing_acquire_on_gfx942 = true,
 struct Variation {
   std::optional<emulator::Interleaving> order;  // Empty for the scheduler's own.
   emulator::Conditions conditions;
+  bool waves_in_step = false;  // For the scheduler's own order.
 };
 
 struct RunOptions {

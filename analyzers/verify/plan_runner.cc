@@ -82,6 +82,15 @@ void AddOutputs(const launch::Plan& plan, const launch::Device& device, v1::Repl
 
 bool IsError(const Finding& finding) { return finding.severity == finding::Severity::kError; }
 
+// The first launch with a race in memory, from 0. Its wrong output may be that race's doing or the launch's.
+std::optional<size_t> LaunchWithRace(const ReplayRow& replay) {
+  const auto race = std::ranges::find_if(replay.found.findings, [](const Finding& found) {
+    return IsError(found) && found.producer && found.space != finding::Space::kRegister;
+  });
+  if (race == replay.found.findings.end()) return std::nullopt;
+  return replay.dispatches[race - replay.found.findings.begin()] - 1;
+}
+
 std::string WhyStopped(const finding::Findings& found) {
   if (!found.gaps.empty()) return found.gaps.front().reason;
   const bool deadlock = std::ranges::count(found.findings, finding::Kind::kDeadlock, &Finding::kind) > 0;
@@ -239,6 +248,11 @@ absl::StatusOr<ReplayRow> PlanRunner::Run(const launch::Plan& plan, const Subjec
   for (LaunchDivergence& divergence : ThoseThatReachOutput(plan, **data, divergences, usual, run_varied)) {
     replay.found.findings.push_back(std::move(divergence.finding));
     replay.dispatches.push_back(divergence.launch + 1);
+  }
+  if (const std::optional<size_t> launch = usual.is_wrong ? LaunchWithRace(replay) : std::nullopt) {
+    const std::optional<Ending> in_step = run_varied({{.variation = {.waves_in_step = true}}, *launch});
+    if (in_step && !in_step->is_wrong)
+      *replay.row.mutable_reason() += "; it is right when the waves run in step, so a race is the cause";
   }
   if (!outputs.unwritten.empty()) {
     AddUnwritten(outputs.unwritten.front(), *subject.program, dispatch, replay);

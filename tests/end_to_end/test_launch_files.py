@@ -79,6 +79,24 @@ def test_a_wrong_output_fails_and_names_its_first_element(wavegate, arguments):
     assert outcomes(wavegate.check(*arguments(text + "tolerance: {absolute: 1}"), status=0)) == ["VALIDATED"]
 
 
+@pytest.mark.parametrize("expected, is_blamed", [("(index + 64) % 128", True), ("index", False)])
+def test_a_wrong_output_says_whether_a_race_is_the_cause(wavegate, tmp_path, expected, is_blamed):
+    (tmp_path / "swap.cl").write_text("""
+        __kernel void swap(__global uint* out) {
+          __local volatile uint shared[128];
+          const uint item = __builtin_amdgcn_workitem_id_x();
+          shared[item] = item;
+          for (int i = 0; i < 16; ++i) __asm__ volatile("s_nop 0");
+          out[item] = shared[item ^ 64];
+        }""")
+    (tmp_path / "swap.yaml").write_text(f"""{{version: 1,
+        buffers: {{out: {{type: u32, shape: [128], role: output, expect: "{expected}"}}}},
+        launches: [{{grid: 1, block: 128, arguments: [pointer: out]}}]}}""")
+    code = compile_opencl(tmp_path / "swap.cl", "gfx942", tmp_path / "swap.co")
+    (row,) = rows(wavegate.check(code, "--launch", tmp_path / "swap.yaml", status=1))
+    assert (row["outcome"], "so a race is the cause" in row["reason"]) == ("MISMATCHED", is_blamed)
+
+
 def test_without_a_reference_the_output_is_hashed(wavegate, arguments):
     text = edited("A: {", "A: {value: index, ", "B: {", "B: {value: 0.5, ", ", expect: A + B", "")
     (row,) = rows(wavegate.check(*arguments(text), status=0))

@@ -66,9 +66,9 @@ std::unique_ptr<Workgroup> Residents::Start(uint64_t number) {
   return group;
 }
 
-void Residents::Run(Wave& wave) {
+void Residents::Run(Wave& wave, uint32_t most_instructions) {
   running_ = &wave;
-  const uint32_t ran = machine_.Run(wave, kSlice);
+  const uint32_t ran = machine_.Run(wave, most_instructions);
   outcome_.instructions += ran;
   wave.group->steps += ran;
   if (wave.group->steps > workgroup_steps_) {

@@ -34,8 +34,7 @@ class Residents {
   std::unique_ptr<Workgroup> Start(uint64_t number);
   // Its storage is taken for the next.
   void Finish(std::unique_ptr<Workgroup> group) { spare_.push_back(std::move(group)); }
-  // For a slice at most.
-  void Run(Wave& wave);
+  void Run(Wave& wave, uint32_t most_instructions = kSlice);
 
   // These end the run, when no workgroup can go on.
   [[noreturn]] static void ReportNoRoom(size_t waiting);

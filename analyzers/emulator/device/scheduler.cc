@@ -7,6 +7,7 @@
 namespace wavegate::emulator {
 namespace {
 
+constexpr uint32_t kInstructionsInStep = 4;
 // One poll suggests waiting as strongly as this many slices do.
 constexpr uint64_t kSlicesPerPoll = 32;
 
@@ -65,8 +66,8 @@ class Scheduler {
       if (wave.state == Wave::kPolling) wave.state = Wave::kRunning;
       if (wave.state != Wave::kRunning) continue;
       any_ran = true;
-      residents_.Run(wave);
-      if (wave.state == Wave::kRunning) stalled = std::max<uint64_t>(stalled, 1);
+      residents_.Run(wave, schedule_.waves_in_step ? kInstructionsInStep : kSlice);
+      if (wave.state == Wave::kRunning && !schedule_.waves_in_step) stalled = std::max<uint64_t>(stalled, 1);
       if (wave.state == Wave::kPolling) stalled = kSlicesPerPoll;
     }
     if (!any_ran) residents_.ReportBarrierDeadlock(group);

@@ -16,6 +16,8 @@ struct Schedule {
   uint64_t workgroup_steps;
   // If false, the run ends incomplete, with no finding, when a workgroup starts to wait on memory.
   bool may_wait = true;
+  // A workgroup's waves take turns every few instructions. Otherwise each runs on to its next barrier.
+  bool waves_in_step = false;
 };
 
 Outcome RunWorkgroups(Machine& machine, const Schedule& schedule);
