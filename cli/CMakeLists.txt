@@ -1,7 +1,7 @@
 find_package(CLI11 CONFIG REQUIRED)
 wavegate_library(
   PUBLIC wavegate_common_diff wavegate_common_formats wavegate_common_report wavegate_workers_runner
-  PRIVATE absl::str_format absl::strings CLI11::CLI11)
+  PRIVATE wavegate_analyzers_isa absl::str_format absl::strings CLI11::CLI11)
 
 add_executable(wavegate main.cc)
 target_compile_definitions(wavegate PRIVATE WAVEGATE_VERSION="${PROJECT_VERSION}")

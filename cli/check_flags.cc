@@ -208,15 +208,19 @@ void AddGemmFlags(Group group, v1::CheckOptions& options) {
                [&](uint64_t count) { options.mutable_replay()->set_compute_units(count); });
 }
 
+void AddJobsFlag(Group group, CheckFlags& flags) {
+  flags.jobs = AvailableCores();
+  group.Number("-j,--jobs", "Cores to use (default: all)", 1, kMaxJobs,
+               [&](uint64_t jobs) { flags.jobs = static_cast<int>(jobs); });
+}
+
 void AddAnalysisFlags(Group group, CheckFlags& flags) {
   v1::CheckOptions& options = flags.options;
   group.Choice("--only", {"static", "replay"}, "Run one analysis alone",
                [&](size_t choice) { options.set_only(choice == 0 ? v1::STATIC : v1::REPLAY); });
   group.Flag("--no-back-pressure", "Do not count on a full counter to complete its oldest operation",
              [&] { options.set_no_back_pressure(true); });
-  flags.jobs = AvailableCores();
-  group.Number("-j,--jobs", "Cores to use (default: all)", 1, kMaxJobs,
-               [&](uint64_t jobs) { flags.jobs = static_cast<int>(jobs); });
+  AddJobsFlag(group, flags);
 }
 
 void AddReportFlags(Group group, CheckFlags& flags) {
@@ -282,6 +286,37 @@ void AddKernelFlags(CLI::App& parser, CheckFlags& flags) {
 void AddCheckFlags(CLI::App& parser, CheckFlags& flags) {
   AddFiles(parser, flags);
   AddCheckOptions(parser, flags);
+}
+
+void AddRunFlags(CLI::App& parser, RunFlags& flags) {
+  parser.get_formatter()->column_width(34);
+  parser.add_option("PROGRAM", flags.command, "The program and its arguments, after --")
+      ->type_name("")
+      ->required();
+  parser.positionals_at_end();
+  v1::CheckOptions& options = flags.check.options;
+  Group run(parser, "Run");
+  run.Text("--arch", "TARGET", "The GPU that the program gets (default: one that it was built for)",
+           [&](const std::string& arch) { options.set_arch(arch); });
+  run.Text("--kernel", "GLOB", "Check only the kernels whose names match, and run the rest unchecked",
+           [&](const std::string& glob) { options.add_kernels(glob); })
+      ->take_all();
+  run.Text("--capture", "DIR", "Save each distinct launch here, for check, submit and diff",
+           [&](const std::string& folder) { flags.capture = folder; });
+  run.Text("--output", "FILE", "Write the report here (default: standard error)",
+           [&](const std::string& path) { flags.output = path; });
+  run.Number("--budget", "End the program after N seconds of emulation (default 3600)", 1, kMax32,
+             [&](uint64_t seconds) { flags.budget_seconds = seconds; });
+  run.Number("--compute-units", "Tell the program that the GPU has N compute units (default 8)", 1, 1023,
+             [&](uint64_t count) { options.mutable_replay()->set_compute_units(count); });
+  AddJobsFlag(run, flags.check);
+  AddStyleFlags(parser, flags.check.style);
+  AddReportFlags({parser, "Report"}, flags.check);
+  AddLimitFlags(parser, *options.mutable_limits());
+  for (const char* unused : {"--max-file-bytes", "--max-source-bytes", "--max-shapes", "--max-buffer-bytes",
+                             "--max-open-seconds", "--max-kernel-seconds", "--max-kernel-report-bytes"}) {
+    parser.remove_option(parser.get_option(unused));
+  }
 }
 
 void AddCheckOptions(CLI::App& parser, CheckFlags& flags) {

@@ -42,6 +42,17 @@ void AddCheckOptions(CLI::App& parser, CheckFlags& flags);
 // Adds the files, the flags that say which of their kernels to take and how to read them, and the limits.
 void AddKernelFlags(CLI::App& parser, CheckFlags& flags);
 
+struct RunFlags {
+  std::vector<std::string> command;
+  std::string capture;
+  std::string output;
+  uint64_t budget_seconds = 0;
+  CheckFlags check;
+};
+
+// Those of `run`, which shares some with `check`.
+void AddRunFlags(CLI::App& parser, RunFlags& flags);
+
 // Adds the --max-* flags alone, which AddCheckFlags includes.
 void AddLimitFlags(CLI::App& parser, v1::Limits& limits);
 
@@ -57,7 +68,8 @@ struct CheckRequest {
   v1::CheckOptions options;
 };
 
-// Reads the files that the flags name. A failure's message is for the user.
+// These read the files that the flags name. A failure's message is for the user.
+absl::StatusOr<v1::CheckOptions> MakeCheckOptions(const CheckFlags& flags);
 absl::StatusOr<CheckRequest> MakeCheckRequest(const CheckFlags& flags);
 
 // The inputs that further paths stand for, under the same flags and the options made from them.

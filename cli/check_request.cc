@@ -9,6 +9,7 @@
 #include "cli/inputs.h"
 #include "cli/siblings.h"
 #include "cli/text_file.h"
+#include "common/base/status_macros.h"
 #include "common/base/utf8.h"
 #include "common/formats/references.h"
 #include "common/formats/shape.h"
@@ -85,7 +86,7 @@ absl::Status ReadLaunchFolder(const std::string& folder, v1::ReplayOptions& repl
 }
 
 absl::Status ReadLaunch(const std::string& path, v1::CheckOptions& options) {
-  if (path.empty()) return absl::OkStatus();
+  if (path.empty() || !Captures(path).empty()) return absl::OkStatus();
   if (IsDirectory(path)) return ReadLaunchFolder(path, *options.mutable_replay());
   absl::StatusOr<std::string> text = ReadTextFile(path);
   if (!text.ok()) return text.status();
@@ -98,13 +99,18 @@ absl::Status ReadLaunch(const std::string& path, v1::CheckOptions& options) {
 
 }  // namespace
 
-absl::StatusOr<CheckRequest> MakeCheckRequest(const CheckFlags& flags) {
+absl::StatusOr<v1::CheckOptions> MakeCheckOptions(const CheckFlags& flags) {
   v1::CheckOptions options = flags.options;
   absl::Status status = ReadShapes(flags, options);
   status.Update(ReadSuppressions(flags.suppression_file, options));
   status.Update(ReadLaunch(flags.launch_file, options));
   if (!status.ok()) return status;
   DropInvalidUtf8(options);
+  return options;
+}
+
+absl::StatusOr<CheckRequest> MakeCheckRequest(const CheckFlags& flags) {
+  WAVEGATE_ASSIGN_OR_RETURN(v1::CheckOptions options, MakeCheckOptions(flags));
   options.set_skip_other_targets(!options.arch().empty() && std::ranges::all_of(flags.paths, IsDirectory));
   options.set_kernels_must_match(!options.kernels().empty());
 
@@ -118,7 +124,8 @@ absl::StatusOr<std::vector<runner::Input>> InputsFor(const std::vector<std::stri
                                                      const v1::CheckOptions& options) {
   auto inputs = GatherInputs(paths, flags.include_folders, options);
   if (!inputs.ok()) return inputs;
-  const std::vector<runner::File> arrays = LaunchArrays(flags.launch_file, options.replay());
+  std::vector<runner::File> arrays = Captures(flags.launch_file);
+  if (arrays.empty()) arrays = LaunchArrays(flags.launch_file, options.replay());
   for (runner::Input& input : *inputs)
     input.siblings.insert(input.siblings.end(), arrays.begin(), arrays.end());
   return inputs;

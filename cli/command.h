@@ -29,6 +29,7 @@ Command AddCompleteCommand(CLI::App& app);
 Command AddDiffCommand(CLI::App& app);
 Command AddFixCommand(CLI::App& app);
 Command AddInspectCommand(CLI::App& app);
+Command AddRunCommand(CLI::App& app);
 Command AddSkeletonCommand(CLI::App& app);
 
 }  // namespace wavegate::cli

@@ -26,8 +26,6 @@ constexpr auto kFirstDraw = 500ms;
 constexpr auto kRedraw = 200ms;
 constexpr std::string_view kEraseLine = "\r\033[K";
 
-bool IsTerminal(int descriptor) { return isatty(descriptor) != 0 && Environment("TERM") != "dumb"; }
-
 bool HasCause(const v1::Report& report, const std::string& id) {
   return std::ranges::count(report.causes(), id, &v1::Cause::id) != 0;
 }
@@ -49,7 +47,7 @@ int Print(const auto& result, const v1::Report& report, report::Style style) {
                "'; without --cause, the report lists those that there are");
     return report::kExitBadInput;
   }
-  style.color = IsTerminal(STDOUT_FILENO) && Environment("NO_COLOR").empty();
+  style.color = HasColor(STDOUT_FILENO);
   if (report.summary().kernels() > 0) report::Render(result, style, std::cout);
   if (!std::cout.flush()) {
     PrintError("cannot write the report to standard output");
@@ -60,6 +58,10 @@ int Print(const auto& result, const v1::Report& report, report::Style style) {
 }
 
 }  // namespace
+
+bool IsTerminal(int descriptor) { return isatty(descriptor) != 0 && Environment("TERM") != "dumb"; }
+
+bool HasColor(int descriptor) { return IsTerminal(descriptor) && Environment("NO_COLOR").empty(); }
 
 void PrintError(const std::string& message) {
   // Later lines are marked, so that text from a file cannot pass for a command to a CI runner.

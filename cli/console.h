@@ -10,6 +10,9 @@
 
 namespace wavegate::cli {
 
+bool IsTerminal(int descriptor);
+bool HasColor(int descriptor);
+
 void PrintError(const std::string& message);
 
 // Prints the report, unless it has no kernel, and its input errors. Returns the exit status.

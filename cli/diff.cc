@@ -12,6 +12,7 @@
 #include "cli/listing_source.h"
 #include "cli/local_check.h"
 #include "cli/not_empty.h"
+#include "cli/siblings.h"
 #include "cli/text_file.h"
 #include "common/base/utf8.h"
 #include "common/diff/compare.h"
@@ -106,7 +107,10 @@ v1::Comparison CompareSides(const Side& before, const Side& after) {
   return Compare(before, after, {}, nullptr);
 }
 
-absl::StatusOr<int> Diff(const DiffFlags& flags, const Checker& checker) {
+absl::StatusOr<int> Diff(DiffFlags flags, const Checker& checker) {
+  // Another build of captured kernels gets their launches.
+  if (flags.check.launch_file.empty() && !Captures(flags.before).empty())
+    flags.check.launch_file = flags.before;
   absl::StatusOr<CheckRequest> request = MakeCheckRequest(flags.check);
   if (!request.ok()) return request.status();
   v1::CheckOptions& options = request->options;

@@ -41,6 +41,6 @@ struct Side {
 v1::Comparison CompareSides(const Side& before, const Side& after);
 
 // Checks both sides in one call, prints their comparison and returns the exit status.
-absl::StatusOr<int> Diff(const DiffFlags& flags, const Checker& checker);
+absl::StatusOr<int> Diff(DiffFlags flags, const Checker& checker);
 
 }  // namespace wavegate::cli

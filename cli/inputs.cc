@@ -10,6 +10,7 @@
 #include "cli/pipes.h"
 #include "cli/siblings.h"
 #include "cli/text_file.h"
+#include "common/base/capture_format.h"
 #include "common/base/limits.h"
 #include "common/base/status_macros.h"
 #include "common/base/utf8.h"
@@ -21,7 +22,7 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::string_view_literals;
 
-constexpr std::array kMagics = {"\177ELF"sv, "CCOB"sv, "__CLANG_OFFLOAD_BUNDLE__"sv, "KPAK"sv};
+constexpr std::array kMagics = {"\177ELF"sv, "CCOB"sv, "__CLANG_OFFLOAD_BUNDLE__"sv, "KPAK"sv, kCaptureMagic};
 // Static libraries and Windows programs, whose GPU code the engine cannot take out.
 constexpr std::array kClosedMagics = {"!<arch>\n"sv, "MZ"sv};
 constexpr std::array kCompressedExtensions = {".gz"sv, ".xz"sv, ".zst"sv, ".bz2"sv, ".zlib"sv};

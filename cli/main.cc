@@ -19,8 +19,9 @@ int main(int argc, char** argv) {
   app.require_subcommand(0, 1);
   app.footer("Exit status: 0 clean, 1 hazard or wrong output, 2 bad input or usage, 3 inconclusive.");
   std::vector<cli::Command> commands = {
-      cli::AddCheckCommand(app),   cli::AddDiffCommand(app),     cli::AddFixCommand(app),
-      cli::AddInspectCommand(app), cli::AddSkeletonCommand(app), cli::AddCompleteCommand(app),
+      cli::AddCheckCommand(app),    cli::AddRunCommand(app),     cli::AddDiffCommand(app),
+      cli::AddFixCommand(app),      cli::AddInspectCommand(app), cli::AddSkeletonCommand(app),
+      cli::AddCompleteCommand(app),
   };
 #ifdef WAVEGATE_SERVICE
   cli::AddServiceCommands(app, commands);

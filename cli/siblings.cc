@@ -8,6 +8,7 @@
 
 #include "cli/mapped_file.h"
 #include "cli/text_file.h"
+#include "common/base/capture_format.h"
 #include "common/formats/references.h"
 
 namespace wavegate::cli {
@@ -111,6 +112,18 @@ std::vector<runner::File> LaunchArrays(const fs::path& path, const v1::ReplayOpt
     AddIfFound(path.parent_path(), name, files);
   for (const v1::ReplayOptions::LaunchFile& file : replay.launch_folder()) {
     for (const std::string& name : formats::ArrayNames(file.text())) AddIfFound(path, name, files);
+  }
+  return files;
+}
+
+std::vector<runner::File> Captures(const fs::path& path) {
+  std::error_code not_a_folder;
+  std::set<fs::path> paths(fs::directory_iterator(path, not_a_folder), {});
+  paths.insert(path);
+  std::vector<runner::File> files;
+  for (const fs::path& each : paths) {
+    if (IsFile(each) && ReadStart(each, kCaptureMagic.size()).value_or("").starts_with(kCaptureMagic))
+      files.push_back({each.filename(), each});
   }
   return files;
 }

@@ -26,4 +26,7 @@ std::vector<runner::File> IncludedSources(const std::filesystem::path& source, c
 // The .npy files that the launch files mention, named as they spell them. `path` is what --launch names.
 std::vector<runner::File> LaunchArrays(const std::filesystem::path& path, const v1::ReplayOptions& replay);
 
+// The file, if `wavegate run --capture` wrote it, or those of a folder.
+std::vector<runner::File> Captures(const std::filesystem::path& path);
+
 }  // namespace wavegate::cli

@@ -17,6 +17,7 @@ RUN apt-get update \
  && rm -r /var/lib/apt/lists/* /tmp/runtime-packages \
  && useradd --uid 10001 --create-home --home-dir /data wavegate
 COPY --from=build /usr/local/bin/wavegate /usr/local/bin/wavegate-engine /usr/local/bin/
+COPY --from=build /usr/local/lib/wavegate /usr/local/lib/wavegate
 USER 10001
 ENV WAVEGATE_DATA=/data
 EXPOSE 8470 8471

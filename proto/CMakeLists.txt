@@ -13,6 +13,8 @@ function(wavegate_proto_library target)
 endfunction()
 
 wavegate_proto_library(wavegate_proto code comparison engine inspection location options report)
+wavegate_proto_library(wavegate_proto_run capture run)
+target_link_libraries(wavegate_proto_run PUBLIC wavegate_proto)
 
 if(WAVEGATE_SERVICE)
   wavegate_proto_library(wavegate_proto_service dashboard github history rule service worker)

@@ -31,7 +31,7 @@ constexpr auto kOpcodes = std::to_array<Named<Opcode>>({
     {"s_set_vgpr_msb", kSetBanks}, {"s_set_gpr_idx_on", kIndexOn}, {"s_set_gpr_idx_off", kIndexOff},
     {"s_set_gpr_idx_idx", kSetIndex}, {"s_set_gpr_idx_mode", kSetIndexMode},
     {"s_barrier_signal_isfirst", kSignalIfFirst}, {"s_barrier", kOther}, {"s_branch", kOther},
-    {"s_cbranch_", kOther}, {"s_endpgm", kOther},
+    {"s_cbranch_", kOther}, {"s_endpgm", kOther}, {"ds_gws_barrier", kGridBarrier},
 
     {"v_readfirstlane_", kReadFirstLane}, {"v_readlane_", kReadLane}, {"v_writelane_", kWriteLane},
     {"v_swap", kSwap}, {"v_permlane16_swap_", kSwapRows}, {"v_permlane32_swap_", kSwapHalves},

@@ -49,6 +49,7 @@ enum class Opcode : uint8_t {
   kSetIndex,
   kSetIndexMode,
   kSignalIfFirst,
+  kGridBarrier,  // ds_gws_barrier
 
   // These move values between lanes or registers.
   kReadFirstLane,

@@ -25,7 +25,12 @@ class Classifier : Mnemonic {
       : Mnemonic{instruction.mnemonic}, in_(instruction), target_(target), mask_dwords_(wave_size / 32) {}
 
   void Run() {
-    if (IsUnsupported()) {
+    if (text == "ds_gws_barrier") {
+      // It counts with LDS, but completes in any order.
+      in_.family = Family::kLds;
+      in_.event = Event::kMessage;
+      Implicit(kRead, kM0);
+    } else if (IsUnsupported()) {
       in_.family = Family::kUnsupported;
     } else if (Starts({"s_load_", "s_buffer_", "s_store_", "s_atomic_", "s_scratch_", "s_dcache_",
                        "s_memtime", "s_memrealtime", "s_gl1_inv", "s_atc_probe"})) {

@@ -72,6 +72,11 @@ bool Target::CompatibleWith(const Target& other) const {
   return processor == other.processor && Agree(xnack, other.xnack) && Agree(sramecc, other.sramecc);
 }
 
+bool Target::RunsOn(const Target& device) const {
+  const bool is_generic = processor->name.ends_with("-generic") && generation() == device.generation();
+  return Target{is_generic ? device.processor : processor, xnack, sramecc}.CompatibleWith(device);
+}
+
 Target Target::StandIn() const {
   if (processor->stand_in.empty()) return *this;
   return {std::ranges::find(kProcessors, processor->stand_in, &Processor::name), xnack, sramecc};

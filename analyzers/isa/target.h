@@ -46,6 +46,8 @@ struct Target {
   uint32_t AllocatedLds(uint64_t bytes) const;
   // The same processor, with no feature that one turns on and the other off.
   bool CompatibleWith(const Target& other) const;
+  // The same, or else generic code of the device's generation.
+  bool RunsOn(const Target& device) const;
   // The target itself or, if LLVM lacks it, the one whose encodings LLVM uses in its place.
   Target StandIn() const;
   // The target id, such as "gfx90a:sramecc+:xnack-".

@@ -46,16 +46,27 @@ void Backup::RestoreResult() const {
   for (const auto& [key, page] : pages_) std::ranges::copy(page.result, page.bytes.begin());
 }
 
-std::vector<Backup::Place> Backup::Differences() const {
+std::vector<uint32_t> Backup::PagesOf(const emulator::Buffer& buffer) const {
+  std::vector<uint32_t> numbers;
+  for (auto page = pages_.lower_bound({buffer.index, 0});
+       page != pages_.end() && page->second.buffer == &buffer; ++page)
+    numbers.push_back(page->first.second);
+  return numbers;
+}
+
+std::vector<Backup::Place> Backup::Differences(const std::function<bool(Place, uint8_t)>& counts) const {
   std::vector<Place> places;
   for (const auto& [key, page] : pages_) {
     if ((!places.empty() && places.back().buffer == page.buffer) ||
         std::ranges::equal(page.bytes, page.result))
       continue;
-    uint32_t byte = 0;
-    while (byte < page.bytes.size() && page.bytes[byte] == page.ResultAt(byte)) ++byte;
-    if (byte < page.bytes.size())
-      places.push_back({page.buffer, key.second * BufferShadow::kPageBytes + byte});
+    for (uint32_t byte = 0; byte < page.bytes.size(); ++byte) {
+      const Place place{page.buffer, key.second * BufferShadow::kPageBytes + byte};
+      if (page.bytes[byte] == page.ResultAt(byte) || (counts && !counts(place, page.ResultAt(byte))))
+        continue;
+      places.push_back(place);
+      break;
+    }
   }
   return places;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <vector>
@@ -24,8 +25,9 @@ class Backup {
 
   void Restore() const;
   void RestoreResult() const;
-  // The first byte of each buffer that is not as in the result.
-  std::vector<Place> Differences() const;
+  // The first byte of each buffer that is not as in the result, and that `counts`, if there is such a test.
+  std::vector<Place> Differences(const std::function<bool(Place, uint8_t in_result)>& counts = {}) const;
+  std::vector<uint32_t> PagesOf(const emulator::Buffer& buffer) const;
 
  private:
   struct Page {

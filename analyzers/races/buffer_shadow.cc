@@ -38,6 +38,22 @@ uint32_t BufferShadow::MarkOf(const emulator::Buffer& buffer, uint32_t byte) con
   return page == nullptr ? 0 : page->MarkOf(byte % kPageBytes);
 }
 
+void BufferShadow::ForEachRun(const std::function<void(size_t, uint64_t, uint64_t, uint32_t)>& visit) const {
+  for (size_t buffer = 0; buffer < pages_.size(); ++buffer) {
+    for (uint64_t number = 0; number < pages_[buffer].size(); ++number) {
+      const Page* page = pages_[buffer][number].get();
+      if (page == nullptr) continue;
+      const auto byte = [&](size_t granule) {
+        return (number << kPageBits) + (granule << page->granule_bits);
+      };
+      for (size_t first = 0, end = 0; first < page->marks.size(); first = end) {
+        while (end < page->marks.size() && page->marks[end] == page->marks[first]) ++end;
+        if (page->marks[first] != 0) visit(buffer, byte(first), byte(end), page->marks[first]);
+      }
+    }
+  }
+}
+
 bool BufferShadow::Meets(const BufferShadow& other,
                          const std::function<bool(uint32_t, uint32_t)>& conflict) const {
   for (size_t buffer = 0; buffer < std::min(pages_.size(), other.pages_.size()); ++buffer) {

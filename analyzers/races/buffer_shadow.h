@@ -40,6 +40,9 @@ class BufferShadow {
 
   // 0 if nothing has touched its page.
   uint32_t MarkOf(const emulator::Buffer& buffer, uint32_t byte) const;
+  // Each run of bytes that have one mark other than 0, in order.
+  void ForEachRun(
+      const std::function<void(size_t buffer, uint64_t begin, uint64_t end, uint32_t mark)>& visit) const;
   // Whether conflict(ours, theirs) holds for any byte that both have marked.
   bool Meets(const BufferShadow& other, const std::function<bool(uint32_t, uint32_t)>& conflict) const;
 

@@ -7,6 +7,7 @@
 #include "analyzers/emulator/device/scheduler.h"
 #include "analyzers/emulator/ops/compile.h"
 #include "analyzers/races/backup.h"
+#include "analyzers/races/deaf_listener.h"
 #include "analyzers/races/detector.h"
 #include "analyzers/races/schedules.h"
 
@@ -47,6 +48,7 @@ class CheckedRun {
     Schedules schedules(doubts_, options_);
     if (result_.completed && !options_.only) Explore(schedules, *workers.front());
     Settle(schedules);
+    if (result_.completed) ConfirmUnwrittenReads(workers);
     return std::move(result_);
   }
 
@@ -89,7 +91,8 @@ class CheckedRun {
       Doubts& doubts = doubts_by_thread_[thread];
       auto worker = std::make_unique<Worker>(*this, Variation(), true, doubts);
       const auto take = [&]() -> std::optional<uint64_t> {
-        if (worker->detector.global().saw_atomic() || doubts.any()) abandoned = true;
+        if (worker->detector.global().saw_atomic() || doubts.any() || worker->machine.host_calls().is_used())
+          abandoned = true;
         const uint64_t number = next++;
         return number < dispatch_.Workgroups() && !abandoned ? std::optional(number) : std::nullopt;
       };
@@ -121,12 +124,14 @@ class CheckedRun {
 
   void GatherFirst(const Workers& workers) {
     result_.completed = workers.front()->outcome.completed;
+    result_.printed = workers.front()->machine.host_calls().printed();
     result_.traffic.resize(workers.front()->detector.traffic().size());
     for (const auto& worker : workers) {
       Detector& detector = worker->detector;
       result_.instructions += worker->outcome.instructions;
       if (worker->outcome.gap) result_.found.gaps.push_back(*worker->outcome.gap);
       NoteExecuted(*worker);
+      if (options_.lists_touched) detector.global().AddTouched(result_.touched);
       for (size_t index = 0; index < result_.traffic.size(); ++index)
         result_.traffic[index] += detector.traffic()[index];
       result_.written.resize(std::max(result_.written.size(), detector.written().size()));
@@ -135,6 +140,51 @@ class CheckedRun {
       log_.Merge(std::move(detector.log()));
       for (const auto& [key, use] : detector.unwritten_uses()) AddUse(unwritten_uses_, key.second, use);
     }
+    for (auto& [index, ranges] : result_.touched) std::ranges::sort(ranges, {}, &TouchedRange::begin);
+  }
+
+  void ConfirmUnwrittenReads(const Workers& workers) {
+    UnwrittenReads reads;
+    for (const auto& worker : workers) {
+      for (const auto& [address, read] : worker->detector.unwritten_reads()) {
+        const auto rank = [](const UnwrittenRead& one) { return std::pair(!one.is_whole, one.finding.byte); };
+        const auto [known, is_new] = reads.try_emplace(address, read);
+        if (rank(read) < rank(known->second)) known->second = read;
+      }
+    }
+    if (reads.empty() || HasAnyRace()) return;
+    for (const auto& [address, read] : reads) {
+      const auto reaches_memory = [&](const GlobalChecker& global) { return ReachesMemory(read, backup_, global); };
+      if (EndsDifferently({}, read.buffer, reaches_memory)) result_.found.findings.push_back(read.finding);
+    }
+  }
+
+  // Compilers compare and branch on values that no lane will use, so there it is the outcome that counts.
+  bool DoLeftoversMatter() {
+    const auto differs = [&](const GlobalChecker& /*global*/) { return !backup_.Differences().empty(); };
+    return !options_.is_compiled || !result_.completed || std::ranges::any_of(kTwins, [&](const auto& leftovers) {
+             return EndsDifferently({.conditions = {leftovers}}, nullptr, differs);
+           });
+  }
+
+  // Runs the dispatch again, with the unwritten bytes of `scrambled` changed, and then puts its result back.
+  bool EndsDifferently(const Variation& variation, const emulator::Buffer* scrambled,
+                       absl::FunctionRef<bool(const GlobalChecker&)> memory_differs) {
+    backup_.KeepResult();
+    backup_.Restore();
+    if (scrambled != nullptr) Scramble(*scrambled, backup_);
+    // A loop whose count has changed need not run to its end.
+    options_.workgroup_steps = 4 * result_.instructions + (1 << 20);
+    const std::unique_ptr<Worker> worker = RunAlone(variation, false);
+    const auto is_stray = [](const Finding& found) {
+      return found.kind == Kind::kOutOfBounds && found.severity == finding::Severity::kError;
+    };
+    const bool strays = std::ranges::any_of(worker->detector.log().Take(), is_stray) &&
+                        std::ranges::none_of(result_.found.findings, is_stray);
+    const bool differs = !worker->outcome.completed || strays || memory_differs(worker->detector.global()) ||
+                         worker->machine.host_calls().printed().output != result_.printed.output;
+    backup_.RestoreResult();
+    return differs;
   }
 
   bool HasAnyRace() const {
@@ -219,6 +269,7 @@ class CheckedRun {
     // A race explains by itself an output that varies, and a read that comes before the write.
     if (has_race) result_.divergences.clear();
     ExplainDifferences();
+    if (unwritten_uses_.empty() || !DoLeftoversMatter()) return;
     for (const auto& [key, use] : unwritten_uses_) {
       if (has_race && use.kind == Kind::kLdsUninitialized) continue;
       if (key.second.empty()) findings.push_back(use);
@@ -262,6 +313,24 @@ RunResult RunChecked(const Dispatch& dispatch, emulator::Memory& memory, const R
   std::optional<RunResult> result = CheckedRun(dispatch, memory, options, false).Run();
   if (!result) result = CheckedRun(dispatch, memory, options, true).Run();
   return std::move(result).value_or(RunResult());
+}
+
+RunResult RunUnchecked(const Dispatch& dispatch, emulator::Memory& memory, const RunOptions& options) {
+  if (std::optional<finding::Gap> gap = WhyNotReplayed(dispatch))
+    return {.found = {.gaps = {*std::move(gap)}}};
+  const emulator::Segments segments(dispatch, memory);
+  DeafListener listener;
+  emulator::Machine machine(dispatch, memory, segments, listener, emulator::MakeOpFor, options.simd);
+  uint64_t next = 0;
+  const auto take = [&] { return next < dispatch.Workgroups() ? std::optional(next++) : std::nullopt; };
+  const emulator::Outcome outcome = RunWorkgroups(machine, {take, options.workgroup_steps});
+  RunResult result{.completed = outcome.completed,
+                   .instructions = outcome.instructions,
+                   .written = std::move(listener.written),
+                   .printed = machine.host_calls().printed()};
+  if (outcome.gap) result.found.gaps = {*outcome.gap};
+  if (!outcome.completed && !outcome.gap) result.found.findings = listener.last;
+  return result;
 }
 
 }  // namespace wavegate::races

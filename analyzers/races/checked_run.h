@@ -6,8 +6,10 @@
 #include <vector>
 
 #include "analyzers/emulator/core/dispatch.h"
+#include "analyzers/emulator/core/host_calls.h"
 #include "analyzers/emulator/core/memory.h"
 #include "analyzers/races/run_options.h"
+#include "analyzers/races/touched.h"
 #include "analyzers/races/traffic.h"
 #include "analyzers/verify/finding/finding.h"
 
@@ -39,8 +41,15 @@ struct RunResult {
   std::vector<bool> beyond_barriers;
   // By instruction index. Empty without `count_traffic`.
   std::vector<Traffic> traffic;
+  // Empty without `lists_touched`.
+  Touched touched;
+  emulator::Printed printed;
 };
 
 RunResult RunChecked(const emulator::Dispatch& dispatch, emulator::Memory& memory, const RunOptions& options);
+
+// With no race detector, and so at the emulator's full speed. It finds only what ends a run early.
+RunResult RunUnchecked(const emulator::Dispatch& dispatch, emulator::Memory& memory,
+                       const RunOptions& options);
 
 }  // namespace wavegate::races

@@ -1,4 +1,5 @@
 #include "analyzers/races/detector.h"
+#include "analyzers/isa/hidden_arguments.h"
 
 namespace wavegate::races {
 
@@ -26,12 +27,15 @@ void Detector::WorkgroupStarts(emulator::Workgroup& group) {
   }
   GroupState& state = *groups_[group.slot];
   state.lds.Start();
+  state.end_of_grid_sync = 0;
+  if (options_.is_compiled) state.language.emplace(group, log_);
   state.order.Start(global_.history().AddGroup(group.id), group.waves.size(), units_differ_);
   if (has_twins_)
     state.twins.Start(group, [&lds = state.lds](uint32_t byte) { return lds.IsUnwritten(byte); });
   for (Wave& wave : group.waves) {
     WaveState& own = state.waves[wave.index];
     own.without_back_pressure = {};
+    own.clean_caches = 0;
     own.dependencies.emplace(state.order[wave.index], doubts_);
     if (options_.worst_case_timing) own.late = std::make_unique<LateResults>();
     if (!has_twins_) wave.traced = {};
@@ -59,6 +63,7 @@ void Detector::Before(Wave& wave, const emulator::Op& op, bool traced) {
   for (const isa::Ticket ticket : instruction.tickets)
     state.without_back_pressure.issued[ticket.queue] = ++order.progress.issued[ticket.queue];
   if (instruction.caches.invalidates != 0) order.Invalidate(instruction.caches.invalidates);
+  state.clean_caches |= instruction.caches.invalidates;
   if (instruction.caches.writes_back != 0) global_.history().AddWriteBack(instruction, order);
   if (has_twins_) group.twins.Before(wave, op, traced);
   if (traced && !state.dependencies->IsIdle()) state.dependencies->Before(wave, instruction);
@@ -95,6 +100,7 @@ bool Detector::AccessesLds(Wave& wave, const Access& access) {
   GroupState& group = GroupOf(wave);
   WaveState& state = group.waves[wave.index];
   const WaveOrder& order = group.order[wave.index];
+  if (group.language) group.language->AccessesLds(wave, access);
   const bool reads_unwritten = group.lds.Check(wave, order, *state.dependencies, access);
   if (has_twins_) group.twins.AccessesLds(wave, access, reads_unwritten);
   if (access.action == Access::kAtomic) NoteAtomic(wave);
@@ -116,6 +122,14 @@ bool Detector::AccessesBuffer(Wave& wave, const emulator::Buffer& buffer, const 
     written_[buffer.index] = true;
   }
   GroupState& group = GroupOf(wave);
+  if (buffer.address == isa::kGridStateAddress) {
+    group.end_of_grid_sync = wave.barriers_passed + 1;
+  } else if (access.action == Access::kRead) {
+    group.waves[wave.index].clean_caches = 0;
+  }
+  if (group.language) group.language->AccessesBuffer(wave, access);
+  if (buffer.written != nullptr && access.action != Access::kWrite && has_twins_)
+    NoteUnwrittenRead(wave, buffer, access, global_, unwritten_reads_);
   global_.Check(wave, group.order, *group.waves[wave.index].dependencies, buffer, access);
   return true;
 }
@@ -126,11 +140,32 @@ void Detector::AccessesScratch(Wave& wave, const Access& access) {
   if (has_twins_) group.twins.AccessesScratch(wave, access);
 }
 
-void Detector::SignalsBarrier(Wave& wave) { GroupOf(wave).order.SignalsBarrier(wave); }
+void Detector::SignalsBarrier(Wave& wave) {
+  GroupState& group = GroupOf(wave);
+  group.order.SignalsBarrier(wave);
+  if (group.language) group.language->SignalsBarrier(wave);
+}
+
+// It orders workgroups as a flag in memory does, and leaves the caches to the code around it.
+void Detector::ReachesGridBarrier(Wave& wave, bool is_last) {
+  const WaveOrder& order = GroupOf(wave).order[wave.index];
+  grid_arrivals_.Join(order.MakeRelease().InGlobalMemory(order.Latest(isa::kLdsQueue), wave.pc));
+  if (is_last) grid_release_ = grid_arrivals_;
+}
+
+void Detector::PassesGridBarrier(Wave& wave) {
+  GroupState& group = GroupOf(wave);
+  group.order[wave.index].Acquire({grid_release_});
+  group.end_of_grid_sync = wave.barriers_passed + 1;
+}
 
 void Detector::PassesBarrier(Wave& wave) {
   GroupState& group = GroupOf(wave);
   group.order.PassesBarrier(wave);
+  // grid.sync() invalidates ahead of its wait. That does as well as after it, since every wave of the grid has done so
+  // and none has read since.
+  if (wave.barriers_passed == group.end_of_grid_sync)
+    group.order[wave.index].Invalidate(group.waves[wave.index].clean_caches);
   group.lds.PassesBarrier(wave, group.order[wave.index]);
   // The wait for a barrier also delivers the result of s_barrier_signal_isfirst.
   wave.watched.Remove(isa::kScc);

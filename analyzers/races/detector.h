@@ -5,12 +5,14 @@
 #include <vector>
 
 #include "analyzers/races/global_checker.h"
+#include "analyzers/races/language_rules.h"
 #include "analyzers/races/late_results.h"
 #include "analyzers/races/lds_checker.h"
 #include "analyzers/races/register_checker.h"
 #include "analyzers/races/run_options.h"
 #include "analyzers/races/traffic.h"
 #include "analyzers/races/twins.h"
+#include "analyzers/races/unwritten_reads.h"
 
 namespace wavegate::races {
 
@@ -22,6 +24,7 @@ class Detector final : public emulator::Listener {
 
   finding::FindingLog& log() { return log_; }
   const UnwrittenUses& unwritten_uses() const { return unwritten_uses_; }
+  const UnwrittenReads& unwritten_reads() const { return unwritten_reads_; }
   const GlobalChecker& global() const { return global_; }
   const std::vector<Traffic>& traffic() const { return traffic_; }
   // By buffer.
@@ -37,6 +40,8 @@ class Detector final : public emulator::Listener {
   void FlatLanesInLds(emulator::Wave& /*wave*/, emulator::LaneMask lanes) override { lanes_in_lds_ = lanes; }
   void SignalsBarrier(emulator::Wave& wave) override;
   void PassesBarrier(emulator::Wave& wave) override;
+  void ReachesGridBarrier(emulator::Wave& wave, bool is_last) override;
+  void PassesGridBarrier(emulator::Wave& wave) override;
   void WaveEnds(emulator::Wave& wave) override;
   void Report(const finding::Finding& finding) override { log_.Add(finding); }
 
@@ -46,12 +51,17 @@ class Detector final : public emulator::Listener {
     Progress without_back_pressure;
     std::optional<Dependencies> dependencies;  // Made anew for each workgroup.
     std::unique_ptr<LateResults> late;         // Only under worst-case timing.
+    // Those that it has invalidated since it last read the program's memory.
+    uint8_t clean_caches = 0;
   };
   struct GroupState {
     LdsChecker lds;
     Twins twins;
     GroupOrder order;
     std::vector<WaveState> waves;
+    std::optional<LanguageRules> language;
+    // The number of the barrier that ends a grid.sync(), or 0.
+    uint32_t end_of_grid_sync = 0;
   };
 
   GroupState& GroupOf(const emulator::Wave& wave) { return *groups_[wave.group->slot]; }
@@ -67,7 +77,11 @@ class Detector final : public emulator::Listener {
   Doubts& doubts_;
   finding::FindingLog log_;
   UnwrittenUses unwritten_uses_;
+  UnwrittenReads unwritten_reads_;
   GlobalChecker global_;
+  // Of the waves at the grid barrier, and of those at the last one to complete.
+  Clock grid_arrivals_;
+  Clock grid_release_;
   std::vector<std::unique_ptr<GroupState>> groups_;  // By slot.
   std::vector<Traffic> traffic_;
   std::vector<bool> written_;

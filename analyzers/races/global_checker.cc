@@ -365,6 +365,26 @@ bool GlobalChecker::Meets(const GlobalChecker& other) const {
   });
 }
 
+bool GlobalChecker::HasWritten(const emulator::Buffer& buffer, uint32_t byte) const {
+  const Touches& touches = states_[shadow_.MarkOf(buffer, byte)];
+  return touches.stores != 0 || touches.coherent_writes != 0;
+}
+
+void GlobalChecker::AddTouched(Touched& touched) const {
+  shadow_.ForEachRun([&](size_t buffer, uint64_t begin, uint64_t end, uint32_t mark) {
+    const Touches& touches = states_[mark];
+    const bool writes = touches.stores != 0 || touches.coherent_writes != 0;
+    const ListId plain = writes ? touches.stores : touches.reads;
+    const ListId list = plain != 0 ? plain : writes ? touches.coherent_writes : touches.coherent_reads;
+    std::vector<TouchedRange>& ranges = touched[buffer];
+    if (ranges.empty() || ranges.back().end != begin || ranges.back().writes != writes ||
+        ranges.back().is_coherent != (plain == 0)) {
+      ranges.push_back({begin, end, writes, plain == 0, history_[history_.list(list).operation].pc});
+    }
+    ranges.back().end = end;
+  });
+}
+
 std::optional<finding::Finding> GlobalChecker::WriterOf(finding::Kind kind, const emulator::Buffer& buffer,
                                                         uint32_t byte) const {
   const OperationId write = history_.list(states_[shadow_.MarkOf(buffer, byte)].sequence).operation;

@@ -10,6 +10,7 @@
 #include "analyzers/races/buffer_shadow.h"
 #include "analyzers/races/dependencies.h"
 #include "analyzers/races/handoff.h"
+#include "analyzers/races/touched.h"
 #include "analyzers/verify/finding/finding_log.h"
 
 namespace wavegate::races {
@@ -30,6 +31,8 @@ class GlobalChecker {
   // The write that gave the byte its value, as the start of a finding. Empty if none did.
   std::optional<finding::Finding> WriterOf(finding::Kind kind, const emulator::Buffer& buffer,
                                            uint32_t byte) const;
+  bool HasWritten(const emulator::Buffer& buffer, uint32_t byte) const;
+  void AddTouched(Touched& touched) const;
 
  private:
   // What has touched a byte. The shadow holds an index. Each list starts with its latest.

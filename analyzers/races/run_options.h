@@ -44,6 +44,9 @@ struct RunOptions {
   uint64_t search_steps = 1'000'000;
   // Runs that way and no other, to see what it leaves in memory.
   std::optional<Variation> only;
+  // The rules of HIP apply, besides those of the hardware.
+  bool is_compiled = false;
+  bool lists_touched = false;
 };
 
 }  // namespace wavegate::races

@@ -33,7 +33,10 @@ std::vector<LaunchDivergence> ThoseThatReachOutput(const launch::Plan& plan, con
   // A difference in an output tells more than one in the scratch buffer behind it.
   for (const bool in_output : {true, false}) {
     for (const LaunchDivergence& divergence : divergences) {
-      const launch::Buffer& buffer = plan.Find(divergence.buffer);
+      // A code object's variables are no buffer of the plan.
+      const auto named = std::ranges::find(plan.buffers, divergence.buffer, &launch::Buffer::name);
+      if (named == plan.buffers.end()) continue;
+      const launch::Buffer& buffer = *named;
       if (is_output(buffer) != in_output || (!in_output && divergence.launch + 1 == plan.launches.size()))
         continue;
       const auto same_kind = std::ranges::find(

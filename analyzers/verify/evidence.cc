@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <variant>
 
 #include "absl/strings/str_cat.h"
 #include "analyzers/verify/diagnosis.h"
@@ -11,6 +12,7 @@
 #include "analyzers/verify/lineage.h"
 #include "analyzers/verify/locator.h"
 #include "analyzers/verify/message.h"
+#include "common/base/cpp_names.h"
 #include "common/base/fail_on.h"
 #include "common/base/gaps.h"
 
@@ -100,6 +102,19 @@ void WriteOccurrence(const Finding& finding, uint32_t dispatch, v1::Finding& wri
   out.set_producer_wave(occurrence.producer.wave);
 }
 
+// Findings in compiled code are one if they have the same text here. Empty for any other code.
+std::string SourceLinesOf(const Finding& finding, const Locator& locator) {
+  if (locator.code_object.source_map == nullptr) return "";
+  std::set<std::string> lines;
+  for (const isa::InstructionIndex index : {finding.consumer, finding.producer.value_or(finding.consumer)}) {
+    const v1::Location at = locator.At(index);
+    if (!IsCompiledSource(at.file())) return "";
+    lines.insert(absl::StrCat(at.file(), ":", at.line()));
+  }
+  return absl::StrCat(std::string(InfoOf(finding.kind).name), " ", static_cast<int>(finding.severity), " ",
+                      std::string(finding.rule), " ", *lines.begin(), " ", *lines.rbegin());
+}
+
 // The gravest findings rank highest, and of equally grave ones those that stand for an edit.
 size_t RankOf(const Finding& finding, const Diagnosis& diagnosis) {
   return 2 * static_cast<size_t>(finding.severity) + (diagnosis.Leads(finding) ? 1 : 0);
@@ -165,6 +180,7 @@ void Evidence::AddReplays(KernelReplays replays) {
     executions_.Add(std::move(replay.executed));
   }
   for (finding::Gap& gap : replays.gaps) AddGap(std::move(gap));
+  are_launches_real_ = replays.are_real;
   notes_.insert(notes_.end(), replays.notes.begin(), replays.notes.end());
 }
 
@@ -181,7 +197,7 @@ void Evidence::WriteTo(v1::KernelReport& report) const {
 
 void Evidence::WriteLds(v1::KernelReport& report) const {
   *report.mutable_lds() = lds_->Coverage(executions_);
-  if (const std::optional<finding::Gap> gap = lds_->Gap(executions_)) {
+  if (const std::optional<finding::Gap> gap = lds_->Gap(executions_); gap && !are_launches_real_) {
     *wavegate::AddGap(gap->cause, gap->reason, report).mutable_at() =
         Locator{code_object_, program_}.At(*gap->at);
   }
@@ -190,14 +206,19 @@ void Evidence::WriteLds(v1::KernelReport& report) const {
 std::vector<Evidence::Merged> Evidence::OnePerCause() const {
   std::vector<Merged> listed;
   std::optional<LdsCauses> causes;
-  std::map<LdsCauses::Cause, size_t> places;
+  std::map<std::variant<LdsCauses::Cause, std::string>, size_t> places;
   for (const auto& [key, merged] : findings_) {
-    if (merged.finding.kind != finding::Kind::kLdsRace) {
+    decltype(places)::key_type cause;
+    if (std::string lines = SourceLinesOf(merged.finding, {code_object_, program_}); !lines.empty()) {
+      cause = std::move(lines);
+    } else if (merged.finding.kind == finding::Kind::kLdsRace) {
+      if (!causes) causes.emplace(program_);
+      cause = causes->Of(merged.finding);
+    } else {
       listed.push_back(merged);
       continue;
     }
-    if (!causes) causes.emplace(program_);
-    const auto [place, is_new] = places.try_emplace(causes->Of(merged.finding), listed.size());
+    const auto [place, is_new] = places.try_emplace(std::move(cause), listed.size());
     Merged& first = is_new ? listed.emplace_back(merged) : listed[place->second];
     first.pairs.push_back(&merged.finding);
     first.is_static |= merged.is_static;
@@ -243,7 +264,7 @@ void Evidence::WriteFindings(v1::KernelReport& report) const {
     for (size_t i = 0; merged.pairs.size() > 1 && i < merged.pairs.size(); ++i) {
       v1::Finding::Pair& pair = *out.add_pairs();
       pair.set_fingerprint(fingerprinter.Fingerprint(*merged.pairs[i]));
-      *pair.mutable_producer() = locator.At(*merged.pairs[i]->producer);
+      if (const auto producer = merged.pairs[i]->producer) *pair.mutable_producer() = locator.At(*producer);
       *pair.mutable_consumer() = locator.At(merged.pairs[i]->consumer);
       *pair.mutable_lineage() = lineages.Of(*merged.pairs[i]);
     }

@@ -53,7 +53,7 @@ class Evidence {
     bool is_static = false;
     std::vector<size_t> rows;  // The replays that hit it.
     uint32_t dispatch = 0;
-    // For an LDS race: every pair with its cause, its own first.
+    // For an LDS race, every pair with its cause; in compiled code, with its source lines. Its own is first.
     std::vector<const finding::Finding*> pairs;
   };
   Merged* Merge(finding::Finding finding);
@@ -77,6 +77,7 @@ class Evidence {
   std::vector<v1::Replay> rows_;
   Executions executions_;
   std::vector<std::string> notes_;
+  bool are_launches_real_ = false;
 };
 
 }  // namespace wavegate::verify

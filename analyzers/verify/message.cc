@@ -9,10 +9,7 @@ namespace {
 using absl::StrCat;
 using finding::Finding;
 
-std::string Statement(const Finding& finding, const isa::Program& program) {
-  const std::string& consumer = program[finding.consumer].mnemonic;
-  const std::string producer =
-      finding.producer ? program[*finding.producer].mnemonic : "an earlier instruction";
+std::string Statement(const Finding& finding, const std::string& consumer, const std::string& producer) {
   std::string resource = ResourceName(finding);
   if (resource.empty()) resource = "data";
   const std::string access = StrCat(consumer, finding.consumer_writes ? " writes " : " reads ", resource);
@@ -37,7 +34,13 @@ std::string ResourceName(const Finding& finding) {
 }
 
 std::string Message(const Finding& finding, const isa::Program& program) {
-  return StrCat(Statement(finding, program), finding.explanation.empty() ? "" : " ", finding.explanation);
+  return Message(finding, program[finding.consumer].mnemonic,
+                 finding.producer ? program[*finding.producer].mnemonic : "an earlier instruction");
+}
+
+std::string Message(const Finding& finding, const std::string& consumer, const std::string& producer) {
+  return StrCat(Statement(finding, consumer, producer), finding.explanation.empty() ? "" : " ",
+                finding.explanation);
 }
 
 std::string RemedyText(const isa::Target& target, const isa::Wait& wait, const std::string& instruction) {

@@ -13,6 +13,8 @@ std::string ResourceName(const finding::Finding& finding);
 
 // What goes wrong, followed by the analysis's explanation if it gave one.
 std::string Message(const finding::Finding& finding, const isa::Program& program);
+std::string Message(const finding::Finding& finding, const std::string& consumer,
+                    const std::string& producer);
 
 // A wait and any other instruction, as assembly with a line for each. Either may be empty.
 std::string RemedyText(const isa::Target& target, const isa::Wait& wait, const std::string& instruction);

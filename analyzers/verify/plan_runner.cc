@@ -8,7 +8,9 @@
 #include "analyzers/launch/file/npy.h"
 #include "analyzers/launch/reference/device.h"
 #include "analyzers/races/checked_run.h"
+#include "analyzers/verify/launch_rows.h"
 #include "analyzers/verify/made_up_inputs.h"
+#include "analyzers/verify/settings.h"
 #include "common/base/crypto.h"
 
 namespace wavegate::verify {
@@ -17,30 +19,25 @@ namespace {
 using finding::Finding;
 
 races::RunOptions ToRunOptions(const v1::CheckOptions& options, const launch::Plan& plan, int threads) {
-  races::RunOptions run{.rely_on_back_pressure = !options.no_back_pressure(),
-                        .include_info = options.include_info() || options.fail_on() == v1::INFO,
-                        .worst_case_timing = options.replay().worst_case_timing(),
-                        .threads = threads,
-                        .count_traffic = options.has_inspect(),
-                        .policy = plan.is_from_tensile ? races::kTensilePolicy : races::Policy(),
-                        .seed = options.replay().seed()};
-  if (options.limits().workgroup_steps() != 0) run.workgroup_steps = options.limits().workgroup_steps();
-  if (options.replay().simd() == v1::ReplayOptions::BASELINE) run.simd = emulator::Simd::kBaseline;
-  if (options.replay().simd() == v1::ReplayOptions::AVX2)
-    run.simd = std::min(run.simd, emulator::Simd::kAvx2);
+  races::RunOptions run = verify::ToRunOptions(options, threads);
+  if (plan.is_from_tensile) run.policy = races::kTensilePolicy;
   return run;
 }
 
 races::RunResult RunLaunch(const launch::Launch& launch, const isa::Program& program, launch::Device& device,
-                           const races::RunOptions& options) {
+                           races::RunOptions options) {
+  const object::CodeObject& code_object = *launch.code.code_object;
+  options.is_compiled = code_object.is_compiled;
+  const std::span<uint8_t> variables = device.Variables(code_object);
   const std::vector<uint8_t> arguments = device.Arguments(launch);
   return races::RunChecked({.program = &program,
                             .descriptor = launch.code.kernel->descriptor,
-                            .image = launch.code.code_object->image,
+                            .image = std::span(code_object.image).first(code_object.image.size() - variables.size()),
                             .grid = Narrowed(launch.grid),
                             .block = Narrowed(launch.block),
                             .dynamic_lds_bytes = static_cast<uint32_t>(launch.dynamic_lds_bytes),
-                            .arguments = arguments},
+                            .arguments = arguments,
+                            .variables = variables},
                            device.memory(), options);
 }
 
@@ -89,12 +86,6 @@ std::optional<size_t> LaunchWithRace(const ReplayRow& replay) {
   });
   if (race == replay.found.findings.end()) return std::nullopt;
   return replay.dispatches[race - replay.found.findings.begin()] - 1;
-}
-
-std::string WhyStopped(const finding::Findings& found) {
-  if (!found.gaps.empty()) return found.gaps.front().reason;
-  const bool deadlock = std::ranges::count(found.findings, finding::Kind::kDeadlock, &Finding::kind) > 0;
-  return deadlock ? "it deadlocks" : "it stopped early";
 }
 
 void AddOwnResult(races::RunResult& result, uint32_t dispatch, ReplayRow& replay) {

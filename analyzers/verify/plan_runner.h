@@ -10,16 +10,14 @@
 #include "absl/status/statusor.h"
 #include "analyzers/input/object/program_builder.h"
 #include "analyzers/launch/plan/plan.h"
+#include "analyzers/launch/reference/device.h"
 #include "analyzers/launch/reference/problem_data.h"
 #include "analyzers/verify/divergences.h"
 #include "analyzers/verify/replay.h"
 
 namespace wavegate::verify {
 
-// The grid or the block of a plan that launch::CheckPlan has accepted.
-inline std::array<uint32_t, 3> Narrowed(const std::array<uint64_t, 3>& sizes) {
-  return {static_cast<uint32_t>(sizes[0]), static_cast<uint32_t>(sizes[1]), static_cast<uint32_t>(sizes[2])};
-}
+using launch::Narrowed;
 
 // The kernel that a report is about. A plan may launch others around it.
 struct Subject {

@@ -14,6 +14,7 @@
 #include "analyzers/verify/plan_runner.h"
 #include "analyzers/verify/tensile_library.h"
 #include "common/base/limits.h"
+#include "analyzers/launch/plan/variables.h"
 
 namespace wavegate::verify {
 namespace {
@@ -94,7 +95,7 @@ class FileReplayer : public Replayer {
   absl::Status Prepare(std::span<const object::CodeObject> code_objects,
                        std::span<const object::InputFile> siblings);
 
-  bool Selects(const object::Kernel& kernel) const override {
+  bool Selects(const object::CodeObject& /*code_object*/, const object::Kernel& kernel) const override {
     return options_.solutions().empty() || !library_.Listed(kernel).empty();
   }
 
@@ -169,7 +170,7 @@ absl::Status FileReplayer::TryPlans(std::span<const object::CodeObject> code_obj
   if (!launch_files_.IsOneFile()) code_objects = code_objects.last(1);
   for (const object::CodeObject& code_object : code_objects) {
     for (const object::Kernel& kernel : code_object.kernels) {
-      if (!kernel.has_descriptor || !Selects(kernel)) continue;
+      if (!kernel.has_descriptor || !Selects(code_object, kernel)) continue;
       std::optional<absl::Status> outcome;
       ForEachPlan({&code_object, &kernel}, [&](const Request& request) {
         const absl::Status& status = request.plan.status();
@@ -271,6 +272,8 @@ void FileReplayer::AddRow(const Request& request, const Subject& subject, Kernel
       request.plan.ok() ? runner_.Run(*request.plan, subject, replays.traffic) : request.plan.status();
   if (request.plan.ok()) {
     replays.notes.insert(replays.notes.end(), request.plan->notes.begin(), request.plan->notes.end());
+    for (std::string& note : launch::UnsetVariables(*request.plan, *subject.code.code_object, *subject.program))
+      replays.notes.push_back(std::move(note));
   }
   const absl::Status& status = replay.status();
   if (absl::IsUnimplemented(status)) {

@@ -45,6 +45,8 @@ struct KernelReplays {
   std::vector<std::string> notes;
   // By instruction index, summed over the rows. Empty unless the options ask to inspect and a row ran.
   std::vector<races::Traffic> traffic;
+  // A program made these launches, so the verdict is on them, and not on every launch that could be made.
+  bool are_real = false;
 };
 
 struct LaunchedWorkgroup {
@@ -68,8 +70,8 @@ class Replayer {
                                                           const v1::CheckOptions& options);
   virtual ~Replayer() = default;
 
-  // False if the options name solutions and none of them uses this kernel.
-  virtual bool Selects(const object::Kernel& kernel) const = 0;
+  // False if the options name solutions and none of them uses this kernel, or no capture launches it.
+  virtual bool Selects(const object::CodeObject& code_object, const object::Kernel& kernel) const = 0;
 
   // False if its replays involve another kernel of its file.
   virtual bool RunsAlone(const object::Kernel& kernel) const = 0;

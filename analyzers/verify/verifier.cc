@@ -1,29 +1,26 @@
 #include "analyzers/verify/verifier.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "analyzers/input/object/capture_file.h"
 #include "analyzers/input/object/input.h"
 #include "analyzers/input/object/program_builder.h"
 #include "analyzers/static/waits/static_pass.h"
-#include "analyzers/verify/argument_names.h"
+#include "analyzers/verify/capture_replay.h"
 #include "analyzers/verify/description.h"
-#include "analyzers/verify/evidence.h"
 #include "analyzers/verify/identity.h"
 #include "analyzers/verify/inspect/patterns.h"
-#include "analyzers/verify/lds_check.h"
+#include "analyzers/verify/kernel_check.h"
 #include "analyzers/verify/library_description.h"
 #include "analyzers/verify/remedies.h"
 #include "analyzers/verify/replay.h"
+#include "analyzers/verify/settings.h"
 #include "common/base/crypto.h"
 #include "common/base/gaps.h"
-#include "common/base/limits.h"
 #include "common/base/status_macros.h"
-#include "common/base/target_names.h"
 
 namespace wavegate::verify {
 namespace {
@@ -31,50 +28,9 @@ namespace {
 using object::CodeObject;
 using object::Kernel;
 
-constexpr object::Limit kKernelInstructions{limits::kKernelInstructions, "--max-kernel-instructions"};
-// No instruction is longer, so this many bytes for each bounds a kernel's size before it is decoded.
-constexpr uint64_t kLongestInstruction = 20;
-
-object::Limit Overridden(object::Limit limit, uint64_t setting) {
-  if (setting != 0) limit.most = setting;
-  return limit;
-}
-
-absl::StatusOr<object::OpenOptions> ToOpenOptions(const v1::CheckOptions& options) {
-  object::OpenOptions open;
-  if (!options.arch().empty()) {
-    const absl::StatusOr<isa::Target> arch = isa::ParseTarget(TargetMeant(options.arch()));
-    if (!arch.ok()) return arch.status();
-    open.arch = *arch;
-  }
-  open.defsyms.assign(options.assembly().defsyms().begin(), options.assembly().defsyms().end());
-  const v1::Limits& limits = options.limits();
-  open.file_bytes = Overridden(open.file_bytes, limits.file_bytes());
-  open.unpacked_bytes = Overridden(open.unpacked_bytes, limits.unpacked_bytes());
-  open.source_bytes = Overridden(open.source_bytes, limits.source_bytes());
-  open.kernels = Overridden(open.kernels, limits.kernels());
-  return open;
-}
-
-bool MatchesGlobs(const Kernel& kernel, const v1::CheckOptions& options) {
-  return options.kernels().empty() || std::ranges::any_of(options.kernels(), [&](const std::string& glob) {
-           return fnmatch(glob.c_str(), kernel.name.c_str(), 0) == 0;
-         });
-}
-
 bool AsksForReplay(const v1::CheckOptions& options) {
   return options.only() == v1::REPLAY || !options.shapes().empty() || !options.replay().launch().empty() ||
          options.replay().grid() != 0;
-}
-
-waits::StaticOptions ToStaticOptions(const v1::CheckOptions& options, const Kernel& kernel) {
-  return {.rely_on_back_pressure = !options.no_back_pressure(),
-          .include_info = options.include_info() || options.fail_on() == v1::INFO,
-          .all_warnings =
-              options.all_warnings() || options.fail_on() == v1::WARNING || options.fail_on() == v1::INFO,
-          .is_snippet = !kernel.has_descriptor,
-          .work_item_ids = {kernel.max_workgroup_size, kernel.descriptor.workitem_id_dimensions > 1},
-          .arguments = {kernel.descriptor, NameArguments(kernel)}};
 }
 
 class FileVerifier : public Verifier {
@@ -103,6 +59,7 @@ class FileVerifier : public Verifier {
     const CodeObject& code_object = input_.code_objects()[selected_[index].code_object];
     v1::KernelReport report;
     report.set_name(code_object.kernels[selected_[index].kernel].name);
+    report.set_demangled_name(Demangled(report.name()));
     report.set_arch(code_object.target.Name());
     return report;
   }
@@ -179,8 +136,13 @@ class FileVerifier : public Verifier {
 
 absl::Status FileVerifier::SelectKernels() {
   const std::span<const CodeObject> code_objects = input_.code_objects();
-  if (options_.only() != v1::STATIC || !options_.solutions().empty() || options_.has_inspect() ||
-      !options_.replay().launch().empty()) {
+  std::vector<object::InputFile> captures = {file_};
+  if (!object::IsCapture(file_.bytes)) captures = siblings_;
+  std::erase_if(captures, [](const object::InputFile& file) { return !object::IsCapture(file.bytes); });
+  if (!captures.empty()) {
+    WAVEGATE_ASSIGN_OR_RETURN(replayer_, ReplayerOfCaptures(captures, options_));
+  } else if (options_.only() != v1::STATIC || !options_.solutions().empty() || options_.has_inspect() ||
+             !options_.replay().launch().empty()) {
     auto replayer = Replayer::Create(code_objects, siblings_, options_);
     if (!replayer.ok()) return replayer.status();
     replayer_ = *std::move(replayer);
@@ -188,12 +150,15 @@ absl::Status FileVerifier::SelectKernels() {
   for (size_t i = 0; i < code_objects.size(); ++i) {
     for (size_t k = 0; k < code_objects[i].kernels.size(); ++k) {
       const Kernel& kernel = code_objects[i].kernels[k];
-      if (MatchesGlobs(kernel, options_) && (replayer_ == nullptr || replayer_->Selects(kernel))) {
+      if (MatchesGlobs(kernel, options_) &&
+          (replayer_ == nullptr || replayer_->Selects(code_objects[i], kernel))) {
         selected_.push_back({.code_object = i, .kernel = k});
       }
     }
   }
   if (!selected_.empty()) return absl::OkStatus();
+  if (!captures.empty() && options_.kernels().empty())
+    return absl::NotFoundError("it has no kernel that a capture launches, for the capture's target");
   std::vector<std::string> filters;
   for (const std::string& glob : options_.kernels()) filters.push_back("--kernel '" + glob + "'");
   for (const uint32_t solution : options_.solutions())
@@ -204,45 +169,22 @@ absl::Status FileVerifier::SelectKernels() {
 
 absl::Status FileVerifier::Analyze(const CodeObject& code_object, const Kernel& kernel, int threads,
                                    const Interim& before_replay, v1::KernelReport& report) {
-  const object::Limit limit = Overridden(kKernelInstructions, options_.limits().kernel_instructions());
-  absl::Status status = limit.Check(kernel.size / kLongestInstruction, "or more instructions in a kernel");
-  if (!status.ok()) return status;
-  const isa::Program program = programs_.Build(code_object, kernel);
-  report.set_instructions(program.size());
-  if (status = limit.Check(program.size(), "instructions in a kernel"); !status.ok()) return status;
-  if (program.entries.empty()) return absl::InvalidArgumentError("the kernel has no instructions");
-  DescribeCode(code_object, kernel, program, options_, report);
+  WAVEGATE_ASSIGN_OR_RETURN(const std::unique_ptr<KernelCheck> check,
+                            KernelCheck::Start(code_object, kernel, programs_, options_, report));
   if (options_.has_inspect() || !options_.solutions().empty()) {
     for (const uint32_t solution : replayer_->Solutions(kernel))
       report.mutable_profile()->add_solutions(solution);
   }
-
-  const cfg::Graph graph = cfg::BuildGraph(program, /*is_snippet=*/!kernel.has_descriptor);
-  std::optional<LdsCheck> lds;
-  if (kernel.has_descriptor) lds.emplace(kernel, graph);
-  Evidence evidence(code_object, graph, options_, ToStaticOptions(options_, kernel), lds ? &*lds : nullptr);
-  for (const uint64_t address : code_object.OmissionsIn(kernel)) {
-    evidence.AddGap({finding::Cause::kCodeLeftOut, "the listing leaves out code after this instruction",
-                     program.IndexOf(address)});
-  }
-  if (options_.only() != v1::REPLAY) {
-    report.add_analyses(v1::STATIC);
-    evidence.AddStatic(waits::RunStaticPass(graph, ToStaticOptions(options_, kernel)));
-    if (lds && lds->HasAccesses()) {
-      evidence.AddStatic({lds->Run(options_, Workgroups(code_object, kernel))});
-    }
-  }
+  check->RunStatic([&] { return Workgroups(code_object, kernel); }, report);
+  KernelReplays replays;
   if (options_.only() != v1::STATIC) {
-    KernelReplays replays = Replay(code_object, kernel, program, threads, [&] {
+    replays = Replay(code_object, kernel, check->program(), threads, [&] {
       v1::KernelReport so_far = report;
-      evidence.WriteTo(so_far);
+      check->Write({}, so_far);
       before_replay(std::move(so_far));
     });
-    if (!replays.rows.empty()) report.add_analyses(v1::REPLAY);
-    AddTraffic({code_object, program}, replays.traffic, report);
-    evidence.AddReplays(std::move(replays));
   }
-  evidence.WriteTo(report);
+  check->Write(std::move(replays), report);
   return absl::OkStatus();
 }
 
@@ -267,8 +209,7 @@ v1::KernelIdentity FileVerifier::Identify(size_t index) {
   if (!input_.Load(selection.code_object).ok()) return identity;
   const CodeObject& code_object = input_.code_objects()[selection.code_object];
   const Kernel& kernel = code_object.kernels[selection.kernel];
-  const object::Limit limit = Overridden(kKernelInstructions, options_.limits().kernel_instructions());
-  if (kernel.size / kLongestInstruction > limit.most) return identity;
+  if (!CheckKernelSize(kernel, options_).ok()) return identity;
   if ((replayer_ == nullptr || replayer_->RunsAlone(kernel)) &&
       StandsAlone(kernel, programs_.Build(code_object, kernel))) {
     identity.set_digest(KernelDigest(code_object, kernel));

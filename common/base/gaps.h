@@ -8,8 +8,9 @@
 
 namespace wavegate {
 
-inline v1::Gap& AddGap(finding::Cause cause, std::string reason, v1::KernelReport& kernel) {
-  v1::Gap& gap = *kernel.add_gaps();
+// To a KernelReport or a ProgramRun.
+v1::Gap& AddGap(finding::Cause cause, std::string reason, auto& report) {
+  v1::Gap& gap = *report.add_gaps();
   gap.set_cause(std::string(InfoOf(cause).name));
   gap.set_reason(std::move(reason));
   return gap;

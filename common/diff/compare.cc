@@ -21,6 +21,7 @@ void DescribeSide(const KernelVersion& version, Change::Side& side) {
   side.set_file(version.file->name());
   v1::KernelReport& kernel = *side.mutable_kernel();
   kernel.set_name(whole.name());
+  kernel.set_demangled_name(whole.demangled_name());
   kernel.set_arch(whole.arch());
   kernel.set_code_sha256(whole.code_sha256());
   kernel.set_instructions(whole.instructions());

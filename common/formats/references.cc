@@ -19,7 +19,7 @@ bool EndsWithAny(const std::string& name, std::initializer_list<const char*> end
 }  // namespace
 
 bool HasCodeObjectExtension(const std::string& name) {
-  return EndsWithAny(name, {".co", ".hsaco", ".kpack"});
+  return EndsWithAny(name, {".co", ".hsaco", ".kpack", ".wgcap"});
 }
 
 bool HasKernelExtension(const std::string& name) {

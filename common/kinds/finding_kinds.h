@@ -29,6 +29,11 @@ enum class Kind : uint8_t {
   kRegisterUninitialized,
   kScratchUninitialized,
   kScheduleDependent,
+  kUseAfterFree,
+  kGlobalUninitialized,
+  kStreamRace,
+  kDivergentBarrier,
+  kTrap,
   kCount,
 };
 
@@ -93,6 +98,20 @@ inline constexpr auto kKinds = std::to_array<KindInfo>({
     {Kind::kScheduleDependent, "schedule-dependent", Severity::kWarning,
      "{access}, and what that holds at the end depends on the order in which waves run.",
      "make the waves wait for each other, or combine their values with an atomic"},
+    {Kind::kUseAfterFree, "use-after-free", Severity::kError,
+     "{access}, which has been freed.",
+     "free the block after its last use, and only once"},
+    {Kind::kGlobalUninitialized, "global-uninitialized", Severity::kError,
+     "{consumer} reads {resource}, which nothing has written.",
+     "copy to those bytes first, or clear them with hipMemset"},
+    {Kind::kStreamRace, "stream-race", Severity::kError,
+     "{access} while other work may be using it.",
+     "put both in one stream, or order them with an event or by waiting on the host"},
+    {Kind::kDivergentBarrier, "divergent-barrier", Severity::kError,
+     "Only some threads of a wave reach {consumer}.",
+     "move the __syncthreads() out of the branch, so that every thread of the block reaches it"},
+    {Kind::kTrap, "trap", Severity::kError,
+     "A wave traps, which aborts the launch."},
 });
 // clang-format on
 static_assert(kKinds.size() == static_cast<size_t>(Kind::kCount) &&

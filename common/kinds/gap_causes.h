@@ -26,6 +26,7 @@ enum class Cause : uint8_t {
   kNotReplayed,
   kFindingsLeftOut,
   kNotChecked,
+  kUnsupportedCall,
   kCount,
 };
 
@@ -56,6 +57,7 @@ inline constexpr auto kCauses = std::to_array<CauseInfo>({
     {Cause::kNotReplayed, "not-replayed"},
     {Cause::kFindingsLeftOut, "findings-left-out"},
     {Cause::kNotChecked, "not-checked"},
+    {Cause::kUnsupportedCall, "unsupported-call"},
 });
 // clang-format on
 static_assert(kCauses.size() == static_cast<size_t>(Cause::kCount) &&

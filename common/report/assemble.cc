@@ -1,13 +1,12 @@
 #include "common/report/assemble.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <set>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "common/base/cpp_names.h"
 #include "common/base/fail_on.h"
 #include "common/base/gaps.h"
 #include "common/report/causes.h"
@@ -146,7 +145,7 @@ std::vector<std::string> UnmatchedGlobs(const v1::CheckOptions& options,
     for (const v1::FileReport& file : report->files()) {
       for (const v1::KernelReport& kernel : file.kernels()) {
         std::erase_if(globs, [&](const std::string& glob) {
-          return fnmatch(glob.c_str(), kernel.name().c_str(), 0) == 0;
+          return MatchesKernel(glob, kernel.name(), kernel.demangled_name());
         });
       }
     }
@@ -156,6 +155,23 @@ std::vector<std::string> UnmatchedGlobs(const v1::CheckOptions& options,
   for (std::string& glob : globs)
     glob = absl::StrCat("no kernel matches --kernel '", glob, "'; a pattern has to match a whole name");
   return globs;
+}
+
+v1::Report AssembleRun(std::vector<v1::FileReport> files, v1::ProgramRun run, const v1::CheckOptions& options,
+                       std::string engine_version) {
+  using finding::Cause;
+  v1::Report report = Assemble(std::move(files), options, std::move(engine_version));
+  if (run.launches() == 0) {
+    AddGap(Cause::kNotChecked, "no kernel was launched through wavegate's libamdhip64", run);
+  } else if (run.launches() == run.unchecked_launches()) {
+    AddGap(Cause::kNotChecked,
+           "no kernel that was launched matches --kernel; a pattern has to match a whole name", run);
+  }
+  for (std::string& unmatched : UnmatchedGlobs(options, {&report}))
+    AddGap(Cause::kNotChecked, std::move(unmatched), run);
+  if (report.verdict() == v1::CLEAN && !run.gaps().empty()) report.set_verdict(v1::INCONCLUSIVE);
+  *report.mutable_run() = std::move(run);
+  return report;
 }
 
 v1::Inspection AssembleInspection(v1::Report report, const v1::CheckOptions& options) {

@@ -25,6 +25,10 @@ std::vector<std::string> UnmatchedGlobs(const v1::CheckOptions& options,
                                         std::initializer_list<const v1::Report*> reports);
 
 // Judges the expectations in a report whose kernels have profiles.
+// The same for what `wavegate run` found. A run that checked no launch is inconclusive.
+v1::Report AssembleRun(std::vector<v1::FileReport> files, v1::ProgramRun run, const v1::CheckOptions& options,
+                       std::string engine_version);
+
 v1::Inspection AssembleInspection(v1::Report report, const v1::CheckOptions& options);
 
 // The exit statuses of every command.

@@ -9,6 +9,7 @@
 #include "common/base/crypto.h"
 #include "common/base/kernel_names.h"
 #include "common/report/kind_texts.h"
+#include "common/report/wording.h"
 
 namespace wavegate::report {
 namespace {
@@ -168,7 +169,7 @@ void CauseList::Add(const std::string& file, const v1::KernelReport& kernel, uin
     Tally& tally = tallies_[id];
     v1::Cause& cause = tally.cause;
     cause.add_kernel_positions(position);
-    tally.names.push_back(kernel.name());
+    tally.names.push_back(KernelName(kernel));
     AddOnce(*cause.mutable_targets(), kernel.arch().substr(0, kernel.arch().find(':')));
     for (const Group& group : ByEdit(alike)) {
       cause.set_places(cause.places() + 1);
@@ -176,7 +177,7 @@ void CauseList::Add(const std::string& file, const v1::KernelReport& kernel, uin
       if (tally.example != nullptr && RankAsExample(*tally.example) <= RankAsExample(*group[0])) continue;
       tally.example = group[0];
       cause.set_example_file(file);
-      cause.set_example_kernel(kernel.name());
+      cause.set_example_kernel(KernelName(kernel));
       cause.set_example_position(position);
       cause.set_example_findings(group.size());
     }

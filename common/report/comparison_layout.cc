@@ -22,8 +22,8 @@ int Urgency(const v1::KernelChange& change) {
   return change.kind() == v1::KernelChange::IDENTICAL ? 0 : 1;
 }
 
-const std::string& NameOf(const v1::KernelChange& change) {
-  return (change.has_after() ? change.after() : change.before()).kernel().name();
+std::string NameOf(const v1::KernelChange& change) {
+  return KernelName((change.has_after() ? change.after() : change.before()).kernel());
 }
 
 void WriteSide(const char* label, const v1::Report& report, bool verbose, Page& page) {

@@ -1,20 +1,24 @@
 #include "common/report/finding_layout.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "common/base/cpp_names.h"
 #include "common/report/advice.h"
 #include "common/report/wording.h"
 
 namespace wavegate::report {
 namespace {
 
-std::string OccurrenceText(const v1::Occurrence& first) {
+std::string OccurrenceText(const v1::Finding& finding) {
+  const v1::Occurrence& first = finding.occurrence();
   std::string text = absl::StrFormat("workgroup (%s), wave %d, lane %d",
                                      absl::StrJoin(first.workgroup(), ", "), first.wave(), first.lane());
+  if (!finding.has_producer()) return text;
   if (!first.producer_workgroup().empty() &&
       !std::ranges::equal(first.workgroup(), first.producer_workgroup())) {
     absl::StrAppendFormat(&text, ", against workgroup (%s), wave %d",
@@ -43,10 +47,25 @@ void AppendCall(std::string* text, const v1::MacroCall& call) {
   absl::StrAppend(text, call.file().empty() ? "line " : call.file() + ":", call.line());
 }
 
+// The frames from the outside in.
+std::string InlinedText(const v1::Location& at) {
+  std::vector<std::string> frames;
+  for (const v1::Frame& frame : std::views::reverse(at.frames())) {
+    const std::string function = frame.function().substr(0, frame.function().find('<'));
+    frames.push_back(
+        absl::StrCat(function, " at ", frame.file().substr(frame.file().rfind('/') + 1), ":", frame.line()));
+  }
+  return absl::StrJoin(frames, " > ");
+}
+
 std::string PairsText(const v1::Finding& finding) {
   std::vector<std::string> pairs;
   for (const v1::Finding::Pair& pair : finding.pairs()) {
-    pairs.push_back(PlaceText(pair.producer()) + " with " + PlaceText(pair.consumer()));
+    // Those of compiled code have the same lines.
+    const auto place = [](const v1::Location& at) {
+      return IsCompiledSource(at.file()) ? at.address() : PlaceText(at);
+    };
+    pairs.push_back((pair.has_producer() ? place(pair.producer()) + " with " : "") + place(pair.consumer()));
   }
   return absl::StrCat(finding.pairs_size(), " have this cause: ", ShortList(std::move(pairs)));
 }
@@ -93,7 +112,8 @@ std::vector<Row> ExcerptRows(const v1::Finding& finding, bool is_brief) {
       rows.push_back({{}, {}, {}, {"... " + Counted(elided, "instruction") + " ...", Tone::kFaint}});
     elided = 0;
     for (const absl::string_view text : absl::StrSplit(added, '\n', absl::SkipEmpty())) {
-      if (is_fixed) rows.push_back({{"+ add", Tone::kGood}, {}, {}, {std::string(text), Tone::kGood}});
+      if (is_fixed && BarrierAdvice(finding).empty())
+        rows.push_back({{"+ add", Tone::kGood}, {}, {}, {std::string(text), Tone::kGood}});
     }
     rows.push_back(LineRow(line));
   }
@@ -112,6 +132,7 @@ std::vector<Fact> EvidenceFacts(const v1::Finding& finding) {
   std::vector<Fact> facts;
   for (const auto& [role, at] :
        {std::pair("producer", &finding.producer()), {"consumer", &finding.consumer()}}) {
+    if (std::string inlined = InlinedText(*at); !inlined.empty()) facts.push_back({role, std::move(inlined)});
     if (at->expanded_from().empty()) continue;
     facts.push_back(
         {role, "in a macro called at " + absl::StrJoin(at->expanded_from(), ", from ", AppendCall)});
@@ -122,7 +143,7 @@ std::vector<Fact> EvidenceFacts(const v1::Finding& finding) {
   }
   if (!finding.pairs().empty()) facts.push_back({"pairs", PairsText(finding)});
   facts.push_back({"found by", FoundByText(finding)});
-  if (finding.has_occurrence()) facts.push_back({"first hit", OccurrenceText(finding.occurrence())});
+  if (finding.has_occurrence()) facts.push_back({"first hit", OccurrenceText(finding)});
   facts.push_back({"fingerprint", finding.fingerprint()});
   if (!finding.suppression_reason().empty()) facts.push_back({"suppressed", finding.suppression_reason()});
   return facts;

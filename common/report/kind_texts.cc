@@ -62,6 +62,15 @@ constexpr auto kTexts = std::to_array<KindTexts>({
      "The kernel uses a local variable that holds whatever an earlier wave left there."},
     {Kind::kScheduleDependent, true, "The output depends on the order in which waves run",
      "No two accesses race, but another schedule of the same launch leaves another output."},
+    {Kind::kUseAfterFree, false, "Memory is used after it was freed",
+     "A kernel, a copy or a second free touches a block that the program has freed."},
+    {Kind::kGlobalUninitialized, false, "Device memory is read before anything has written it",
+     "No copy, fill or kernel has written the bytes, and what the launch stores depends on them."},
+    {Kind::kStreamRace, true, "Work on two streams races",
+     "Two launches or copies touch the same bytes, one of them writes, and no event or wait orders them."},
+    {Kind::kDivergentBarrier, false, "A barrier stands in a branch that only some threads take",
+     "Some threads of a wave go round a barrier and carry on, so it does not order what they do."},
+    {Kind::kTrap, false, "A kernel aborts", "An assertion fails, or a wave traps for another reason."},
 });
 static_assert(kTexts.size() == finding::kKinds.size());
 

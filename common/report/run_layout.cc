@@ -63,6 +63,8 @@ class Body {
   }
 
   std::string Name(const v1::KernelReport& kernel) const {
+    if (!kernel.demangled_name().empty())
+      return style_.verbose ? kernel.demangled_name() : KernelName(kernel);
     return style_.verbose ? kernel.name() : fold_(kernel.name());
   }
 
@@ -138,7 +140,7 @@ class Body {
       std::set<std::string> causes;
       for (const v1::Gap& gap : kernel->gaps()) {
         if (causes.insert(gap.cause()).second)
-          by_cause.try_emplace(gap.cause(), &gap).first->second.names.push_back(kernel->name());
+          by_cause.try_emplace(gap.cause(), &gap).first->second.names.push_back(KernelName(*kernel));
       }
       for (const std::string& note : kernel->notes()) ++notes_[note];
     }
@@ -173,6 +175,18 @@ class Body {
   // Those of the files and kernels that have no section, with their counts.
   std::map<std::string, size_t> notes_;
 };
+
+std::vector<Fact> RunFacts(const v1::ProgramRun& run) {
+  std::string launches = absl::StrCat(run.launches());
+  if (!run.targets().empty()) absl::StrAppend(&launches, " on ", absl::StrJoin(run.targets(), ", "));
+  if (run.unchecked_launches() > 0)
+    absl::StrAppend(&launches, ", of which --kernel left out ", run.unchecked_launches());
+  std::vector<Fact> facts = {{"program", absl::StrCat("exit status ", run.exit_status())},
+                             {"launches", launches}};
+  for (const v1::Gap& gap : run.gaps()) facts.push_back({"inconclusive", gap.reason()});
+  for (const std::string& note : run.notes()) facts.push_back({"note", note});
+  return facts;
+}
 
 std::string Totals(const v1::Report& report) {
   const v1::Summary& summary = report.summary();
@@ -219,7 +233,7 @@ void WriteSummary(const v1::Report& report, Page& page) {
 
   const v1::Summary& summary = report.summary();
   std::vector<Fact> facts;
-  if (summary.replays() + summary.skipped() > 0) {
+  if (summary.replays() + summary.skipped() > 0 && !report.has_run()) {
     facts.push_back(
         {"replays", absl::StrFormat("%d ran, %d validated, %d mismatched, %d skipped", summary.replays(),
                                     summary.validated(), summary.mismatched(), summary.skipped())});
@@ -227,7 +241,8 @@ void WriteSummary(const v1::Report& report, Page& page) {
   for (const v1::Suppression& entry : report.stale_suppressions()) {
     facts.push_back({"stale suppression", SuppressionText(entry)});
   }
-  facts.push_back({"engine", report.engine_version()});
+  if (report.has_run()) std::ranges::move(RunFacts(report.run()), std::back_inserter(facts));
+  if (!report.engine_version().empty()) facts.push_back({"engine", report.engine_version()});
   if (summary.has_checked()) facts.push_back({"checked", summary.checked().text()});
   page.Facts(facts);
 }

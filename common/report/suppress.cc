@@ -1,11 +1,10 @@
 #include "common/report/suppress.h"
 
-#include <fnmatch.h>
-
 #include <map>
 #include <string>
 #include <vector>
 
+#include "common/base/cpp_names.h"
 #include "common/kinds/gap_causes.h"
 
 namespace wavegate::report {
@@ -59,7 +58,7 @@ class Suppressions {
       const v1::Suppression& entry = options_.suppressions(at->second);
       const bool names_kernel = entry.kernel().empty()
                                     ? !fingerprint.empty() || !entry.cause().empty()
-                                    : fnmatch(entry.kernel().c_str(), kernel.name().c_str(), 0) == 0;
+                                    : MatchesKernel(entry.kernel(), kernel.name(), kernel.demangled_name());
       if (entry.reason().empty() || !names_kernel || !covers(entry)) continue;
       used_[at->second] = true;
       if (reason.empty()) reason = entry.reason();

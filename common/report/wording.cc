@@ -7,6 +7,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "common/base/cpp_names.h"
 
 namespace wavegate::report {
 namespace {
@@ -60,7 +61,16 @@ std::string ShapeText(const v1::Shape& shape) {
   return text;
 }
 
+std::string KernelName(const v1::KernelReport& kernel) {
+  constexpr size_t kMostBytes = 80;
+  return kernel.demangled_name().empty() ? kernel.name() : FunctionName(kernel.demangled_name(), kMostBytes);
+}
+
 std::string ReplayName(const v1::Replay& replay) {
+  if (replay.launches() > 0) {
+    const std::string sizes = absl::StrJoin(replay.settings(), ", ");
+    return replay.launches() == 1 ? sizes : absl::StrCat(sizes, ", ", replay.launches(), " launches");
+  }
   std::string name = replay.has_shape() ? ShapeText(replay.shape()) : "as launched";
   for (const std::string& setting : replay.settings()) absl::StrAppend(&name, ", ", setting);
   return name;

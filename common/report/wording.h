@@ -24,6 +24,8 @@ std::string ShortList(std::vector<std::string> items);
 std::string ShapeText(const v1::Shape& shape);
 
 // A replay's shape and settings.
+// For C++, the function's name; otherwise the symbol.
+std::string KernelName(const v1::KernelReport& kernel);
 std::string ReplayName(const v1::Replay& replay);
 
 // "error", "warning" or "info".

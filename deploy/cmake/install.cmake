@@ -5,6 +5,8 @@ include(GNUInstallDirs)
 # environment, stay where they were linked from.
 set_target_properties(wavegate wavegate-engine PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS wavegate wavegate-engine)
+# Off the loader's path, where only `wavegate run` offers it to a program.
+install(TARGETS wavegate_hip LIBRARY DESTINATION lib/wavegate)
 
 install(FILES cli/completion/wavegate.bash
   DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME wavegate)

@@ -6,6 +6,7 @@
 """
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -14,7 +15,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 
 # Fixtures that a machine may lack, and what tests/list-skips calls the tests that use them.
-GROUPS = {"corpus": "corpus", "chromium": "browser", "description": "bot"}
+GROUPS = {"corpus": "corpus", "chromium": "browser", "description": "bot", "hip": "hip"}
 
 
 def pytest_collection_modifyitems(items):
@@ -72,3 +73,24 @@ def corpus():
     if process.returncode != 0:
         pytest.skip(f"the Debian corpus could not be obtained: {process.stderr.strip()[-300:]}")
     return folder
+
+
+@pytest.fixture(scope="session")
+def hip():
+    """The folder that tests/get-hip fills. Skips the test if that cannot be done."""
+    process = subprocess.run([ROOT / "tests" / "get-hip"], capture_output=True, encoding="utf-8")
+    if process.returncode != 0:
+        pytest.skip(f"HIP could not be obtained: {process.stderr.strip()[-300:]}")
+    return Path(process.stdout.strip())
+
+
+@pytest.fixture(scope="session")
+def triton(hip):
+    """A Python that has Triton, from conda-forge."""
+    python = hip / "triton/bin/python"
+    if not python.exists():
+        if shutil.which("micromamba") is None:
+            pytest.skip("it takes micromamba to get Triton")
+        subprocess.run(["micromamba", "create", "--quiet", "--yes", "--prefix", hip / "triton", "--channel",
+                        "conda-forge", "triton=3.6.0", "numpy"], check=True)
+    return python

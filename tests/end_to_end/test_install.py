@@ -5,6 +5,8 @@ import subprocess
 
 import pytest
 
+from programs import build
+
 
 @pytest.fixture(scope="module")
 def prefix(wavegate, tmp_path_factory):
@@ -33,6 +35,13 @@ def test_checks_its_own_example(prefix):
             "--shape=64x64x128",
         )
         assert process.returncode == status, process.stderr
+
+
+def test_runs_its_own_example(prefix, hip, tmp_path):
+    source = prefix / "share/doc/wavegate/examples/missing-barrier/before.hip"
+    program = build(hip, source, tmp_path / "before", "--offload-arch=gfx942")
+    process = in_shell(prefix, "wavegate", "run", "--", program)
+    assert process.returncode == 1 and "__syncthreads()" in process.stderr
 
 
 def test_version(prefix):

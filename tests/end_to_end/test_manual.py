@@ -6,6 +6,7 @@ import re
 import pytest
 
 import manual
+import programs
 from manual import FENCE, PAGES, ROOT, needs_server
 from replays import collect
 from sources import HAZARD, kernels_of
@@ -36,6 +37,18 @@ s_endpgm
 {layout}
 .end_amdhsa_kernel
 """
+HIP_FRAME = """#include <hip/hip_runtime.h>
+#include <string>
+template <typename Body> __global__ void each(Body body) { body(threadIdx.x); }
+int main(int, char** argv) {
+  int* data;
+  hipStream_t first, second;
+  hipMalloc(&data, 1024);
+  hipStreamCreate(&first);
+  hipStreamCreate(&second);
+  CASES
+}
+"""
 LAUNCH = """version: 1
 buffers:
   data: {{type: u32, shape: [1024], role: scratch}}
@@ -53,7 +66,10 @@ def test_commands_print_what_the_page_shows(wavegate, request, tmp_path, page):
         library.mkdir()
         for file in request.getfixturevalue("corpus").glob("hipblaslt/*HH_HH_HA_Bias_SAV_Type*Bjlk*gfx90a.*"):
             (library / file.name).symlink_to(file)
-    manual.run(page, tmp_path, wavegate.path, {**os.environ, "LIBRARY": str(library)})
+    environment = {**os.environ, "LIBRARY": str(library)}
+    if any("hipcc" in command for command, _ in manual.steps(page)):
+        environment["PATH"] = f"{request.getfixturevalue('hip') / 'bin'}:{os.environ['PATH']}"
+    manual.run(page, tmp_path, wavegate.path, environment)
 
 
 def test_stale_output_is_noticed():
@@ -118,7 +134,25 @@ def test_every_kind_of_hazard_has_an_example():
     assert sorted(example.id for example in hazard_examples()) == sorted(kinds)
 
 
-@pytest.mark.parametrize("kind, heading, patch", hazard_examples())
+def without(patch, left_out):
+    return "\n".join(line[1:] for line in patch.splitlines() if not line.startswith(left_out))
+
+
+@pytest.mark.parametrize("left_out", "+-")
+def test_an_example_in_hip_has_its_hazard_until_it_is_fixed(wavegate, hip, tmp_path, left_out):
+    patches = {kind: patch for kind, heading, patch in (example.values for example in hazard_examples())
+               if heading == "diff hip"}
+    cases = "".join(f'if (argv[1] == std::string("{kind}")) {{\n{without(patch, left_out)}\n}}\n'
+                    for kind, patch in patches.items())
+    (tmp_path / "main.hip").write_text(HIP_FRAME.replace("CASES", cases))
+    program = programs.build(hip, tmp_path / "main.hip", tmp_path / "main", "--offload-arch=gfx942")
+    for kind in patches:
+        report, _ = programs.run(wavegate, tmp_path, [program, kind], status=1 if left_out == "+" else 0)
+        assert {finding["kind"] for finding in collect(report, "findings")} <= {kind}
+
+
+@pytest.mark.parametrize("kind, heading, patch",
+                         [example for example in hazard_examples() if example.values[1] != "diff hip"])
 def test_an_example_has_its_hazard_until_it_is_fixed(wavegate, tmp_path, kind, heading, patch):
     target = heading.split()[1]
     is_gfx9 = target.startswith("gfx9")
@@ -127,7 +161,7 @@ def test_an_example_has_its_hazard_until_it_is_fixed(wavegate, tmp_path, kind, h
         role="output" if "s[6:7]" in patch else "scratch", grid=grid, block=128 // grid))
 
     def kinds(left_out):
-        body = "\n".join(line[1:] for line in patch.splitlines() if not line.startswith(left_out))
+        body = without(patch, left_out)
         (tmp_path / "k.s").write_text(FRAME.format(
             target=target, body=body, wait="s_wait_idle" if target.startswith("gfx12") else "s_waitcnt 0",
             layout=".amdhsa_accum_offset 16" * is_gfx9))

@@ -19,7 +19,7 @@ constexpr size_t kMemoryBytes = 256 << 20;
 
 // Runs `holds` in a sandboxed child.
 void ExpectInSandbox(const std::function<bool()>& holds) {
-  EXPECT_EXIT(_exit(EnterSandbox(-1, kMemoryBytes).ok() && holds() ? 0 : 1), testing::ExitedWithCode(0), "");
+  EXPECT_EXIT(_exit(EnterSandbox({}, kMemoryBytes).ok() && holds() ? 0 : 1), testing::ExitedWithCode(0), "");
 }
 
 bool Denied(int result) { return result < 0 && errno == EPERM; }

@@ -284,7 +284,6 @@ TEST(Unmodelled, NamesWhatIsMissing) {
   };
   EXPECT_THAT(reason("v_cubeid_f32 v0, v1, v2, v3"), HasSubstr("v_cubeid_f32"));
   EXPECT_THAT(reason("buffer_load_dword v[0:1], off, s[0:3], 0 tfe"), HasSubstr("tfe"));
-  EXPECT_THAT(reason("s_trap 2"), HasSubstr("trapped"));
   EXPECT_THAT(reason("s_setpc_b64 s[0:1]"), HasSubstr("jumped"));
 }
 

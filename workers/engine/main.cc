@@ -1,9 +1,11 @@
-// wavegate-engine: opens one file in a sandbox and checks the kernels that its runner asks for.
+// wavegate-engine: opens one file in a sandbox and checks the kernels that its runner asks for, or is the
+// device of a running program.
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstdio>
 #include <limits>
@@ -15,6 +17,7 @@
 #include "analyzers/verify/verifier.h"
 #include "common/base/utf8.h"
 #include "wavegate/v1/engine.pb.h"
+#include "workers/device/session.h"
 #include "workers/engine/sandbox.h"
 #include "workers/protocol/channel.h"
 
@@ -68,6 +71,31 @@ std::unique_ptr<verify::Verifier> Open(const std::vector<object::InputFile>& fil
   return verifier.ok() ? std::move(*verifier) : nullptr;
 }
 
+void Confine(std::span<const int> channels, const v1::CheckOptions& options) {
+  std::set_new_handler([] { _exit(protocol::kOutOfMemoryStatus); });
+  const absl::Status confined = EnterSandbox(channels, options.limits().engine_bytes());
+  if (!confined.ok()) Fail(std::string(confined.message()));
+}
+
+[[noreturn]] void BeDevice() {
+  v1::StartDevice start;
+  if (!Receive(start)) Fail("wavegate-engine is started by wavegate: try wavegate --help");
+  void* arena = mmap(nullptr, protocol::hip::kArenaBytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE,
+                     protocol::kArenaDescriptor, 0);
+  if (arena == MAP_FAILED) Fail(absl::ErrnoToStatus(errno, "cannot map the device's memory").ToString());
+  close(protocol::kArenaDescriptor);
+  Confine(std::array{kChannelDescriptor, protocol::kProgramDescriptor}, start.options());
+  v1::DeviceEvent event;
+  event.set_engine_version(verify::EngineVersion());
+  Tell(event);
+  ProgramLink program(protocol::kProgramDescriptor,
+                      {static_cast<uint8_t*>(arena), protocol::hip::kArenaBytes});
+  ServeProgram(program, start);
+  event.set_done(true);
+  Tell(event);
+  _exit(0);
+}
+
 [[noreturn]] void Serve() {
   v1::OpenFileRequest open;
   if (!Receive(open) || open.names().empty())
@@ -83,9 +111,7 @@ std::unique_ptr<verify::Verifier> Open(const std::vector<object::InputFile>& fil
 
   v1::EngineReady ready;
   ready.set_version(verify::EngineVersion());
-  std::set_new_handler([] { _exit(protocol::kOutOfMemoryStatus); });
-  const absl::Status confined = EnterSandbox(kChannelDescriptor, open.options().limits().engine_bytes());
-  if (!confined.ok()) Fail(std::string(confined.message()));
+  Confine(std::array{kChannelDescriptor}, open.options());
   Send(std::move(ready));
 
   const std::unique_ptr<verify::Verifier> verifier = Open(files, mapping, open);
@@ -120,4 +146,8 @@ std::unique_ptr<verify::Verifier> Open(const std::vector<object::InputFile>& fil
 }  // namespace
 }  // namespace wavegate::engine
 
-int main() { wavegate::engine::Serve(); }
+int main(int argc, char** argv) {
+  if (argc == 2 && std::string_view(argv[1]) == wavegate::protocol::kDeviceArgument)
+    wavegate::engine::BeDevice();
+  wavegate::engine::Serve();
+}

@@ -31,10 +31,8 @@ scmp_arg_cmp Equals(unsigned argument, uint64_t value) { return {argument, SCMP_
 scmp_arg_cmp Has(unsigned argument, uint64_t bits) { return {argument, SCMP_CMP_MASKED_EQ, bits, bits}; }
 scmp_arg_cmp Lacks(unsigned argument, uint64_t bits) { return {argument, SCMP_CMP_MASKED_EQ, bits, 0}; }
 
-std::vector<Rule> Rules(int channel) {
-  return {
-      {SCMP_SYS(recvfrom), {Equals(0, channel)}},
-      {SCMP_SYS(sendto), {Equals(0, channel)}},
+std::vector<Rule> Rules(std::span<const int> channels) {
+  std::vector<Rule> rules = {
       {SCMP_SYS(write)},
       {SCMP_SYS(writev)},
       // Shared and stack-like mappings would escape RLIMIT_DATA.
@@ -67,14 +65,19 @@ std::vector<Rule> Rules(int channel) {
       {SCMP_SYS(exit)},
       {SCMP_SYS(exit_group)},
   };
+  for (const int channel : channels) {
+    rules.push_back({SCMP_SYS(recvfrom), {Equals(0, channel)}});
+    rules.push_back({SCMP_SYS(sendto), {Equals(0, channel)}});
+  }
+  return rules;
 }
 
-absl::Status FilterSystemCalls(int channel) {
+absl::Status FilterSystemCalls(std::span<const int> channels) {
   scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(EPERM));
   if (filter == nullptr) return absl::InternalError("cannot create a seccomp filter");
   const absl::Cleanup release = [filter] { seccomp_release(filter); };
   int result = seccomp_attr_set(filter, SCMP_FLTATR_CTL_TSYNC, 1);
-  for (const Rule& rule : Rules(channel)) {
+  for (const Rule& rule : Rules(channels)) {
     if (result != 0) break;
     result = seccomp_rule_add_array(filter, rule.action, rule.call, rule.conditions.size(),
                                     rule.conditions.data());
@@ -93,7 +96,7 @@ bool Lower(int resource, rlim_t value) {
 
 }  // namespace
 
-absl::Status EnterSandbox(int channel, uint64_t memory_bytes) {
+absl::Status EnterSandbox(std::span<const int> channels, uint64_t memory_bytes) {
   // If the machine runs out of memory, the engine is the process to end.
   std::ofstream("/proc/self/oom_score_adj") << 1000;
   // RLIMIT_DATA, unlike RLIMIT_AS, leaves out the mapped inputs and the allocator's reservations.
@@ -103,7 +106,7 @@ absl::Status EnterSandbox(int channel, uint64_t memory_bytes) {
   if (!limited) return absl::ErrnoToStatus(errno, "cannot set resource limits");
   // The libraries alone may be past the limit. The new-handler reports that, where libseccomp would crash.
   ::operator delete(::operator new(kFilterBytes));
-  return FilterSystemCalls(channel);
+  return FilterSystemCalls(channels);
 }
 
 }  // namespace wavegate::engine

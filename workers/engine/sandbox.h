@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include "absl/status/status.h"
 
@@ -14,9 +15,9 @@ inline constexpr bool kCanLimitMemory = false;
 inline constexpr bool kCanLimitMemory = true;
 #endif
 
-// From here on the process can compute, start threads, allocate up to `memory_bytes`, use the channel and
+// From here on the process can compute, start threads, allocate up to `memory_bytes`, use the channels and
 // write a few lines to standard error. Every other system call fails with EPERM, and the process ends with
 // its parent. The runner limits processor time, because that limit is per kernel.
-absl::Status EnterSandbox(int channel, uint64_t memory_bytes);
+absl::Status EnterSandbox(std::span<const int> channels, uint64_t memory_bytes);
 
 }  // namespace wavegate::engine

@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 
-#include <string>
 
 #include "workers/hip/connection.h"
 
@@ -20,7 +19,7 @@ Forwarded RealCompilerFunction(const char* name) {
       if (void* library = dlopen(file, RTLD_LAZY | RTLD_DEEPBIND)) function = dlsym(library, name);
       if (function != nullptr) return;
     }
-    Lacks(std::string(name) + ", with no libhiprtc installed");
+    Lacks("hiprtc without a libhiprtc on the library path");
   });
   return reinterpret_cast<Forwarded>(function);
 }

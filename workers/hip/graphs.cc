@@ -52,7 +52,8 @@ Executable Instantiate(const Graph& graph) {
   return executable;
 }
 
-// Each step has a timeline that only its dependencies lead to, so that the engine sees which steps may overlap.
+// Each step has a timeline that only its dependencies lead to, so that the engine sees which steps may
+// overlap.
 void Run(const Executable& executable, Timeline stream) {
   const Connection& engine = Connection::Get();
   std::vector<Timeline> timelines;
@@ -60,13 +61,17 @@ void Run(const Executable& executable, Timeline stream) {
   for (const Executable::Step& step : executable.steps) {
     for (const size_t dependency : step.dependencies) ++readers[dependency];
   }
-  std::vector<Timeline> branches;
+  const Timeline start = NewTimeline(Timeline::kBranch);
+  engine.Tell(Join{start, stream});
+  std::vector<Timeline> branches = {start};
   for (const Executable::Step& step : executable.steps) {
-    // A chain stays on one timeline.
+    // A chain stays on one timeline, and the first one on the stream's.
     const bool continues = !step.dependencies.empty() && readers[step.dependencies[0]] == 1;
-    const Timeline own = timelines.emplace_back(
-        continues ? timelines[step.dependencies[0]] : branches.emplace_back(NewTimeline(Timeline::kBranch)));
-    if (step.dependencies.empty()) engine.Tell(Join{own, stream});
+    const Timeline own = timelines.empty() ? stream
+                         : continues       ? timelines[step.dependencies[0]]
+                                           : branches.emplace_back(NewTimeline(Timeline::kBranch));
+    timelines.push_back(own);
+    if (step.dependencies.empty()) engine.Tell(Join{own, start});
     for (const size_t dependency : step.dependencies) engine.Tell(Join{own, timelines[dependency]});
     if (step.is_enabled && step.work) step.work(own);
   }
@@ -153,7 +158,8 @@ WAVEGATE_EXPORT Error hipGraphAddMemsetNode(Node** node, Graph* graph, Node* con
 }
 WAVEGATE_EXPORT Error hipGraphAddHostNode(Node** node, Graph* graph, Node* const* after, size_t count,
                                           const HostParameters* host) {
-  return Add(node, graph, after, count, Node::kHost, [&] { return HostWork(Out(host).function, host->data); });
+  return Add(node, graph, after, count, Node::kHost,
+             [&] { return HostWork(Out(host).function, host->data); });
 }
 WAVEGATE_EXPORT Error hipGraphAddChildGraphNode(Node** node, Graph* graph, Node* const* after, size_t count,
                                                 Graph* child) {
@@ -168,7 +174,8 @@ WAVEGATE_EXPORT Error hipGraphAddEventWaitNode(Node** node, Graph* graph, Node* 
                                                Event* event) {
   return Add(node, graph, after, count, Node::kEventWait, [&] { return WaitWork(event); });
 }
-WAVEGATE_EXPORT Error hipGraphAddDependencies(Graph* graph, Node* const* from, Node* const* to, size_t count) {
+WAVEGATE_EXPORT Error hipGraphAddDependencies(Graph* graph, Node* const* from, Node* const* to,
+                                              size_t count) {
   return Call([&] {
     Require(count == 0 || (from != nullptr && to != nullptr));
     for (size_t i = 0; i < count; ++i) {
@@ -181,7 +188,8 @@ WAVEGATE_EXPORT Error hipGraphRemoveDependencies(Graph* /*graph*/, Node* const* 
                                                  size_t count) {
   return Call([&] {
     Require(count == 0 || (from != nullptr && to != nullptr));
-    for (size_t i = 0; i < count; ++i) Require(std::erase(Handles<Node>::Get(to[i]).dependencies, from[i]) > 0);
+    for (size_t i = 0; i < count; ++i)
+      Require(std::erase(Handles<Node>::Get(to[i]).dependencies, from[i]) > 0);
   });
 }
 WAVEGATE_EXPORT Error hipGraphDestroyNode(Node* node) {
@@ -220,7 +228,8 @@ WAVEGATE_EXPORT Error hipGraphMemsetNodeSetParams(Node* node, const SetParameter
   return Call([&] { Handles<Node>::Get(node).work = SetWork(Out(set)); });
 }
 
-WAVEGATE_EXPORT Error hipGraphInstantiateWithFlags(Executable** executable, Graph* graph, uint64_t /*flags*/) {
+WAVEGATE_EXPORT Error hipGraphInstantiateWithFlags(Executable** executable, Graph* graph,
+                                                   uint64_t /*flags*/) {
   return Call([&] { Out(executable) = Handles<Executable>::Add(Instantiate(Handles<Graph>::Get(graph))); });
 }
 WAVEGATE_EXPORT Error hipGraphInstantiate(Executable** executable, Graph* graph, Node** /*at_fault*/,
@@ -230,7 +239,8 @@ WAVEGATE_EXPORT Error hipGraphInstantiate(Executable** executable, Graph* graph,
 WAVEGATE_EXPORT Error hipGraphExecDestroy(Executable* executable) {
   return Call([&] { Handles<Executable>::Remove(executable); });
 }
-WAVEGATE_EXPORT Error hipGraphExecUpdate(Executable* executable, Graph* graph, Node** /*at_fault*/, int* result) {
+WAVEGATE_EXPORT Error hipGraphExecUpdate(Executable* executable, Graph* graph, Node** /*at_fault*/,
+                                         int* result) {
   return Call([&] {
     Handles<Executable>::Get(executable) = Instantiate(Handles<Graph>::Get(graph));
     Out(result) = 0;

@@ -16,6 +16,11 @@ namespace wavegate::protocol {
 inline constexpr int kChannelDescriptor = 3;
 inline constexpr int kFirstFileDescriptor = 4;
 
+// With this argument an engine is the device of a running program, and has these two in place of files.
+inline constexpr const char* kDeviceArgument = "device";
+inline constexpr int kProgramDescriptor = 4;
+inline constexpr int kArenaDescriptor = 5;
+
 // The engine's exit status when an allocation fails.
 inline constexpr int kOutOfMemoryStatus = 70;
 

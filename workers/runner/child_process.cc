@@ -16,7 +16,8 @@
 namespace wavegate::runner {
 
 absl::StatusOr<std::unique_ptr<ChildProcess>> ChildProcess::Start(const std::filesystem::path& program,
-                                                                  std::span<const int> descriptors) {
+                                                                  std::span<const int> descriptors,
+                                                                  std::string argument) {
   posix_spawn_file_actions_t actions;
   posix_spawnattr_t attributes;
   posix_spawn_file_actions_init(&actions);
@@ -49,7 +50,7 @@ absl::StatusOr<std::unique_ptr<ChildProcess>> ChildProcess::Start(const std::fil
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
 
   std::string path = program.string();
-  std::array<char*, 2> arguments = {path.data(), nullptr};
+  std::array<char*, 3> arguments = {path.data(), argument.empty() ? nullptr : argument.data(), nullptr};
   // Huge pages spare a replay most of its page faults.
   std::string tunables = "GLIBC_TUNABLES=glibc.malloc.hugetlb=1";
   // --jobs decides how many cores are used, also where OpenBLAS was built with threads.

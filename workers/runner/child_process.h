@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <memory>
 #include <span>
+#include <string>
 
 #include "absl/status/statusor.h"
 
@@ -16,12 +17,14 @@ class ChildProcess {
  public:
   // `descriptors[i]` becomes the child's descriptor i.
   static absl::StatusOr<std::unique_ptr<ChildProcess>> Start(const std::filesystem::path& program,
-                                                             std::span<const int> descriptors);
+                                                             std::span<const int> descriptors,
+                                                             std::string argument = "");
   explicit ChildProcess(pid_t id) : id_(id) {}
   ChildProcess(const ChildProcess&) = delete;
   ChildProcess& operator=(const ChildProcess&) = delete;
   ~ChildProcess() { End(); }
 
+  pid_t id() const { return id_; }
   // Of all its threads. Zero once it has gone.
   std::chrono::nanoseconds ProcessorTime() const;
 

@@ -197,13 +197,17 @@ absl::Status Engine::Receive(google::protobuf::Message& message, TimeLimit limit
 }
 
 absl::Status Engine::ExplainDeath() {
-  const int status = process_->End();
-  const std::string last_words = FirstLine(error_output_);
+  return WhyEngineDied(*process_, error_output_, limits_.engine_bytes());
+}
+
+absl::Status WhyEngineDied(ChildProcess& process, const Descriptor& error_output, uint64_t most_bytes) {
+  const int status = process.End();
+  const std::string last_words = FirstLine(error_output);
   // LLVM allocates with malloc, and has its own way to say that it failed.
   if ((WIFEXITED(status) && WEXITSTATUS(status) == protocol::kOutOfMemoryStatus) ||
       absl::StartsWith(last_words, "LLVM ERROR: out of memory")) {
-    return absl::ResourceExhaustedError(absl::StrFormat(
-        "it needs more memory than the limit of %d bytes (--max-engine-bytes)", limits_.engine_bytes()));
+    return absl::ResourceExhaustedError(
+        absl::StrFormat("it needs more memory than the limit of %d bytes (--max-engine-bytes)", most_bytes));
   }
   std::string message = WIFEXITED(status)
                             ? absl::StrCat("the engine exited with status ", WEXITSTATUS(status))

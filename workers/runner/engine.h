@@ -64,4 +64,7 @@ class Engine {
   FileResult opened_;
 };
 
+// Ends an engine that no longer answers.
+absl::Status WhyEngineDied(ChildProcess& process, const Descriptor& error_output, uint64_t most_bytes);
+
 }  // namespace wavegate::runner

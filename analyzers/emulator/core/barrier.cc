@@ -36,6 +36,22 @@ void TryToPassBarrier(Wave& wave) {
   wave.group->machine->listener().PassesBarrier(wave);
 }
 
+void WaitAtGridBarrier(Wave& wave, uint64_t waves) {
+  Machine& machine = *wave.group->machine;
+  GridBarrier& barrier = machine.grid_barrier();
+  if (!barrier.released.contains(&wave) && barrier.waiting.insert(&wave).second) {
+    const bool is_last = barrier.waiting.size() >= waves;
+    machine.listener().ReachesGridBarrier(wave, is_last);
+    if (is_last) {
+      barrier.released.merge(barrier.waiting);
+      machine.CountStore();
+    }
+  }
+  if (barrier.released.erase(&wave) == 1) return machine.listener().PassesGridBarrier(wave);
+  wave.next = wave.pc;
+  wave.state = Wave::kPolling;
+}
+
 void EndWave(Wave& wave) {
   wave.state = Wave::kEnded;
   wave.group->machine->listener().WaveEnds(wave);

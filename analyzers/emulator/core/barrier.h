@@ -10,6 +10,8 @@ bool SignalBarrier(Wave& wave);
 // Leaves the wave kAtBarrier. The scheduler calls TryToPassBarrier when its turn comes.
 void WaitAtBarrier(Wave& wave);
 void TryToPassBarrier(Wave& wave);
+// The wave runs its instruction again until `waves` have reached it.
+void WaitAtGridBarrier(Wave& wave, uint64_t waves);
 void EndWave(Wave& wave);
 
 }  // namespace wavegate::emulator

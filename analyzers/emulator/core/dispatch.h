@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "analyzers/isa/kernel_descriptor.h"
@@ -20,6 +21,10 @@ struct Dispatch {
   uint32_t dynamic_lds_bytes = 0;
   // The whole kernel argument segment, hidden arguments included.
   std::span<const uint8_t> arguments;
+  // They lie at the end of `image`, which is then without them.
+  std::span<uint8_t> variables;
+  // Where the caller has placed the code object itself, in place of those two.
+  std::optional<uint64_t> loaded_at;
 
   uint64_t Workgroups() const { return uint64_t{grid[0]} * grid[1] * grid[2]; }
 };

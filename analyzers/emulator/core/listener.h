@@ -54,9 +54,12 @@ class Listener {
 
   virtual void SignalsBarrier(Wave& wave) = 0;
   virtual void PassesBarrier(Wave& wave) = 0;
+  // `is_last`: it completes the barrier.
+  virtual void ReachesGridBarrier(Wave& /*wave*/, bool /*is_last*/) {}
+  virtual void PassesGridBarrier(Wave& /*wave*/) {}
   virtual void WaveEnds(Wave& wave) = 0;
 
-  // What the emulator finds by itself: an access out of bounds, or a deadlock.
+  // What the emulator finds by itself: an access out of bounds, a trap or a deadlock.
   virtual void Report(const finding::Finding& finding) = 0;
 };
 

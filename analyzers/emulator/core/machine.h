@@ -4,8 +4,10 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
+#include "analyzers/emulator/core/host_calls.h"
 #include "analyzers/emulator/core/listener.h"
 #include "analyzers/emulator/core/operands.h"
 #include "analyzers/emulator/core/segments.h"
@@ -32,6 +34,12 @@ struct Conditions {
   std::vector<isa::InstructionIndex> waits;
 
   bool operator==(const Conditions&) const = default;
+};
+
+// The hardware's barrier between workgroups.
+struct GridBarrier {
+  std::set<const Wave*> waiting;
+  std::set<const Wave*> released;
 };
 
 class Machine {
@@ -63,6 +71,9 @@ class Machine {
   uint64_t stores() const { return stores_; }
   void CountStore() { ++stores_; }
 
+  HostCalls& host_calls() { return host_calls_; }
+  GridBarrier& grid_barrier() { return grid_barrier_; }
+
  private:
   // An instruction with M0's index applied to its registers.
   struct Relocated {
@@ -87,6 +98,8 @@ class Machine {
   std::vector<OpPointer> ops_;
   std::map<std::tuple<isa::InstructionIndex, uint32_t, uint8_t>, Relocated> relocated_;
   uint64_t stores_ = 0;
+  HostCalls host_calls_;
+  GridBarrier grid_barrier_;
 };
 
 }  // namespace wavegate::emulator

@@ -4,8 +4,6 @@
 #include <new>
 #include <utility>
 
-#include "analyzers/isa/load_address.h"
-
 namespace wavegate::emulator {
 
 const Buffer& Memory::Allocate(std::string name, uint64_t size) {
@@ -20,15 +18,39 @@ const Buffer& Memory::MapReadOnly(std::string name, std::span<const uint8_t> byt
   return Add(std::move(name), {const_cast<uint8_t*>(bytes.data()), bytes.size()}, false);
 }
 
-const Buffer& Memory::MapCode(std::span<const uint8_t> image) {
-  static_assert(isa::kLoadAddress >> kSlotBits == kFirstSlot - 1);
-  code_ = {"the code object", isa::kLoadAddress, {const_cast<uint8_t*>(image.data()), image.size()}, false};
-  return code_;
+Buffer& Memory::Place(std::string name, uint64_t address, std::span<uint8_t> bytes, bool writable) {
+  Remove(address);
+  const size_t index = TakeIndex();
+  return placed_[address] = {std::move(name), address, bytes, writable, index};
+}
+
+void Memory::Remove(uint64_t address) {
+  if (const auto removed = placed_.extract(address)) spare_indices_.insert(removed.mapped().index);
+}
+
+void Memory::UnmapFrom(size_t count) {
+  for (; buffers_.size() > count; buffers_.pop_back()) spare_indices_.insert(buffers_.back().index);
+}
+
+size_t Memory::TakeIndex() {
+  if (spare_indices_.empty()) return buffers_.size() + placed_.size();
+  return spare_indices_.extract(spare_indices_.begin()).value();
+}
+
+const Buffer* Memory::NearPlaced(uint64_t address) const {
+  constexpr uint64_t kFar = 16 << 20;
+  const auto next = placed_.upper_bound(address);
+  const Buffer* nearest = next != placed_.end() && next->first - address < kFar ? &next->second : nullptr;
+  if (next == placed_.begin()) return nearest;
+  const Buffer& before = std::prev(next)->second;
+  const uint64_t end = before.address + before.bytes.size() + before.freed_bytes;
+  return address < end || address - end < (nearest != nullptr ? nearest->address - address : kFar) ? &before
+                                                                                                   : nearest;
 }
 
 const Buffer& Memory::Add(std::string name, std::span<uint8_t> bytes, bool writable) {
   const uint64_t address = ((kFirstSlot + buffers_.size()) << kSlotBits) + (uint64_t{1} << (kSlotBits - 1));
-  return buffers_.emplace_back(Buffer{std::move(name), address, bytes, writable, buffers_.size()});
+  return buffers_.emplace_back(Buffer{std::move(name), address, bytes, writable, TakeIndex()});
 }
 
 }  // namespace wavegate::emulator

@@ -10,6 +10,9 @@
 
 namespace wavegate::emulator {
 
+inline constexpr const char* kCodeObjectName = "the code object";
+inline constexpr const char* kVariablesName = "the code object's variables";
+
 // They are in `memory` for as long as this lives.
 class Segments {
  public:
@@ -21,7 +24,7 @@ class Segments {
   const Buffer& arguments() const { return *arguments_; }
   const Buffer& packet() const { return *packet_; }
   const Buffer& queue() const { return *queue_; }
-  const Buffer& image() const { return *image_; }
+  uint64_t image_address() const { return image_address_; }
 
  private:
   Memory& memory_;
@@ -32,7 +35,9 @@ class Segments {
   const Buffer* arguments_;
   const Buffer* packet_;
   const Buffer* queue_;
-  const Buffer* image_;
+  const uint64_t image_address_;
+  std::array<uint8_t, 48> grid_state_{};
+  std::vector<uint64_t> placed_;
 };
 
 }  // namespace wavegate::emulator

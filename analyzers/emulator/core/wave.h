@@ -104,6 +104,9 @@ struct Wave {
   uint32_t barriers_passed = 0;
   RecentReads recent_reads;
   JumpLog jumps;
+  // The calls that it is in, the outermost first. Deeper ones are only counted.
+  std::array<isa::InstructionIndex, 8> calls{};
+  uint32_t call_depth = 0;
 };
 
 class Machine;

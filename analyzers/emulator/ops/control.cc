@@ -19,7 +19,7 @@ void Jump(Wave& wave, std::optional<isa::InstructionIndex> target) {
 
 uint64_t ReturnAddress(const Wave& wave) {
   const Machine& machine = *wave.group->machine;
-  return machine.segments().image().address + machine.program().AddressAfter(wave.pc);
+  return machine.segments().image_address() + machine.program().AddressAfter(wave.pc);
 }
 
 OpPointer ConditionalBranch(const Decoding& decoding) {
@@ -37,13 +37,29 @@ OpPointer ConditionalBranch(const Decoding& decoding) {
       });
 }
 
+isa::InstructionIndex InnermostCall(const Wave& wave) {
+  return wave.calls[std::min<size_t>(wave.call_depth, wave.calls.size()) - 1];
+}
+
+// A failed assert traps in a function of its own, whose caller has the line that matters.
+void Trap(Wave& wave) {
+  Machine& machine = *wave.group->machine;
+  constexpr size_t kMostMessageBytes = 1000;
+  const std::string message = machine.host_calls().last_error().substr(0, kMostMessageBytes);
+  machine.listener().Report(
+      {.kind = finding::Kind::kTrap,
+       .consumer = message.empty() || wave.call_depth == 0 ? wave.pc : InnermostCall(wave),
+       .explanation = message.substr(0, message.find_last_not_of('\n') + 1),
+       .occurrence = {{.consumer = wave.id(),
+                       .lane = wave.exec() == 0 ? 0 : static_cast<uint32_t>(FirstLane(wave.exec()))}}});
+  throw Halt{};
+}
+
 OpPointer FlowOp(const Decoding& decoding) {
   const Flow flow = decoding.in.flow;
   if (flow == Flow::kConditionalBranch) return ConditionalBranch(decoding);
   if (flow == Flow::kEnd) {
-    if (decoding.in.opcode() == Opcode::kTrap)
-      throw Unmodelled{finding::Cause::kReplayStopped, "a wave trapped, which aborts the dispatch"};
-    return MakeOp(EndWave);
+    return decoding.in.opcode() == Opcode::kTrap ? MakeOp(Trap) : MakeOp(EndWave);
   }
   const isa::Register link = decoding.in.destinations > 0 ? decoding.ScalarRegisterAt(0, 2) : kSink;
   if (flow == Flow::kBranch || flow == Flow::kCall) {
@@ -55,9 +71,14 @@ OpPointer FlowOp(const Decoding& decoding) {
   return MakeOp([link, from = decoding.ScalarAt(decoding.in.destinations, ElementType::kU64)](Wave& wave) {
     const Machine& machine = *wave.group->machine;
     const uint64_t address = from.ReadPair(wave);
-    const uint64_t base = machine.segments().image().address;
+    const uint64_t base = machine.segments().image_address();
     wave.SetPair(link, ReturnAddress(wave));
     Jump(wave, machine.program().IndexOf(address - base));
+    if (link != kSink) {
+      if (wave.call_depth++ < wave.calls.size()) wave.calls[wave.call_depth - 1] = wave.pc;
+    } else if (wave.call_depth > wave.calls.size() || (wave.call_depth > 0 && wave.next == InnermostCall(wave) + 1)) {
+      --wave.call_depth;
+    }
   });
 }
 

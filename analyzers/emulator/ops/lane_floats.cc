@@ -8,6 +8,22 @@
 namespace wavegate::emulator {
 namespace {
 
+// 53 bits of 2/pi, past those that would only add whole turns to `angle`.
+double PartOfTwoOverPi(double angle, int part) {
+  static constexpr std::array<uint64_t, 19> kBits = {
+      0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041, 0xfe5163abdebbc561, 0xb7246e3a424dd2e0,
+      0x06492eea09d1921c, 0xfe1deb1cb129a73e, 0xe88235f52ebb4484, 0xe99c7026b45f7e41, 0x3991d639835339f4,
+      0x9c845f8bbdf9283b, 0x1ff897ffde05980f, 0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7, 0x4f463f669e5fea2d,
+      0x7527bac7ebe5f17b, 0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b0000};
+  const int exponent = static_cast<int>(std::bit_cast<uint64_t>(angle) >> 52 & 0x7ff);
+  const int first = (part & 31) * 53 + std::max(exponent - 1077, 0);
+  uint64_t bits = 0;
+  for (size_t bit = first; bit < first + size_t{53}; ++bit)
+    bits = bits << 1 | (bit / 64 < kBits.size() ? kBits[bit / 64] >> (63 - bit % 64) & 1 : 0);
+  // The largest angles are scaled down by their caller.
+  return std::ldexp(static_cast<double>(bits), -53 - first + (exponent >= 1968 ? 128 : 0));
+}
+
 using numeric::Bf16ToFloat;
 using numeric::F16ToFloat;
 
@@ -39,6 +55,8 @@ void Arithmetic(LaneFunctions& table) {
   table.Define(Named<Real>("sqrt s_sqrt"), [](Real a) { return std::sqrt(a); });
   table.Define(Named<Real>("rsq s_rsq"), [](Real a) { return static_cast<Real>(1 / std::sqrt(double{a})); });
   table.Define(Named<Real>("ldexp"), [](Real a, I32 b) { return std::ldexp(a, b); });
+  if constexpr (sizeof(Real) == 8)
+    table.Define("v_trig_preop_f64", [](Real a, I32 part) { return PartOfTwoOverPi(a, part); });
   table.Define(Named<Real>("frexp_mant"), [](Real a) {
     int exponent = 0;
     return std::frexp(a, &exponent);

@@ -1,4 +1,6 @@
 // DS instructions.
+#include "analyzers/emulator/core/barrier.h"
+#include "analyzers/emulator/core/machine.h"
 #include "analyzers/emulator/ops/families.h"
 #include "analyzers/emulator/ops/transfer.h"
 #include "analyzers/isa/lds_addressing.h"
@@ -67,6 +69,12 @@ absl::InlinedVector<Piece, 2> PiecesOf(const Decoding& decoding) {
 
 OpPointer MakeLdsOp(const Decoding& decoding) {
   if (decoding.in.opcode() == Opcode::kHint) return MakeOp([](Wave&) {});
+  if (decoding.in.opcode() == Opcode::kGridBarrier) {
+    return MakeOp([others = decoding.VectorAt(0)](Wave& wave) {
+      if (wave.exec() != 0 && !wave.group->machine->is_rehearsing())
+        WaitAtGridBarrier(wave, uint64_t{wave.vectors[others][FirstLane(wave.exec())]} + 1);
+    });
+  }
   decoding.AllowOnly({Modifier::kOffset, Modifier::kOffset0, Modifier::kOffset1});
   const bool by_lane = decoding.operation().data.addresses_by_lane;
   return MakeOp(

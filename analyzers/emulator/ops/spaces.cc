@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "analyzers/emulator/core/machine.h"
+#include "analyzers/isa/hidden_arguments.h"
 #include "analyzers/isa/lds_addressing.h"
 
 namespace wavegate::emulator {
@@ -104,11 +105,13 @@ finding::Finding OutOfBounds(const Wave& wave, const Request& request, int lane,
     stray.byte = address - near->address;
     stray.buffer = near->name;
     const bool inside = stray.byte + request.size <= near->bytes.size();
-    if (near == &machine.segments().image() && inside)
-      throw Unmodelled{finding::Cause::kNotEmulated,
-                       "replay does not model stores to a code object's variables"};
-    stray.explanation = inside ? "That buffer is an input, which the kernel may only read."
-                               : absl::StrCat("That buffer has ", near->bytes.size(), " bytes.");
+    stray.explanation =
+        inside ? "That buffer is an input, which the kernel may only read."
+               : absl::StrCat("That buffer has ", near->bytes.size() + near->freed_bytes, " bytes.");
+    if (stray.byte < near->freed_bytes) {
+      stray.kind = finding::Kind::kUseAfterFree;
+      stray.explanation.clear();
+    }
   }
   machine.listener().Report(stray);
 }
@@ -137,6 +140,24 @@ void NoteRead(Wave& wave, Access& access, const uint8_t* memory, uint64_t era, b
     machine.NoteStreak(wave, streak, access);
 }
 
+// The runtime's own memory, which no check concerns. Returns false for any other address.
+[[gnu::cold]] bool AccessService(Wave& wave, const Request& request, int lane, uint64_t address) {
+  if (address - isa::kHeapAddress < isa::kServiceBytes)
+    throw Unmodelled{finding::Cause::kNotEmulated, "replay does not model malloc or new in a kernel"};
+  if (address - isa::kPrintBufferAddress < isa::kServiceBytes)
+    throw Unmodelled{finding::Cause::kNotEmulated, "replay does not model -mprintf-kind=buffered"};
+  if (address - isa::kHostCallAddress >= isa::kServiceBytes) return false;
+  Machine& machine = *wave.group->machine;
+  if (machine.is_rehearsing()) return true;
+  const std::span<uint8_t> bytes = machine.host_calls().bytes();
+  Vector offsets;
+  offsets[lane] = address - isa::kHostCallAddress;
+  if (offsets[lane] + request.size > bytes.size()) return false;
+  if (Perform(request, LaneMask{1} << lane, bytes.data(), offsets)) machine.CountStore();
+  machine.host_calls().Serve();
+  return true;
+}
+
 }  // namespace
 
 void AccessGlobal(Wave& wave, const Request& request, LaneMask lanes, const Addresses& addresses) {
@@ -155,7 +176,8 @@ void AccessGlobal(Wave& wave, const Request& request, LaneMask lanes, const Addr
         inside = lanes & LanesWhere(wave.lanes, [&](int lane) { return addresses[lane] - base <= last; });
       });
     }
-    if (!HasLane(inside, first)) ReportStray(wave, request, first, addresses[first], buffer);
+    if (!HasLane(inside, first) && !AccessService(wave, request, first, addresses[first]))
+      ReportStray(wave, request, first, addresses[first], buffer);
     lanes &= ~(inside | LaneMask{1} << first);
     if (inside == 0) continue;
 

@@ -56,6 +56,12 @@ struct Function {
   bool address_taken = false;
 };
 
+struct Variable {
+  std::string name;
+  uint64_t address = 0;
+  uint64_t size = 0;
+};
+
 // An instruction that is known by its text: a line of a listing, or one that LLVM cannot encode.
 struct TextInstruction {
   uint64_t address = 0;
@@ -66,14 +72,15 @@ struct TextInstruction {
 struct SourceLine {
   std::string file;  // Empty for the input itself.
   uint32_t line = 0;
+  std::string function;  // Of compiled code.
 };
 
 // Where instructions came from. Not thread-safe.
 class SourceMap {
  public:
   virtual ~SourceMap() = default;
-  // The line that holds the instruction, then each macro call that led there, from the inside out.
-  // Empty if it is not known.
+  // The line that holds the instruction, then each macro call or inlined call that led there, from the inside
+  // out. Empty if it is not known.
   virtual std::vector<SourceLine> Find(uint64_t address) const = 0;
 };
 
@@ -96,6 +103,13 @@ struct CodeObject {
   // The instructions after which a listing leaves code out. s_nop stands in for it.
   std::vector<uint64_t> omissions;
   std::shared_ptr<const SourceMap> source_map;  // May be null.
+  std::vector<Variable> variables;
+  // Kernels may write to the image from here on.
+  uint64_t writable_from = 0;
+  // The places in the image that hold an address within it, as if it were loaded at isa::kLoadAddress.
+  std::vector<uint64_t> pointers;
+  // A compiler wrote it, and no assembly programmer or generator.
+  bool is_compiled = false;
 
   std::span<const uint8_t> Code(const Kernel& kernel) const {
     return std::span(image).subspan(kernel.address, kernel.size);

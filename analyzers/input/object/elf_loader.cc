@@ -116,6 +116,10 @@ class CodeFinder {
     absl::StatusOr<llvm::StringRef> name = Checked(symbol.getName(names));
     if (!name.ok()) return name.status();
     if (name->consume_back(".kd")) return AddKernel(*name, *address);
+    if (!in_code && symbol.getType() == STT_OBJECT && *address <= image_.bytes.size() &&
+        symbol.st_size <= image_.bytes.size() - *address) {
+      object_.variables.push_back({name->str(), *address, symbol.st_size});
+    }
     if (in_code && symbol.getType() != STT_SECTION)
       starts_.try_emplace(*address, Start{*name, symbol.st_size});
     return absl::OkStatus();
@@ -184,6 +188,14 @@ std::vector<PlacedSection> PlacedSections(const Elf& elf, const Image& image) {
   return placed;
 }
 
+// Compilers sign their work.
+bool IsCompiled(const Elf& elf) {
+  const ElfSection* comment = elf.FindSection(".comment");
+  if (comment == nullptr) return false;
+  const auto text = Checked(elf.file.getSectionContents(*comment));
+  return text.ok() && llvm::toStringRef(*text).contains("clang version");
+}
+
 }  // namespace
 
 absl::StatusOr<isa::Target> ElfTarget(std::string_view elf) {
@@ -232,6 +244,9 @@ absl::StatusOr<CodeObject> LoadElf(const SharedBytes& bytes, const OpenOptions& 
   if (status.ok()) status = ReadMetadata(*elf, object.kernels);
   if (!status.ok()) return status;
   object.image = std::move(image->bytes);
+  object.writable_from = image->writable_from;
+  object.pointers = std::move(image->pointers);
+  object.is_compiled = IsCompiled(*elf);
   object.source_map = ReadLineTables(*elf, bytes, object.placed_sections);
   return object;
 }

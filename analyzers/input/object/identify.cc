@@ -5,6 +5,7 @@
 #include <string>
 
 #include "analyzers/input/object/bundle.h"
+#include "analyzers/input/object/capture_file.h"
 #include "analyzers/input/object/elf_file.h"
 #include "analyzers/input/object/kpack.h"
 #include "analyzers/input/object/text_lines.h"
@@ -99,6 +100,7 @@ absl::StatusOr<Format> Identify(std::string_view bytes) {
   if (bytes.starts_with(llvm::ELF::ElfMagic)) return IdentifyElf(bytes);
   if (IsBundle(bytes)) return Format::kBundle;
   if (IsKpack(bytes)) return Format::kKpack;
+  if (IsCapture(bytes)) return Format::kCapture;
   for (const Signature& signature : kSignatures) {
     if (bytes.starts_with(signature.magic)) return absl::InvalidArgumentError(signature.refusal);
   }

@@ -8,7 +8,7 @@
 
 namespace wavegate::object {
 
-enum class Format : uint8_t { kCodeObject, kBundle, kKpack, kHostElf, kAssembly, kListing };
+enum class Format : uint8_t { kCodeObject, kBundle, kKpack, kCapture, kHostElf, kAssembly, kListing };
 
 // Any other kind of file is InvalidArgument, with a message that says what it is and what to pass instead.
 absl::StatusOr<Format> Identify(std::string_view bytes);

@@ -27,6 +27,7 @@ absl::Status PlaceSections(const Elf& elf, const Limit& limit, Image& image) {
     std::optional<uint64_t>& address = image.section_addresses.emplace_back();
     if (!IsLoaded(section)) continue;
     address = elf.IsRelocatable() ? llvm::alignTo(end, kSectionAlignment) : uint64_t{section.sh_addr};
+    if ((section.sh_flags & SHF_WRITE) != 0) image.writable_from = std::min(image.writable_from, *address);
     end = std::max(end, llvm::SaturatingAdd<uint64_t>(*address, section.sh_size));
     if (absl::Status status = limit.Check(end, "bytes of loaded code and data"); !status.ok()) return status;
   }
@@ -108,6 +109,7 @@ class Relocator {
       case R_AMDGPU_ABS64:
       case R_AMDGPU_RELATIVE64:
         image_.stored_addresses.push_back(value);
+        if (load_address != 0) image_.pointers.push_back(place);
         return Store(place, load_address + value, 8);
       case R_AMDGPU_REL32:
       case R_AMDGPU_REL32_LO:
@@ -144,6 +146,7 @@ class Relocator {
       const uint64_t loaded = load_address + symbol;
       std::memcpy(&image_.bytes[entry->second], &loaded, sizeof loaded);
       image_.stored_addresses.push_back(symbol);
+      if (load_address != 0) image_.pointers.push_back(entry->second);
     }
     return entry->second;
   }
@@ -171,6 +174,7 @@ absl::StatusOr<Image> LoadImage(const Elf& elf, const Limit& limit) {
     if (absl::Status status = relocator.ApplyTable(section); !status.ok()) return status;
   }
   std::ranges::sort(image.stored_addresses);
+  image.writable_from = std::min<uint64_t>(image.writable_from, image.bytes.size());
   return image;
 }
 

@@ -17,6 +17,9 @@ struct Image {
   std::vector<std::optional<uint64_t>> section_addresses;
   // The addresses that relocations stored as data, sorted.
   std::vector<uint64_t> stored_addresses;
+  // As CodeObject has them.
+  uint64_t writable_from = UINT64_MAX;
+  std::vector<uint64_t> pointers;
 
   // Empty for a symbol that no loaded section defines.
   std::optional<uint64_t> AddressOf(const Elf& elf, const ElfSymbol& symbol) const;

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "analyzers/input/object/bundle.h"
+#include "analyzers/input/object/capture_file.h"
 #include "analyzers/input/object/elf_file.h"
 #include "analyzers/input/object/elf_loader.h"
 #include "analyzers/input/object/identify.h"
@@ -106,6 +107,11 @@ absl::Status Input::OpenFormat(const InputFile& file, std::span<const InputFile>
       return OpenBundles(file.bytes);
     case Format::kKpack:
       return OpenArchives({&file, 1}, std::nullopt);
+    case Format::kCapture: {
+      WAVEGATE_ASSIGN_OR_RETURN(std::string code, CapturedCode(file.bytes, options_.unpacked_bytes));
+      captured_code_ = std::make_shared<const std::string>(std::move(code));
+      return OpenCodeObject(*captured_code_);
+    }
     case Format::kHostElf:
       return OpenHost(file.bytes, siblings);
     case Format::kListing:

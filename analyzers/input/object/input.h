@@ -71,6 +71,7 @@ class Input {
   std::shared_ptr<const Unpacked> unpacked_;  // The bundle that was read last.
   std::vector<std::string> notes_;
   std::map<std::string, int> unread_;
+  std::shared_ptr<const std::string> captured_code_;
   bool is_assembly_ = false;
 };
 

@@ -1,6 +1,7 @@
 #include "analyzers/input/object/line_table.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "llvm/DebugInfo/DWARF/DWARFContext.h"
 #include "llvm/Object/ObjectFile.h"
@@ -27,6 +28,8 @@ bool HasSoundRelocations(const Elf& elf) {
   });
 }
 
+std::string Normalised(const std::string& path) { return std::filesystem::path(path).lexically_normal(); }
+
 class LineTables : public SourceMap {
  public:
   LineTables(SharedBytes bytes, const std::vector<PlacedSection>& placed_sections)
@@ -43,22 +46,39 @@ class LineTables : public SourceMap {
     }
     llvm::object::SectionedAddress at{.Address = layout_.PrintedAddress(address)};
     if (const PlacedSection* section = layout_.SectionAt(address)) at.SectionIndex = section->index;
+    if (layout_.placed_sections.empty()) {
+      if (std::vector<SourceLine> frames = InlinedFrames(at); !frames.empty()) return frames;
+    }
     // The sections of a relocatable object all start at 0, so an address alone does not pick a unit.
     for (const std::unique_ptr<llvm::DWARFUnit>& unit : dwarf_->compile_units()) {
       const auto table = Checked(dwarf_->getLineTableForUnit(unit.get(), Ignore));
       llvm::DILineInfo info;
       if (table.ok() && *table != nullptr &&
-          (*table)->getFileLineInfoForAddress(at, /*Approximate=*/false, unit->getCompilationDir(),
+          (*table)->getFileLineInfoForAddress(at, /*Approximate=*/layout_.placed_sections.empty(), unit->getCompilationDir(),
                                               DILineInfoSpecifier::FileLineInfoKind::RelativeFilePath,
                                               info) &&
           info.Line != 0) {
-        return {{.file = info.FileName, .line = info.Line}};
+        return {{.file = Normalised(info.FileName), .line = info.Line}};
       }
     }
     return {};
   }
 
  private:
+  std::vector<SourceLine> InlinedFrames(llvm::object::SectionedAddress at) const {
+    // An instruction that serves two lines has none, and gets that of the one before it.
+    const llvm::DIInliningInfo inlined = dwarf_->getInliningInfoForAddress(
+        at, {DILineInfoSpecifier::FileLineInfoKind::RelativeFilePath, llvm::DINameKind::ShortName, /*ApproximateLine=*/true});
+    std::vector<SourceLine> frames;
+    for (uint32_t i = 0; i < inlined.getNumberOfFrames(); ++i) {
+      const llvm::DILineInfo& frame = inlined.getFrame(i);
+      const bool is_named = frame.FunctionName != llvm::DILineInfo::BadString;
+      if (frame.Line != 0)
+        frames.push_back({Normalised(frame.FileName), frame.Line, is_named ? frame.FunctionName : ""});
+    }
+    return frames;
+  }
+
   SharedBytes bytes_;
   CodeObject layout_;
   mutable std::unique_ptr<llvm::object::ObjectFile> file_;

@@ -191,7 +191,8 @@ class Parser {
     }
     const Fields fields(node, what,
                         {"type", "shape", "axes", "role", "fill", "range", "times", "value", "file", "view",
-                         "order", "expect", "expect_file"});
+                         "order", "expect", "expect_file", "variable"});
+    if (fields["variable"]) buffer.variable = Text(fields["variable"], "variable");
     buffer.role = reader_.ReadWord<Role>(fields["role"], "role", {"input", "output", "scratch"});
     for (const YAML::Node& item : Items(fields["axes"], "axes")) {
       const std::string name = Text(item, "an axis");

@@ -92,6 +92,7 @@ struct Buffer {
 
   std::optional<Value> expect;
   std::optional<NpyFile> expect_file;
+  std::string variable;
 };
 
 struct Argument {

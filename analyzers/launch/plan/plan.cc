@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "analyzers/launch/plan/variables.h"
 
 namespace wavegate::launch {
 namespace {
@@ -165,6 +166,7 @@ absl::Status CheckPlan(const Plan& plan, uint64_t buffer_bytes_limit) {
     return absl::ResourceExhaustedError(absl::StrFormat("there are %d buffers, and a replay takes %d at most",
                                                         plan.buffers.size(), kMostBuffers));
   }
+  if (absl::Status status = CheckVariables(plan); !status.ok()) return status;
   double bytes = 0;
   for (const Buffer& buffer : plan.buffers) bytes += static_cast<double>(buffer.Bytes());
   if (bytes > static_cast<double>(buffer_bytes_limit)) {

@@ -128,6 +128,8 @@ struct Buffer {
   uint64_t spare_bytes = 0;
   // What an output should hold, if no GEMM says so.
   std::variant<std::monostate, Formula, Array> expected;
+  // The symbol of a variable that starts as a copy of it, or empty.
+  std::string variable;
 
   // These saturate.
   uint64_t Elements() const;

@@ -3,25 +3,15 @@
 #include <algorithm>
 #include <cstring>
 
+#include "analyzers/isa/hidden_arguments.h"
 #include "analyzers/launch/reference/inputs.h"
+#include "analyzers/launch/plan/variables.h"
 
 namespace wavegate::launch {
 namespace {
 
 // The runtime rounds the segment up, and kernels count on it when they load several arguments at once.
 constexpr size_t kArgumentAlignment = 64;
-
-// What the runtime gives a hidden argument. The ones left out are zero: offsets, remainders and the addresses
-// of services such as printf.
-uint64_t HiddenValue(std::string_view kind, const Launch& launch) {
-  const auto axis = static_cast<size_t>(kind.back() - 'x');
-  if (kind.starts_with("hidden_block_count_") && axis < 3) return launch.grid[axis];
-  if (kind.starts_with("hidden_group_size_") && axis < 3) return launch.block[axis];
-  if (kind == "hidden_dynamic_lds_size") return launch.dynamic_lds_bytes;
-  if (kind != "hidden_grid_dims") return 0;
-  if (launch.grid[2] * launch.block[2] > 1) return 3;
-  return launch.grid[1] * launch.block[1] > 1 ? 2 : 1;
-}
 
 }  // namespace
 
@@ -67,10 +57,29 @@ std::vector<uint8_t> Device::Arguments(const Launch& launch) const {
                              kArgumentAlignment);
   for (const object::Argument& argument : kernel.arguments) {
     if (!argument.value_kind.starts_with("hidden_")) continue;
-    const uint64_t value = HiddenValue(argument.value_kind, launch);
+    const uint64_t value = isa::HiddenValue(argument.value_kind, Narrowed(launch.grid),
+                                            Narrowed(launch.block), launch.dynamic_lds_bytes);
     std::memcpy(bytes.data() + argument.offset, &value, std::min<size_t>(argument.size, sizeof value));
   }
   Write(launch.arguments, bytes);
+  return bytes;
+}
+
+std::span<uint8_t> Device::Variables(const object::CodeObject& code_object) {
+  const auto [known, is_new] = variables_.try_emplace(&code_object);
+  std::vector<uint8_t>& bytes = known->second;
+  if (!is_new) return bytes;
+  // A __constant__ variable lies in the part that kernels only read.
+  uint64_t first = code_object.writable_from;
+  for (const Buffer& buffer : plan_.buffers) {
+    if (const object::Variable* variable = VariableSetBy(buffer, code_object)) first = std::min(first, variable->address);
+  }
+  const std::span<const uint8_t> initial = std::span(code_object.image).subspan(first);
+  bytes.assign(initial.begin(), initial.end());
+  for (const Buffer& buffer : plan_.buffers) {
+    if (const object::Variable* variable = VariableSetBy(buffer, code_object))
+      std::ranges::copy(placed_.at(buffer.name)->bytes.first(buffer.Bytes()), &bytes[variable->address - first]);
+  }
   return bytes;
 }
 

@@ -5,6 +5,7 @@
 //   Outputs outputs = device.ReadOutputs();
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -18,6 +19,11 @@
 #include "analyzers/launch/reference/problem_data.h"
 
 namespace wavegate::launch {
+
+// The grid or the block of a plan that CheckPlan has accepted.
+inline std::array<uint32_t, 3> Narrowed(const std::array<uint64_t, 3>& sizes) {
+  return {static_cast<uint32_t>(sizes[0]), static_cast<uint32_t>(sizes[1]), static_cast<uint32_t>(sizes[2])};
+}
 
 struct Outputs {
   // Empty if no output has a reference.
@@ -34,6 +40,8 @@ class Device {
   emulator::Memory& memory() { return memory_; }
   // The whole argument segment, hidden arguments included.
   std::vector<uint8_t> Arguments(const Launch& launch) const;
+  // The writable end of its image. What one launch stores there, the next finds.
+  std::span<uint8_t> Variables(const object::CodeObject& code_object);
   // Of every output in turn. They last as long as the Device.
   std::vector<std::span<const uint8_t>> OutputBytes() const;
   Outputs ReadOutputs() const;
@@ -48,6 +56,7 @@ class Device {
   const ProblemData& data_;
   emulator::Memory memory_;
   std::map<std::string_view, const emulator::Buffer*> placed_;
+  std::map<const object::CodeObject*, std::vector<uint8_t>> variables_;
 };
 
 }  // namespace wavegate::launch

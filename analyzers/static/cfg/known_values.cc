@@ -15,6 +15,23 @@ bool WritesScalar(const isa::RegisterAccess& access) {
   return access.mode != isa::RegisterAccess::kRead && !isa::IsVector(access.reg.first);
 }
 
+// A compiler parks scalars in the lanes of a VGPR. Each lane is followed as one more scalar register.
+constexpr int kLanes = 64;
+
+isa::RegisterRange LanesOf(isa::RegisterRange vgprs) {
+  constexpr int kFollowed = 256;
+  if (vgprs.first < isa::kVgpr0 || vgprs.end() > isa::kVgpr0 + kFollowed) return {};
+  return {static_cast<isa::Register>(isa::kScalarRegisters + (vgprs.first - isa::kVgpr0) * kLanes),
+          static_cast<uint16_t>(vgprs.count * kLanes)};
+}
+
+// Empty unless a constant names it.
+isa::RegisterRange LaneOf(const isa::Operand& vgpr, const isa::Operand& lane) {
+  const isa::RegisterRange all = LanesOf(vgpr.reg);
+  if (all.count == 0 || !lane.IsInteger()) return {};
+  return {static_cast<isa::Register>(all.first + (lane.value & (kLanes - 1))), 1};
+}
+
 }  // namespace
 
 ScalarSet ScalarsWritten(const isa::Instruction& instruction) {
@@ -29,8 +46,37 @@ ScalarSet ScalarsWritten(const isa::Instruction& instruction) {
   return written;
 }
 
+bool KnownValues::FollowSpill(const isa::Instruction& instruction) {
+  const auto& operands = instruction.operands;
+  const bool reads = instruction.opcode() == isa::Opcode::kReadLane;
+  if ((reads || instruction.opcode() == isa::Opcode::kWriteLane) && operands.size() >= 3) {
+    const isa::RegisterRange lane = LaneOf(operands[reads ? 1 : 0], operands[2]);
+    const isa::RegisterRange from = reads ? lane : operands[1].reg;
+    const std::span<const Entry> held = from.count == 0 ? std::span<const Entry>() : EntriesOf(from.first);
+    if (lane.count != 0 && !held.empty() && held.front().origin == Origin::kProgramCounter &&
+        !(reads && kAbiReturnAddress.Overlaps(operands[0].reg))) {
+      Copy(from, reads ? operands[0].reg : lane);
+      return true;
+    }
+    if (!reads) Forget(lane.count != 0 ? lane : LanesOf(operands[0].reg));
+    return !reads;
+  }
+  // The VGPR is itself spilled at times, and comes back from private memory or an AGPR.
+  const auto is_agpr = [](const isa::Operand& operand) {
+    return operand.IsRegister() && operand.reg.first >= isa::kAgpr0 && operand.reg.first < isa::kVgpr0;
+  };
+  if (entries_.empty() || entries_.back().reg < isa::kScalarRegisters || instruction.family == isa::Family::kScratch ||
+      instruction.family == isa::Family::kBuffer || std::ranges::any_of(operands, is_agpr)) {
+    return false;
+  }
+  for (const isa::RegisterAccess& access : instruction.accesses) {
+    if (access.mode != isa::RegisterAccess::kRead) Forget(LanesOf(access.reg));
+  }
+  return false;
+}
+
 void KnownValues::Execute(const isa::Instruction& instruction, uint64_t next_address) {
-  if (!Is(instruction, isa::kWritesScalar)) return;
+  if (FollowSpill(instruction) || !Is(instruction, isa::kWritesScalar)) return;
   const bool is_plain = instruction.family == isa::Family::kScalarAlu &&
                         instruction.operation->alu.exec_use == isa::AluForm::kLeavesExec;
   const std::optional<isa::IntegerInstruction> integer =
@@ -84,7 +130,10 @@ void KnownValues::Forget(isa::RegisterRange range) {
 }
 
 void KnownValues::Forget(const ScalarSet& registers) {
-  std::erase_if(entries_, [&](const Entry& entry) { return registers[entry.reg]; });
+  std::erase_if(entries_, [&](const Entry& entry) {
+    // A function that writes every scalar is one of which nothing is known.
+    return entry.reg < isa::kScalarRegisters ? registers[entry.reg] : registers.all();
+  });
 }
 
 void KnownValues::ForgetAllButAddresses() {
@@ -147,7 +196,7 @@ void KnownValues::Write(isa::RegisterRange range, Value value) {
 
 void KnownValues::Copy(isa::RegisterRange from, isa::RegisterRange to) {
   absl::InlinedVector<Entry, 4> copies;
-  for (int i = 0; i < to.count && to.first + i < isa::kScalarRegisters; ++i) {
+  for (int i = 0; i < to.count && (to.count == 1 || to.first + i < isa::kScalarRegisters); ++i) {
     for (Entry entry : EntriesOf(from.first + i)) {
       entry.reg = to.first + i;
       copies.push_back(entry);

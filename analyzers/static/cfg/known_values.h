@@ -56,6 +56,8 @@ class KnownValues {
   std::optional<Value> Read(const Source& source) const;
   void Write(isa::RegisterRange range, Value value);
   void Copy(isa::RegisterRange from, isa::RegisterRange to);
+  // Returns whether that is all that the instruction does.
+  bool FollowSpill(const isa::Instruction& instruction);
 
   // Sorted. Only a register that derives from the program counter has more than one entry.
   std::vector<Entry> entries_;

@@ -1,0 +1,2 @@
+wavegate_library(PUBLIC wavegate_analyzers_verify wavegate_workers_protocol
+  PRIVATE wavegate_common_base absl::strings)
