@@ -25,8 +25,10 @@ def test_one_misplaced_wait_is_told_once(wavegate, root):
     report = wavegate.check(source, status=1)
     [cause] = report["causes"]
     assert (cause["findings"], cause["places"], cause["exampleFindings"]) == (4, 1, 4)
-    assert {(it["cause"], it["remedy"]["action"], it["remedy"]["before"]["line"], it["remedy"]["existing"]["line"])
-            for it in findings_of(report)} == {(cause["id"], "MOVE_WAIT", 92, 96)}
+    for finding in findings_of(report):
+        remedy = finding["remedy"]
+        assert (finding["cause"], remedy["action"]) == (cause["id"], "MOVE_WAIT")
+        assert (remedy["before"]["line"], remedy["existing"]["line"]) == (92, 96)
     assert cause["shortestDistance"] == min(it["distance"] for it in findings_of(report)) == 16
     for form in "text", "markdown":
         text = wavegate.run("check", source, "--format", form).stdout
@@ -54,8 +56,10 @@ def test_a_library_is_told_by_cause_with_every_error_in_reach(wavegate, tmp_path
     assert text.count("not forwarded") == text.count(warning["id"]) == 1
     assert "reaches an address" in text and "1 kernel (odd) by unknown-instruction" in text
 
-    shown = "".join(wavegate.run("check", source, "--cause", it["id"], status=1).stdout for it in report["causes"])
-    assert sorted(re.findall(r"fingerprint:? +(\w+)", shown)) == sorted(it["fingerprint"] for it in findings_of(report))
+    shown = "".join(wavegate.run("check", source, "--cause", it["id"], status=1).stdout
+                    for it in report["causes"])
+    fingerprints = [it["fingerprint"] for it in findings_of(report)]
+    assert sorted(re.findall(r"fingerprint:? +(\w+)", shown)) == sorted(fingerprints)
     assert "gemm_bf16_" not in wavegate.run("check", source, "--cause", gather["id"]).stdout
     assert "no open finding has the cause" in wavegate.refusal(source, "--cause", "c-0")
 
@@ -72,8 +76,8 @@ def test_it_says_what_the_stale_value_reaches(wavegate, tmp_path):
             "CONTROL": "v_cmp_eq_u32 vcc, 0, v2\ns_cbranch_vccz 1f\ns_nop 0\n1:",
             "": "v_mov_b32 v2, 0\nds_write_b32 v0, v2"}
     source = write(tmp_path / "a.s", {f"k{reach}": HAZARD + use for reach, use in uses.items()})
-    reached = [",".join(it["reaches"]) for it in findings_of(wavegate.check(source)) if it["severity"] == "ERROR"]
-    assert reached == list(uses)
+    errors = [it for it in findings_of(wavegate.check(source)) if it["severity"] == "ERROR"]
+    assert [",".join(it["reaches"]) for it in errors] == list(uses)
 
 
 def test_findings_share_an_edit_only_if_it_serves_every_path(wavegate, tmp_path):
@@ -82,8 +86,9 @@ def test_findings_share_an_edit_only_if_it_serves_every_path(wavegate, tmp_path)
         return [finding["remedy"]["before"]["text"].split()[0] for finding in findings_of(report)]
 
     loads = "ds_read_b32 v1, v0\nds_read_b32 v2, v0 offset:4\n"
-    assert places(loads + "s_cbranch_scc1 1f\nv_not_b32 v3, v1\n1:\nv_mov_b32 v4, v2\n") == ["s_cbranch_scc1"] * 2
-    in_loop = "1:\n" + loads + "s_cbranch_scc0 2f\ns_cbranch_vccz 1b\nv_not_b32 v3, v1\ns_endpgm\n2:\nv_mov_b32 v4, v2\n"
+    arms = "v_not_b32 v3, v1\ns_endpgm\n2:\nv_mov_b32 v4, v2\n"
+    assert places(loads + "s_cbranch_scc1 2f\n" + arms) == ["s_cbranch_scc1"] * 2
+    in_loop = "1:\n" + loads + "s_cbranch_scc0 2f\ns_cbranch_vccz 1b\n" + arms
     assert places(in_loop) == ["v_not_b32_e32", "v_mov_b32_e32"]
 
 
@@ -103,7 +108,8 @@ def test_a_suppression_takes_a_cause(wavegate, tmp_path):
 
 
 def test_ids_stay_as_users_have_stored_them(wavegate, tmp_path):
-    assert [it["id"] for it in wavegate.check(library(tmp_path, 1))["causes"]] == ["c-390371c20d", "c-8e2407ce71", "c-03ffaced21"]
+    causes = wavegate.check(library(tmp_path, 1))["causes"]
+    assert [it["id"] for it in causes] == ["c-390371c20d", "c-8e2407ce71", "c-03ffaced21"]
 
 
 def test_long_names_fold_to_globs_that_tell_them_apart(wavegate, tmp_path):
@@ -125,14 +131,15 @@ def test_the_races_column_counts_only_races(wavegate, tmp_path):
     stray = "v_mov_b32 v1, 0x8000\nds_write_b32 v1, v0\ns_waitcnt lgkmcnt(0)\n"
     source = write(tmp_path / "a.s", {"k": stray})
     replay = ["--grid", 1, "--block", 64]
-    assert re.search(r"races +other findings.*\n +as launched +0 +1 ", wavegate.run("check", source, *replay).stdout)
+    text = wavegate.run("check", source, *replay).stdout
+    assert re.search(r"races +other findings.*\n +as launched +0 +1 ", text)
     assert "as launched  0, and 1 other finding" in wavegate.run("diff", source, source, *replay).stdout
 
 
 def test_a_wrong_output_beside_a_race_is_not_blamed_on_the_launch(wavegate, root):
     folder = root / "examples" / "late-wait"
-    text = wavegate.run("check", folder / "before.s", "--launch", folder / "launch.yaml", "--shape", "32x32x96",
-                        "--worst-case-timing", status=1).stdout
+    text = wavegate.run("check", folder / "before.s", "--launch", folder / "launch.yaml", "--shape",
+                        "32x32x96", "--worst-case-timing", status=1).stdout
     assert "WRONG" in text and "findings may be why" in text and "--plan" not in text
 
 

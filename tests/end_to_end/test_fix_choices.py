@@ -80,7 +80,8 @@ def test_no_other_wait_completes_an_early_load(wavegate, tmp_path):
 @pytest.mark.parametrize("body, edits", [
     (WRITE.format("") + "s_barrier\n" + READ, ["s_waitcnt lgkmcnt(0)"]),
     (WRITE.format("") + READ, ["s_waitcnt lgkmcnt(0)", "s_barrier"]),
-    (WRITE.format("1:\n") + WAIT + "s_barrier\n" + READ + "s_sub_u32 s2, s2, 1\ns_cbranch_scc0 1b\n", ["s_barrier"]),
+    (WRITE.format("1:\n") + WAIT + "s_barrier\n" + READ + "s_sub_u32 s2, s2, 1\ns_cbranch_scc0 1b\n",
+     ["s_barrier"]),
 ])
 def test_an_lds_race_gets_a_wait_or_a_barrier(wavegate, tmp_path, body, edits):
     source = write(tmp_path / "a.s", {"k": body})
@@ -92,7 +93,8 @@ def test_an_lds_race_gets_a_wait_or_a_barrier(wavegate, tmp_path, body, edits):
 
 
 def test_lds_races_share_a_wait_that_lies_on_every_path(wavegate, tmp_path):
-    loads = "".join(f"s_mov_b32 m0, {256 * i}\ns_nop 0\nbuffer_load_dword v0, s[0:3], 0 offen lds\n" for i in range(2))
+    loads = "".join(f"s_mov_b32 m0, {256 * i}\ns_nop 0\nbuffer_load_dword v0, s[0:3], 0 offen lds\n"
+                    for i in range(2))
     start = "v_lshlrev_b32 v1, 2, v0\n" + loads
     first, second = "ds_write_b32 v1, v0\n", "ds_write_b32 v1, v0 offset:256\n"
     source = write(tmp_path / "a.s", {"k": start + first + second})

@@ -84,8 +84,8 @@ def test_an_lds_race_outlives_another_form_of_write(diff):
 
 
 def test_half_a_repair_of_an_lds_race_is_no_news(diff):
-    race = "v_lshlrev_b32 v1, 2, v0\nv_xor_b32 v3, 0x100, v1\nds_read_b32 v2, v3\n{}ds_write_b32 v1, v0\n" + WAIT
-    race += "global_store_dword v[6:7], v2, off\n"
+    race = "v_lshlrev_b32 v1, 2, v0\nv_xor_b32 v3, 0x100, v1\nds_read_b32 v2, v3\n{}ds_write_b32 v1, v0\n"
+    race += WAIT + "global_store_dword v[6:7], v2, off\n"
     assert errors(diff(race.format(""), race.format("s_barrier\n"), "--block", 128)) == (0, 0, 1)
 
 

@@ -10,7 +10,8 @@ from sources import CLEAN, HAZARD, assemble, kernels_of, write
 
 
 def test_a_pattern_that_matches_nothing_is_an_error_beside_one_that_matches(wavegate, tmp_path):
-    one, other = write(tmp_path / "a.s", {"gemm": CLEAN}), write(tmp_path / "b.s", {"gemm": CLEAN, "pa": CLEAN})
+    one = write(tmp_path / "a.s", {"gemm": CLEAN})
+    other = write(tmp_path / "b.s", {"gemm": CLEAN, "pa": CLEAN})
     patterns = ["--kernel", "gemm", "--kernel", "pa"]
     for command in ["check", one], ["diff", one, one], ["fix", one], ["inspect", one]:
         message = wavegate.run(*command, *patterns, status=2).stderr

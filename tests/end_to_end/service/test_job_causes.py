@@ -10,7 +10,8 @@ def findings(server, job, query=""):
 
 
 def decide(server, job, state, status=200, **fields):
-    return server.request("POST", "/v1/triage", {"jobId": job, "state": state, "reason": "Because", **fields}, status=status)
+    body = {"jobId": job, "state": state, "reason": "Because", **fields}
+    return server.request("POST", "/v1/triage", body, status=status)
 
 
 def states(server):
