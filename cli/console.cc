@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <iostream>
 #include <string_view>
+#include <utility>
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
@@ -74,14 +75,16 @@ void PrintError(const std::string& message) {
   }
 }
 
-int PrintReport(const v1::Report& report, report::Style style) { return Print(report, report, style); }
+int PrintReport(const v1::Report& report, report::Style style) {
+  return Print(report, report, std::move(style));
+}
 
 int PrintReport(const v1::Comparison& comparison, report::Style style) {
-  return Print(comparison, comparison.after(), style);
+  return Print(comparison, comparison.after(), std::move(style));
 }
 
 int PrintReport(const v1::Inspection& inspection, report::Style style) {
-  return Print(inspection, inspection.report(), style);
+  return Print(inspection, inspection.report(), std::move(style));
 }
 
 ProgressLine::ProgressLine() {

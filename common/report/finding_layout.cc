@@ -121,7 +121,7 @@ std::vector<Row> ExcerptRows(const v1::Finding& finding, bool is_brief) {
 }
 
 std::string FixOf(const v1::Finding& finding, size_t findings) {
-  const std::string fix = AdviceText(finding);
+  std::string fix = AdviceText(finding);
   if (fix.empty() || findings == 1) return fix;
   if (finding.remedy().action() != v1::Remedy::MOVE_LOAD)
     return absl::StrCat(fix, ", which removes ", findings, " findings");

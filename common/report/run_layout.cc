@@ -81,11 +81,13 @@ class Body {
           continue;
         const std::string fix = first.has_remedy() ? FixOf(first, group.size()) : first.message();
         if (++places <= kPlacesShown)
-          page_.Heading(3, {PlaceIn(file->name(), first.consumer()) + ":"}, absl::StrCat("the same in ", Name(*kernel), ": ", fix), {});
+          page_.Heading(3, {PlaceIn(file->name(), first.consumer()) + ":"},
+                        absl::StrCat("the same in ", Name(*kernel), ": ", fix), {});
       }
     }
     if (places > kPlacesShown)
-      page_.Facts({{"note", absl::StrCat(Counted(places - kPlacesShown, "more place"), ", which --cause ", cause.id(), " shows")}});
+      page_.Facts({{"note", absl::StrCat(Counted(places - kPlacesShown, "more place"), ", which --cause ",
+                                         cause.id(), " shows")}});
   }
 
   void WriteCause() {
@@ -146,6 +148,7 @@ class Body {
     }
     if (verdicts.empty()) return;
     std::vector<Fact> facts;
+    facts.reserve(by_cause.size() + kNotesShown);
     for (const auto& [cause, gaps] : by_cause) {
       facts.push_back(
           {"inconclusive",
