@@ -5,7 +5,7 @@ import subprocess
 CLEAN = "ds_read_b32 v1, v0\ns_waitcnt lgkmcnt(0)\nv_add_f32 v2, v1, v1\n"
 HAZARD = "ds_read_b32 v1, v0\nv_add_f32 v2, v1, v1\n"
 UNDECODABLE = ".long 0xffffffff\n"
-ENDLESS = "1:\ns_add_u32 s4, s4, 1\ns_branch 1b\n"
+ENDLESS = "s_mov_b32 s4, 0\n1:\ns_add_u32 s4, s4, 1\ns_branch 1b\n"
 
 
 def kernel(name, body):

@@ -1,4 +1,4 @@
-"""Ways to synchronise as clang compiles them, outputs that depend on the schedule, and launches that are made up."""
+"""Ways to synchronise as clang compiles them, outputs that follow the schedule, and made-up launches."""
 import subprocess
 
 import pytest
@@ -24,11 +24,12 @@ def inputs(root):
 
 @pytest.fixture
 def check(wavegate, inputs, tmp_path):
-    """Checks one kernel, which may use the macros of idioms.hip. `output` describes `out` in a launch file."""
+    """Checks one kernel, which may use the macros of idioms.hip. `output` is `out` in a launch file."""
     def run(body, status, parameters="", output=None):
         macros = (inputs / "idioms.hip").read_text().split("\nK ")[0]
         (tmp_path / "k.hip").write_text(f"{macros}\nK k(u* in, u* out{parameters}) {{ {body} }}")
-        (tmp_path / "launch.yaml").write_text(f"{BUFFERS}  out: {{type: u32, role: output, {output}}}\n{LAUNCH}")
+        out = f"  out: {{type: u32, role: output, {output}}}\n"
+        (tmp_path / "launch.yaml").write_text(BUFFERS + out + LAUNCH)
         launch = ["--launch", tmp_path / "launch.yaml"] if output else ["--grid=4", "--block=128"]
         code = compile_hip(tmp_path / "k.hip", "gfx942", 2, tmp_path / "k.s")
         return collect(wavegate.check(code, *launch, status=status), "findings")
@@ -94,14 +95,16 @@ def test_an_unwritten_value_that_is_overwritten_in_time_is_no_finding(check):
 
 
 def test_unwritten_lds_is_found_though_the_output_validates(wavegate, inputs):
-    report = wavegate.check(inputs / "unwritten-max.s", "--launch", inputs / "unwritten-max.launch.yaml", status=1)
+    launch = inputs / "unwritten-max.launch.yaml"
+    report = wavegate.check(inputs / "unwritten-max.s", "--launch", launch, status=1)
     assert outcomes(report) == ["VALIDATED"]
     assert [finding["kind"] for finding in findings(report)] == ["lds-uninitialized"]
 
 
 def test_a_pointer_that_no_metadata_declares_asks_for_a_launch_file(wavegate, inputs, tmp_path):
     assert "--launch FILE" in wavegate.refusal(inputs / "no-metadata.s", "--grid=1", "--block=64")
-    (tmp_path / "k.s").write_text((inputs / "no-metadata.s").read_text().replace(".amdhsa_kernarg_size 16", ""))
+    text = (inputs / "no-metadata.s").read_text()
+    (tmp_path / "k.s").write_text(text.replace(".amdhsa_kernarg_size 16", ""))
     report = wavegate.check(tmp_path / "k.s", "--grid=1", "--block=64", status=3)
     assert collect(report, "findings") == [] and "--launch FILE" in collect(report, "gaps")[0]["reason"]
 
@@ -121,6 +124,8 @@ THROUGH_GOT = """ s_getpc_b64 s[8:9]
 def test_a_constant_is_reached_through_a_relocation(wavegate, inputs, tmp_path, way):
     text = (inputs / "constant-through-got.s").read_text()
     assert THROUGH_GOT in text
-    (tmp_path / "k.s").write_text(text.replace(THROUGH_GOT, way) + ".data\n.p2align 3\npointer: .quad table\n")
-    report = wavegate.check(tmp_path / "k.s", "--launch", inputs / "constant-through-got.launch.yaml", status=0)
+    pointer = ".data\n.p2align 3\npointer: .quad table\n"
+    (tmp_path / "k.s").write_text(text.replace(THROUGH_GOT, way) + pointer)
+    launch = inputs / "constant-through-got.launch.yaml"
+    report = wavegate.check(tmp_path / "k.s", "--launch", launch, status=0)
     assert outcomes(report) == ["VALIDATED"]

@@ -304,7 +304,8 @@ TEST(Progress, WhatCanNeverEndIsADeadlock) {
 }
 
 TEST(Progress, ALoopThatKeepsChangingExhaustsTheBudget) {
-  EXPECT_THAT(Findings("1: v_add_u32 v4, 1, v4\ns_branch 1b", {.options = {.workgroup_steps = 2'000'000}}),
+  EXPECT_THAT(Findings("v_mov_b32 v4, 0\n1: v_add_u32 v4, 1, v4\ns_branch 1b",
+                       {.options = {.workgroup_steps = 2'000'000}}),
               HasSubstr("gap: a workgroup ran past the limit"));
 }
 
