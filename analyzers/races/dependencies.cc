@@ -23,7 +23,7 @@ void Unite(Reads& reads, const Reads& more) {
 }
 
 bool IsSent(const isa::Instruction& instruction, const RegisterAccess& access) {
-  const int data = static_cast<int>(instruction.memory_operands.data);
+  const int8_t data = instruction.memory_operands.data;
   if (data == isa::MemoryOperands::kAbsent) return false;
   return access.operand == data || (instruction.family == isa::Family::kLds && access.operand > data);
 }

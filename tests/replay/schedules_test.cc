@@ -224,7 +224,7 @@ class Writer {
     };
     const std::string release = program_.are_workgroups ? "buffer_wbl2 sc1\nDRAIN\n" : "DRAIN\n";
     const std::string acquire = program_.are_workgroups ? "buffer_inv sc1\n" : "";
-    const std::string load = word("ds_read_b32 v6, v3", "global_load_dword v6, v3", " sc1") + acquire;
+    std::string load = word("ds_read_b32 v6, v3", "global_load_dword v6, v3", " sc1") + acquire;
     switch (step.kind) {
       case Step::kSet:
         return release + word("ds_write_b32 v3, v8", "global_store_dword v3, v8", " sc1");

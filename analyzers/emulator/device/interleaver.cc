@@ -203,7 +203,7 @@ class Interleaver {
 }  // namespace
 
 std::string Interleaving::Name() const {
-  const std::string direction = reversed ? "reverse order" : "forward order";
+  std::string direction = reversed ? "reverse order" : "forward order";
   switch (holds) {
     case kNobody:
       return direction;
