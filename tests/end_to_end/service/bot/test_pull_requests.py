@@ -55,11 +55,12 @@ def test_a_late_wait_fails_and_its_suggested_fix_turns_the_same_comment_green(st
 
     [review] = pull.reviews
     project.push(pull, {KERNEL: apply(review, RACY.read_text())})
-    assert project.verdict(pull) == ("success", "no new hazard") and not project.check(pull)["annotations"]
+    assert project.verdict(pull) == ("success", "no kernel changed")  # It restores the base.
+    assert not project.check(pull)["annotations"]
     assert [one["id"] for one in project.comments(pull)] == [comment["id"]]
-    assert "✅ wavegate: no new hazard" in project.text(pull) and pull.head in project.text(pull)
-    project.push(pull, {KERNEL: CLEAN})
-    assert "✅ wavegate: no kernel changed" in project.text(pull) and len(pull.reviews) == 1
+    assert "✅ wavegate: no kernel changed" in project.text(pull) and pull.head in project.text(pull)
+    project.push(pull, {KERNEL: CLEAN.read_text().replace("  s_barrier ", "  s_nop 0\n  s_barrier ", 1)})
+    assert "✅ wavegate: no new hazard" in project.text(pull) and len(pull.reviews) == 1
 
 
 def test_the_merge_base_is_compared_and_a_fix_is_credited(project):
