@@ -94,7 +94,7 @@ void Twins::TakeOperands(const Wave& wave, const isa::Instruction& instruction) 
   // Results come last, and are taken first.
   for (const RegisterAccess& access : std::views::reverse(instruction.accesses)) {
     const bool is_written = access.mode != RegisterAccess::kRead;
-    for (isa::Register reg = access.reg.first; reg < access.reg.end(); ++reg) {
+    for (int reg = access.reg.first; reg < access.reg.end(); ++reg) {
       if (taken.Has(reg) || (!is_written && waves_[wave.index].lanes[reg].In() == 0)) continue;
       taken.Add(reg);
       operands_.emplace_back(reg, is_written);
