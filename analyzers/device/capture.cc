@@ -123,7 +123,8 @@ absl::StatusOr<v1::CapturedLaunch> Capture(const Device& device, const Launch& l
   uint64_t bytes = 0;
   for (size_t done = 0; done < blocks.size();) {
     const Block& block = *blocks[done++];
-    if ((bytes += block.buffer->bytes.size()) > most_bytes) {
+    bytes += block.buffer->bytes.size();
+    if (bytes > most_bytes) {
       return absl::ResourceExhaustedError(
           absl::StrCat("its blocks hold more than the limit of ", most_bytes, " bytes"));
     }

@@ -4,6 +4,7 @@
 
 #include <cstring>
 #include <map>
+#include <ranges>
 #include <utility>
 
 #include "workers/hip/code_size.h"
@@ -118,8 +119,8 @@ Device::Device() : Properties() {
     if (code.size() < known->second.size()) known->second = code;
   }
   // The program registers after its libraries, and has the first say.
-  for (auto file = files.rbegin(); file != files.rend(); ++file)
-    Connection::Get().Ask(Offer{Staged(smallest[*file]).span()});
+  for (const void* file : std::views::reverse(files))
+    Connection::Get().Ask(Offer{Staged(smallest[file]).span()});
   static_cast<Properties&>(*this) = Connection::Get().Ask<Properties>(Describe{}, {}, &target);
 }
 
