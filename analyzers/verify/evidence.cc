@@ -234,7 +234,12 @@ void Evidence::WriteFindings(v1::KernelReport& report) const {
   std::vector<Merged> findings = OnePerCause();
   std::vector<Finding*> own;
   std::vector<const Finding*> with_pairs;
+  const bool has_real_launch =
+      are_launches_real_ && std::ranges::count(rows_, v1::Replay::NO_REFERENCE, &v1::Replay::outcome) > 0;
   for (Merged& merged : findings) {
+    // The static pass has a launch's sizes, but not the arguments that go with them.
+    if (has_real_launch && merged.rows.empty() && merged.finding.space == finding::Space::kLds)
+      merged.finding.severity = std::min(merged.finding.severity, Severity::kWarning);
     own.push_back(&merged.finding);
     with_pairs.insert(with_pairs.end(), merged.pairs.begin(), merged.pairs.end());
     if (merged.pairs.empty()) with_pairs.push_back(&merged.finding);

@@ -25,6 +25,12 @@ def test_device_features(wavegate, features, tmp_path, scenario, target):
     assert (process.stdout, collect(report, "findings")) == ("done\n", [])
 
 
+def test_a_fault_that_needs_other_arguments_is_a_warning(wavegate, features, tmp_path):
+    report, _ = run(wavegate, tmp_path, [features, "other_arguments"], status=0)
+    (finding,) = collect(report, "findings")
+    assert (finding["kind"], finding["severity"]) == ("out-of-bounds", "WARNING")
+
+
 @pytest.mark.parametrize("scenario, launches", [("memory", 5), ("threads", 4), ("forks", 3)])
 def test_host_features(wavegate, features, tmp_path, scenario, launches):
     report, _ = run(wavegate, tmp_path, [features, scenario], status=0)

@@ -101,6 +101,16 @@ SCENARIO(early_return) {
   CHECK(Read(out) == 99);
 }
 
+// The launch's LDS fits only the arguments that go with it.
+__global__ void narrow_or_wide(int* out, bool is_wide) {
+  extern __shared__ int tile[];
+  tile[threadIdx.x] = 1;
+  if (is_wide) tile[1000 + threadIdx.x] = out[0];
+  __syncthreads();
+  out[threadIdx.x] = tile[threadIdx.x ^ 64];
+}
+SCENARIO(other_arguments) { narrow_or_wide<<<1, kThreads, kBytes>>>(Zeroes(), false); }
+
 static void FillAndCheck() {
   int* out = Zeroes();
   fill<<<1, kThreads, 0, hipStreamPerThread>>>(out, 7);
