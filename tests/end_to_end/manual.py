@@ -22,7 +22,8 @@ def steps(page):
 
 
 def needs_server(page):
-    return any(re.search(r"wavegate (?!check|diff|fix|inspect|run)[a-z]", command) for command, _ in steps(page))
+    return any(re.search(r"wavegate (?!check|diff|fix|inspect|run)[a-z]", command)
+               for command, _ in steps(page))
 
 
 def shows(shown, output):

@@ -40,8 +40,8 @@ FAULTS = [
 
 @pytest.mark.parametrize("target", TARGETS)
 @pytest.mark.parametrize("scenario, kind, at, named", FAULTS, ids=[fault[0] for fault in FAULTS])
-def test_a_fault_is_found_at_its_line_and_its_twin_is_clean(wavegate, faults, tmp_path, target, scenario, kind,
-                                                            at, named):
+def test_a_fault_is_found_at_its_line_and_its_twin_is_clean(wavegate, faults, tmp_path, target, scenario,
+                                                            kind, at, named):
     report, process = run(wavegate, tmp_path, [faults, scenario], "--arch", target, status=1)
     (finding,) = collect(report, "findings")
     assert (finding["kind"], place(finding["consumer"])) == (kind, line(at))
@@ -96,7 +96,8 @@ def capture(wavegate, folder, *command, status):
     return report, sorted((folder / "new/captures").iterdir())
 
 
-@pytest.mark.parametrize("scenario", ["indirect", "after_free", "unwritten", "missing_barrier", "failed_assert"])
+@pytest.mark.parametrize("scenario",
+                         ["indirect", "after_free", "unwritten", "missing_barrier", "failed_assert"])
 def test_a_capture_has_the_findings_of_its_run(wavegate, faults, tmp_path, scenario):
     report, (file,) = capture(wavegate, tmp_path, faults, scenario, status=1)
     for path in file, file.parent:

@@ -46,7 +46,8 @@ def test_printf(wavegate, features, tmp_path, target):
 
 def test_the_program_keeps_its_input_output_and_status(wavegate, features, tmp_path):
     script = '"$0" threads; cat; echo "$1" >&2; exit 42'
-    report, process = run(wavegate, tmp_path, ["sh", "-c", script, features, "--kernel"], status=42, input="in")
+    report, process = run(wavegate, tmp_path, ["sh", "-c", script, features, "--kernel"], status=42,
+                          input="in")
     assert (process.stdout, process.stderr, report["verdict"]) == ("done\nin", "--kernel\n", "CLEAN")
 
 

@@ -1,4 +1,4 @@
-"""Runs a Triton softmax through Triton's own AMD driver, with no PyTorch. `unmasked` lets the load overrun."""
+"""Runs a Triton softmax through its own AMD driver, with no PyTorch. `unmasked` lets the load overrun."""
 import ctypes
 import os
 import sys

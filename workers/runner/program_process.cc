@@ -55,7 +55,8 @@ absl::StatusOr<ProgramProcess> ProgramProcess::Start(std::span<const std::string
   const Descriptor reader(ends[0]);
   ProgramProcess process;
   process.earlier_children_ = Children();
-  if (const Descriptor writer(ends[1]); (process.id_ = fork()) == 0) {
+  process.id_ = fork();
+  if (const Descriptor writer(ends[1]); process.id_ == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     pthread_sigmask(SIG_SETMASK, &signal_mask, nullptr);
     // NOLINTNEXTLINE(concurrency-mt-unsafe): the child has one thread.
