@@ -42,7 +42,8 @@ def assemble(source, output, config, defines=(), arguments=None):
     if arguments:
         text = re.sub(r"\.args:\n.*?(?=    \.group_segment)", f".args: {json.dumps(arguments)}\n", text,
                       flags=re.S)
-    output.write_text(text.replace("amdhsa.kernels:", f"custom.config: {json.dumps(config)}\namdhsa.kernels:"))
+    described = f"custom.config: {json.dumps(config)}\namdhsa.kernels:"
+    output.write_text(text.replace("amdhsa.kernels:", described))
     return output
 
 
@@ -152,7 +153,8 @@ def test_a_grid_that_would_leave_a_queue_alone_is_skipped(wavegate, gemm):
 
 
 def outside(root, tmp_path, last="ConstantOne", grid="TilesY"):
-    meanings = ["AddressA", "AddressB", "AddressD", "SizeFree0", "SizeFree1", "SizeSum", "StrideA0Bytes", last]
+    meanings = ["AddressA", "AddressB", "AddressD", "SizeFree0", "SizeFree1", "SizeSum", "StrideA0Bytes",
+                last]
     arguments = [{"type": "address" if "Address" in meaning else "uint32", "semantic": meaning}
                  for meaning in meanings]
     arguments[5] |= {"type": "int64", "padding": 4}

@@ -101,7 +101,8 @@ def test_a_split_library_without_its_code_is_refused(wavegate, tree, reference, 
     (lambda table: table["toc"]["a"]["gfx942"].update(original_size=9), "does not unpack"),
     (lambda table: table["toc"]["a"]["gfx942"].update(original_size=1 << 50), "--max-unpacked-bytes")])
 def test_a_damaged_archive_is_refused(wavegate, tmp_path, code, edit, cause):
-    assert cause in wavegate.refusal(kpack(tmp_path / "a.kpack", {("a", "gfx942"): code("k", CLEAN)}, edit=edit))
+    archive = kpack(tmp_path / "a.kpack", {("a", "gfx942"): code("k", CLEAN)}, edit=edit)
+    assert cause in wavegate.refusal(archive)
 
 
 def test_code_for_an_unsupported_target_is_inconclusive_unless_it_is_left_out(wavegate, tmp_path, code):
@@ -124,5 +125,6 @@ def test_a_folder_is_not_clean_beside_code_that_cannot_be_read(wavegate, tmp_pat
     if name == "lost.co":
         (tmp_path / name).symlink_to("nowhere")
     else:
-        (tmp_path / name).write_bytes(b"!<arch>\n\0.hip_fatbin\0" if name == "libk.a" else gzip.compress(b"k"))
+        contents = b"!<arch>\n\0.hip_fatbin\0" if name == "libk.a" else gzip.compress(b"k")
+        (tmp_path / name).write_bytes(contents)
     assert cause in wavegate.refusal(tmp_path)
