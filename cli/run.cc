@@ -14,8 +14,8 @@
 #include "cli/scratch_folder.h"
 #include "common/base/environment.h"
 #include "common/base/status_macros.h"
-#include "common/base/utf8.h"
 #include "common/base/target_names.h"
+#include "common/base/utf8.h"
 #include "common/report/assemble.h"
 #include "common/report/wording.h"
 #include "workers/runner/program_run.h"
@@ -40,7 +40,8 @@ absl::StatusOr<int> Run(RunFlags flags) {
       .command = flags.command, .jobs = flags.check.jobs, .capture_folder = flags.capture};
   WAVEGATE_ASSIGN_OR_RETURN(settings.options, MakeCheckOptions(flags.check));
   if (!settings.options.arch().empty()) {
-    WAVEGATE_ASSIGN_OR_RETURN(const isa::Target target, isa::ParseTarget(TargetMeant(settings.options.arch())));
+    WAVEGATE_ASSIGN_OR_RETURN(const isa::Target target,
+                              isa::ParseTarget(TargetMeant(settings.options.arch())));
     if (!target.has().replay || target.processor->name.ends_with("-generic"))
       return absl::InvalidArgumentError("--arch: the emulator has no device " + target.Name());
   }

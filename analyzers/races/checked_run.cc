@@ -154,7 +154,9 @@ class CheckedRun {
     }
     if (reads.empty() || HasAnyRace()) return;
     for (const auto& [address, read] : reads) {
-      const auto reaches_memory = [&](const GlobalChecker& global) { return ReachesMemory(read, backup_, global); };
+      const auto reaches_memory = [&](const GlobalChecker& global) {
+        return ReachesMemory(read, backup_, global);
+      };
       if (EndsDifferently({}, read.buffer, reaches_memory)) result_.found.findings.push_back(read.finding);
     }
   }
@@ -162,7 +164,8 @@ class CheckedRun {
   // Compilers compare and branch on values that no lane will use, so there it is the outcome that counts.
   bool DoLeftoversMatter() {
     const auto differs = [&](const GlobalChecker& /*global*/) { return !backup_.Differences().empty(); };
-    return !options_.is_compiled || !result_.completed || std::ranges::any_of(kTwins, [&](const auto& leftovers) {
+    return !options_.is_compiled || !result_.completed ||
+           std::ranges::any_of(kTwins, [&](const auto& leftovers) {
              return EndsDifferently({.conditions = {leftovers}}, nullptr, differs);
            });
   }

@@ -1,4 +1,5 @@
 #include "analyzers/races/detector.h"
+
 #include "analyzers/isa/hidden_arguments.h"
 
 namespace wavegate::races {
@@ -162,8 +163,8 @@ void Detector::PassesGridBarrier(Wave& wave) {
 void Detector::PassesBarrier(Wave& wave) {
   GroupState& group = GroupOf(wave);
   group.order.PassesBarrier(wave);
-  // grid.sync() invalidates ahead of its wait. That does as well as after it, since every wave of the grid has done so
-  // and none has read since.
+  // grid.sync() invalidates ahead of its wait. That does as well as after it, since every wave of the grid
+  // has done so and none has read since.
   if (wave.barriers_passed == group.end_of_grid_sync)
     group.order[wave.index].Invalidate(group.waves[wave.index].clean_caches);
   group.lds.PassesBarrier(wave, group.order[wave.index]);

@@ -27,7 +27,9 @@ std::string CodeDigest(const isa::Program& program) {
   for (const Instruction* instruction : program.instructions) {
     using enum isa::Opcode;
     const isa::Opcode opcode = instruction->opcode();
-    if (opcode == kWait || opcode == kNop || opcode == kVectorNop || opcode == kDelayAlu || instruction->barrier != isa::Barrier::kNone) continue;
+    if (opcode == kWait || opcode == kNop || opcode == kVectorNop || opcode == kDelayAlu ||
+        instruction->barrier != isa::Barrier::kNone)
+      continue;
     text += instruction->HasBranchOffset() ? instruction->mnemonic : instruction->text;
   }
   return Checksum(text);
@@ -50,13 +52,17 @@ const char* ClassOf(const Instruction& instruction) {
   return instruction.family == isa::Family::kVectorAlu ? "vector" : "memory";
 }
 
-// Of an LDS race it is the read, or else an LDS instruction: loads into LDS come in many interchangeable forms.
+// Of an LDS race it is the read, or else an LDS instruction: loads into LDS come in many interchangeable
+// forms.
 InstructionIndex LoadOf(const Finding& finding, const isa::Program& program) {
   const auto rank = [&](InstructionIndex index) {
-    return program[index].family != isa::Family::kLds ? 0 : program[index].memory == isa::MemoryAction::kLoad ? 2 : 1;
+    return program[index].family != isa::Family::kLds          ? 0
+           : program[index].memory == isa::MemoryAction::kLoad ? 2
+                                                               : 1;
   };
   const InstructionIndex producer = finding.producer.value_or(finding.consumer);
-  return finding.kind == finding::Kind::kLdsRace && rank(finding.consumer) > rank(producer) ? finding.consumer : producer;
+  return finding.kind == finding::Kind::kLdsRace && rank(finding.consumer) > rank(producer) ? finding.consumer
+                                                                                            : producer;
 }
 
 uint32_t LengthOf(const Finding* finding) {
@@ -78,7 +84,8 @@ Lineages::Lineages(const cfg::Graph& graph, std::span<const Finding* const> find
   for (const Finding* finding : findings) {
     const InstructionIndex load = LoadOf(*finding, program_);
     if (finding->kind == finding::Kind::kLdsRace) {
-      uses_.emplace(finding, Use{0, load == finding->consumer ? finding->producer.value_or(load) : finding->consumer});
+      uses_.emplace(finding,
+                    Use{0, load == finding->consumer ? finding->producer.value_or(load) : finding->consumer});
     } else {
       by_load[{load, finding->severity, finding->space}].push_back(finding);
     }

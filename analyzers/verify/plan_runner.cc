@@ -30,15 +30,16 @@ races::RunResult RunLaunch(const launch::Launch& launch, const isa::Program& pro
   options.is_compiled = code_object.is_compiled;
   const std::span<uint8_t> variables = device.Variables(code_object);
   const std::vector<uint8_t> arguments = device.Arguments(launch);
-  return races::RunChecked({.program = &program,
-                            .descriptor = launch.code.kernel->descriptor,
-                            .image = std::span(code_object.image).first(code_object.image.size() - variables.size()),
-                            .grid = Narrowed(launch.grid),
-                            .block = Narrowed(launch.block),
-                            .dynamic_lds_bytes = static_cast<uint32_t>(launch.dynamic_lds_bytes),
-                            .arguments = arguments,
-                            .variables = variables},
-                           device.memory(), options);
+  return races::RunChecked(
+      {.program = &program,
+       .descriptor = launch.code.kernel->descriptor,
+       .image = std::span(code_object.image).first(code_object.image.size() - variables.size()),
+       .grid = Narrowed(launch.grid),
+       .block = Narrowed(launch.block),
+       .dynamic_lds_bytes = static_cast<uint32_t>(launch.dynamic_lds_bytes),
+       .arguments = arguments,
+       .variables = variables},
+      device.memory(), options);
 }
 
 void DescribePlan(const launch::Plan& plan, v1::LaunchPlan& out) {

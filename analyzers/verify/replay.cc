@@ -8,13 +8,13 @@
 #include "absl/strings/str_format.h"
 #include "analyzers/input/object/options.h"
 #include "analyzers/launch/file/launch_set.h"
+#include "analyzers/launch/plan/variables.h"
 #include "analyzers/launch/tensile/trials.h"
 #include "analyzers/verify/coverage.h"
 #include "analyzers/verify/made_up_inputs.h"
 #include "analyzers/verify/plan_runner.h"
 #include "analyzers/verify/tensile_library.h"
 #include "common/base/limits.h"
-#include "analyzers/launch/plan/variables.h"
 
 namespace wavegate::verify {
 namespace {
@@ -272,7 +272,8 @@ void FileReplayer::AddRow(const Request& request, const Subject& subject, Kernel
       request.plan.ok() ? runner_.Run(*request.plan, subject, replays.traffic) : request.plan.status();
   if (request.plan.ok()) {
     replays.notes.insert(replays.notes.end(), request.plan->notes.begin(), request.plan->notes.end());
-    for (std::string& note : launch::UnsetVariables(*request.plan, *subject.code.code_object, *subject.program))
+    for (std::string& note :
+         launch::UnsetVariables(*request.plan, *subject.code.code_object, *subject.program))
       replays.notes.push_back(std::move(note));
   }
   const absl::Status& status = replay.status();

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "analyzers/verify/argument_names.h"
 #include "common/base/cpp_names.h"
 #include "common/base/limits.h"
-#include "analyzers/verify/argument_names.h"
 #include "common/base/target_names.h"
 #include "llvm/Demangle/Demangle.h"
 

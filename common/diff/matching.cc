@@ -49,9 +49,12 @@ void Matcher::Side::SpreadOverUses(const Side& other) {
   for (const Use& use : uses) {
     const auto matched = std::ranges::find_if(use, [&](size_t i) { return partners[i].has_value(); });
     if (matched == use.end()) continue;
-    // The pairs of an LDS race need waits and barriers of their own. If only those have changed, each pair tells.
+    // The pairs of an LDS race need waits and barriers of their own. If only those have changed, each pair
+    // tells.
     const Claim& claim = claims[*matched];
-    if (claim.finding->kind() == "lds-race" && claim.lineage->code() == other.claims[partners[*matched].value_or(0)].lineage->code()) continue;
+    if (claim.finding->kind() == "lds-race" &&
+        claim.lineage->code() == other.claims[partners[*matched].value_or(0)].lineage->code())
+      continue;
     for (const size_t i : use) {
       if (!partners[i]) partners[i] = partners[*matched];
     }
@@ -115,7 +118,9 @@ void Matcher::Match() {
   // A wait or a barrier can turn a race round, so that the other access is its producer.
   const auto access = [](const Claim& claim) {
     const v1::Lineage& lineage = *claim.lineage;
-    return claim.finding->kind() != "lds-race" || lineage.code().empty() ? "" : StrCat(Basis(claim), lineage.code(), " ", lineage.index());
+    return claim.finding->kind() != "lds-race" || lineage.code().empty()
+               ? ""
+               : StrCat(Basis(claim), lineage.code(), " ", lineage.index());
   };
   MatchBy(access, access);
   earlier_.SpreadOverUses(later_);
@@ -143,8 +148,10 @@ void Matcher::Match() {
         return before.source().empty() ? before.count() != after.count()
                                        : before.source_count() != after.source_count();
       });
-  MatchUsesBy([](const Claim& claim) { return Basis(claim) + claim.lineage->user(); },
-              [](const v1::Lineage& before, const v1::Lineage& after) { return before.count() != after.count(); }, kLeastRepeats);
+  MatchUsesBy(
+      [](const Claim& claim) { return Basis(claim) + claim.lineage->user(); },
+      [](const v1::Lineage& before, const v1::Lineage& after) { return before.count() != after.count(); },
+      kLeastRepeats);
 }
 
 }  // namespace wavegate::diff

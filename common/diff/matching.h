@@ -6,11 +6,12 @@
 //   if (matcher.PartnerOfLater(0)) ...
 //
 // Findings match by fingerprint, or else by their load. The findings along one path from one load are one
-// *use* of it, and stand or fall together. So are the LDS races of one access with one class of others. If more than waits has changed, the uses that are left match if
-// their loads have the same place: among the loads with that source of address, or else among those with
-// that mnemonic. A place counts only if there are as many such loads as before; if not, the source is enough.
-// Where the loads are all different but a mistake is repeated on both sides, as in a kernel that was generated
-// anew, the mnemonic and the consumer's class are. Each use matches one other, so one more than before is always new.
+// *use* of it, and stand or fall together. So are the LDS races of one access with one class of others. If
+// more than waits has changed, the uses that are left match if their loads have the same place: among the
+// loads with that source of address, or else among those with that mnemonic. A place counts only if there are
+// as many such loads as before; if not, the source is enough. Where the loads are all different but a mistake
+// is repeated on both sides, as in a kernel that was generated anew, the mnemonic and the consumer's class
+// are. Each use matches one other, so one more than before is always new.
 #pragma once
 
 #include <cstddef>

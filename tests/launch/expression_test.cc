@@ -58,7 +58,8 @@ TEST(Expression, NamesWhatIsWrong) {
 TEST(Expression, ReadsElementsAlongARow) {
   const Tensor table{{2, 3}, {10, 11, 12, 20, 21, 22}, true};
   const auto along = [&](const std::string& text, Expression::Wanted wanted = Expression::Wanted::kValue) {
-    return Expression::Parse(text)->Evaluate(std::array{Numbers{{0, 2, 3}, true}}, std::array{&table}, wanted);
+    return Expression::Parse(text)->Evaluate(std::array{Numbers{{0, 2, 3}, true}}, std::array{&table},
+                                             wanted);
   };
   EXPECT_THAT(along("if(i < 3, T[1, i], -1)")->values, ElementsAre(20, 22, -1));
   EXPECT_THAT(along("T[i / 3, i % 3]", Expression::Wanted::kPlace)->values, ElementsAre(0, 2, 3));

@@ -75,12 +75,14 @@ TEST_F(RunnerTest, TellsProgressAfterEachKernel) {
 
 TEST_F(RunnerTest, ChecksWhatTwoVersionsShareOnce) {
   const Input edited = {{"edited.s", input_.file.path.string() + "-edited"}};
-  std::ofstream(edited.file.path) << std::ifstream(input_.file.path).rdbuf() << "// Another file, with the same kernels.\n";
+  std::ofstream(edited.file.path) << std::ifstream(input_.file.path).rdbuf()
+                                  << "// Another file, with the same kernels.\n";
   for (const Input& later : {input_, edited}) {
     const std::vector<FileResult> results = RunVersions(std::vector{input_, later}, 1, {}, settings_).value();
     EXPECT_EQ(results[0].recalled, 0);
     EXPECT_EQ(results[1].recalled, 5);
-    EXPECT_EQ(results[1].report.SerializeAsString(), runner::Run(later, {}, {}, settings_)->report.SerializeAsString());
+    EXPECT_EQ(results[1].report.SerializeAsString(),
+              runner::Run(later, {}, {}, settings_)->report.SerializeAsString());
   }
   const Input with_sibling = {input_.file, {edited.file}};
   EXPECT_EQ(RunVersions(std::vector{edited, with_sibling}, 1, {}, settings_).value()[1].recalled, 0);

@@ -1,5 +1,5 @@
-// Hands out pages of the arena. Blocks lie apart, and a freed one rests for a while, so that a stray access or a
-// stale pointer hits no other.
+// Hands out pages of the arena. Blocks lie apart, and a freed one rests for a while, so that a stray access
+// or a stale pointer hits no other.
 #pragma once
 
 #include <cstdint>

@@ -24,12 +24,11 @@ thread_local const char* current_call = "";
 // Never destroyed, since programs call HIP from their own destructors.
 std::recursive_mutex& Lock() {
   static auto* lock = new std::recursive_mutex;
-  [[maybe_unused]] static const int registered =
-      pthread_atfork([] { lock->lock(); }, [] { lock->unlock(); },
-                     [] {
-                       lock = new std::recursive_mutex;
-                       Connection::LeaveToParent();
-                     });
+  [[maybe_unused]] static const int registered = pthread_atfork([] { lock->lock(); }, [] { lock->unlock(); },
+                                                                [] {
+                                                                  lock = new std::recursive_mutex;
+                                                                  Connection::LeaveToParent();
+                                                                });
   return *lock;
 }
 
@@ -90,7 +89,8 @@ Origin Origin::Now() {
   size_t kept = 0;
   for (int i = 0; i < count && kept < origin.site.size(); ++i) {
     const uint64_t address = AddressOf(frames[i]);
-    if (address < AddressOf(&kLibraryBegin) || address > AddressOf(&kLibraryEnd)) origin.site[kept++] = address;
+    if (address < AddressOf(&kLibraryBegin) || address > AddressOf(&kLibraryEnd))
+      origin.site[kept++] = address;
   }
   return origin;
 }

@@ -14,7 +14,8 @@
 
 namespace wavegate::hip {
 
-using namespace protocol::hip;  // NOLINT(google-build-using-namespace): all of it is this library's vocabulary.
+using namespace protocol::hip;  // NOLINT(google-build-using-namespace): all of it is this library's
+                                // vocabulary.
 
 // `body` fails by throwing Failed.
 Error Call(const std::function<void()>& body, const char* name = __builtin_FUNCTION());

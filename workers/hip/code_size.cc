@@ -49,7 +49,8 @@ std::string_view CodeAt(const void* start) {
   Require(start != nullptr);
   const auto* bytes = static_cast<const char*>(start);
   const auto starts_with = [&](std::string_view magic) {
-    return std::strncmp(bytes, magic.data(), magic.size()) == 0;  // NOLINT(bugprone-suspicious-stringview-data-usage)
+    return std::strncmp(bytes, magic.data(), magic.size()) ==
+           0;  // NOLINT(bugprone-suspicious-stringview-data-usage)
   };
   if (starts_with(ELFMAG)) return {bytes, ElfSize(bytes)};
   if (starts_with(kBundleMagic)) return {bytes, BundleSize(bytes)};

@@ -56,7 +56,8 @@ void Submit(Work work, const void* to, const void* from, Queue queue) {
 
 Error Copy2d(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width, size_t rows,
              Queue queue, const char* name = __builtin_FUNCTION()) {
-  return Call([&] { Submit(Copy2dWork(to, to_pitch, from, from_pitch, width, rows), to, from, queue); }, name);
+  return Call([&] { Submit(Copy2dWork(to, to_pitch, from, from_pitch, width, rows), to, from, queue); },
+              name);
 }
 
 Error Copy1d(void* to, const void* from, size_t size, Queue queue, const char* name = __builtin_FUNCTION()) {
@@ -123,7 +124,8 @@ Work CopyWork(const Copy3dParameters& copy) {
   const auto slice = [](const Copy3dParameters::Side& side, size_t z) {
     const PitchedPointer& memory = side.memory;
     Require(memory.pointer != nullptr);
-    return BytesAt(AddressOf(memory.pointer) + ((side.z + z) * memory.height + side.y) * memory.pitch + side.x);
+    return BytesAt(AddressOf(memory.pointer) + ((side.z + z) * memory.height + side.y) * memory.pitch +
+                   side.x);
   };
   std::vector<Work> slices;
   slices.reserve(copy.extent.depth);
@@ -162,7 +164,8 @@ WAVEGATE_EXPORT Error hipMemcpyDtoD(void* to, const void* from, size_t size) { r
 WAVEGATE_EXPORT Error hipMemcpy_spt(void* to, const void* from, size_t size) {
   return Copy1d(to, from, size, {PerThread(nullptr)});
 }
-WAVEGATE_EXPORT Error hipMemcpyWithStream(void* to, const void* from, size_t size, int /*kind*/, Stream* stream) {
+WAVEGATE_EXPORT Error hipMemcpyWithStream(void* to, const void* from, size_t size, int /*kind*/,
+                                          Stream* stream) {
   return Copy1d(to, from, size, {stream});
 }
 WAVEGATE_EXPORT Error hipMemcpyAsync(void* to, const void* from, size_t size, int /*kind*/, Stream* stream) {
@@ -188,8 +191,8 @@ WAVEGATE_EXPORT Error hipMemcpyPeerAsync(void* to, int /*to_device*/, const void
                                          size_t size, Stream* stream) {
   return Copy1d(to, from, size, Async(stream));
 }
-WAVEGATE_EXPORT Error hipMemcpy2D(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
-                                  size_t rows) {
+WAVEGATE_EXPORT Error hipMemcpy2D(void* to, size_t to_pitch, const void* from, size_t from_pitch,
+                                  size_t width, size_t rows) {
   return Copy2d(to, to_pitch, from, from_pitch, width, rows, {});
 }
 WAVEGATE_EXPORT Error hipMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch,
@@ -215,7 +218,9 @@ WAVEGATE_EXPORT Error hipMemcpyFromSymbolAsync(void* to, const void* symbol, siz
   return CopyFromSymbol(to, symbol, size, offset, Async(stream));
 }
 
-WAVEGATE_EXPORT Error hipMemset(void* to, unsigned value, size_t size) { return Set1d(to, value, 1, size, {}); }
+WAVEGATE_EXPORT Error hipMemset(void* to, unsigned value, size_t size) {
+  return Set1d(to, value, 1, size, {});
+}
 WAVEGATE_EXPORT Error hipMemset_spt(void* to, unsigned value, size_t size) {
   return Set1d(to, value, 1, size, {PerThread(nullptr)});
 }
@@ -225,7 +230,9 @@ WAVEGATE_EXPORT Error hipMemsetAsync(void* to, unsigned value, size_t size, Stre
 WAVEGATE_EXPORT Error hipMemsetAsync_spt(void* to, unsigned value, size_t size, Stream* stream) {
   return hipMemsetAsync(to, value, size, PerThread(stream));
 }
-WAVEGATE_EXPORT Error hipMemsetD8(void* to, uint8_t value, size_t count) { return Set1d(to, value, 1, count, {}); }
+WAVEGATE_EXPORT Error hipMemsetD8(void* to, uint8_t value, size_t count) {
+  return Set1d(to, value, 1, count, {});
+}
 WAVEGATE_EXPORT Error hipMemsetD16(void* to, uint16_t value, size_t count) {
   return Set1d(to, value, 2, count, {});
 }

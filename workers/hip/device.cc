@@ -29,53 +29,53 @@ std::vector<Fact> Facts(const Device& device) {
   const uint64_t lds = device.lds_bytes;
   const auto wide = [](int value) { return static_cast<uint64_t>(value); };
   return {
-      {84, 288, 256, kDeviceBytes, 8},               // totalGlobalMem
-      {74, 296, 264, lds, 8},                        // sharedMemPerBlock
-      {75, 696, kAbsent, lds, 8},                    // sharedMemPerBlockOptin
-      {76, 640, kAbsent, lds, 8},                    // sharedMemPerMultiprocessor
-      {10002, 1416, 376, lds, 8},                    // maxSharedMemoryPerMultiProcessor
-      {71, 304, 272, 65536},                         // regsPerBlock
-      {72, 648, kAbsent, 65536},                     // regsPerMultiprocessor
-      {87, 308, 276, wide(device.wave_size)},        // warpSize
-      {58, 312, 712, INT32_MAX, 8},                  // memPitch
-      {56, 320, 280, 1024},                          // maxThreadsPerBlock
-      {26, 324, 284, 1024},                          // maxThreadsDim
-      {27, 328, 288, 1024},                          //
-      {28, 332, 292, 1024},                          //
-      {29, 336, 296, INT32_MAX},                     // maxGridSize
-      {30, 340, 300, 65536},                         //
-      {31, 344, 304, 65536},                         //
-      {5, 348, 308, 2'000'000},                      // clockRate, in kHz
-      {60, 608, 312, 1'600'000},                     // memoryClockRate
-      {10000, 1424, 352, 1'000'000},                 // clockInstructionRate
-      {10017, kAbsent, kAbsent, 100'000},            // the wall clock's rate
-      {59, 612, 316, 4096},                          // memoryBusWidth
-      {83, 352, 320, INT32_MAX, 8},                  // totalConstMem
-      {23, 360, 328, wide(device.major)},            // major
-      {61, 364, 332, wide(device.minor)},            // minor
-      {81, 368, 720, 256, 8},                        // textureAlignment
-      {82, 376, 728, 256, 8},                        // texturePitchAlignment
-      {63, 388, 336, wide(device.compute_units)},    // multiProcessorCount
+      {84, 288, 256, kDeviceBytes, 8},             // totalGlobalMem
+      {74, 296, 264, lds, 8},                      // sharedMemPerBlock
+      {75, 696, kAbsent, lds, 8},                  // sharedMemPerBlockOptin
+      {76, 640, kAbsent, lds, 8},                  // sharedMemPerMultiprocessor
+      {10002, 1416, 376, lds, 8},                  // maxSharedMemoryPerMultiProcessor
+      {71, 304, 272, 65536},                       // regsPerBlock
+      {72, 648, kAbsent, 65536},                   // regsPerMultiprocessor
+      {87, 308, 276, wide(device.wave_size)},      // warpSize
+      {58, 312, 712, INT32_MAX, 8},                // memPitch
+      {56, 320, 280, 1024},                        // maxThreadsPerBlock
+      {26, 324, 284, 1024},                        // maxThreadsDim
+      {27, 328, 288, 1024},                        //
+      {28, 332, 292, 1024},                        //
+      {29, 336, 296, INT32_MAX},                   // maxGridSize
+      {30, 340, 300, 65536},                       //
+      {31, 344, 304, 65536},                       //
+      {5, 348, 308, 2'000'000},                    // clockRate, in kHz
+      {60, 608, 312, 1'600'000},                   // memoryClockRate
+      {10000, 1424, 352, 1'000'000},               // clockInstructionRate
+      {10017, kAbsent, kAbsent, 100'000},          // the wall clock's rate
+      {59, 612, 316, 4096},                        // memoryBusWidth
+      {83, 352, 320, INT32_MAX, 8},                // totalConstMem
+      {23, 360, 328, wide(device.major)},          // major
+      {61, 364, 332, wide(device.minor)},          // minor
+      {81, 368, 720, 256, 8},                      // textureAlignment
+      {82, 376, 728, 256, 8},                      // texturePitchAlignment
+      {63, 388, 336, wide(device.compute_units)},  // multiProcessorCount
       {10015, kAbsent, kAbsent, wide(device.compute_units)},
-      {10018, kAbsent, kAbsent, 1},                  // dies
-      {19, 616, 340, 4 << 20},                       // l2CacheSize
-      {57, 624, 344, 2048},                          // maxThreadsPerMultiProcessor
-      {25, 712, kAbsent, 32},                        // maxBlocksPerMultiProcessor
-      {2, 600, kAbsent, 2},                          // asyncEngineCount
-      {kAbsent, 1428, 356, 0x1fff},                  // arch: atomics, doubles, votes, shuffles and fences
+      {10018, kAbsent, kAbsent, 1},  // dies
+      {19, 616, 340, 4 << 20},       // l2CacheSize
+      {57, 624, 344, 2048},          // maxThreadsPerMultiProcessor
+      {25, 712, kAbsent, 32},        // maxBlocksPerMultiProcessor
+      {2, 600, kAbsent, 2},          // asyncEngineCount
+      {kAbsent, 1428, 356, 0x1fff},  // arch: atomics, doubles, votes, shuffles and fences
       {kAbsent, kAbsent, 392, wide(device.major * 100 + device.minor * 10 + device.stepping)},  // gcnArch
-      {12, 384, kAbsent, 1},                         // deviceOverlap
-      {3, 400, 388, 1},                              // canMapHostMemory
-      {8, 576, 360, 1},                              // concurrentKernels
-      {85, 604, kAbsent, 1},                         // unifiedAddressing
-      {78, 628, kAbsent, 1},                         // streamPrioritiesSupported
-      {24, 652, 772, 1},                             // managedMemory
-      {9, 676, 780, 1},                              // concurrentManagedAccess
-      {4, 684, kAbsent, 1},                          // canUseHostPointerForRegisteredMem
-      {10, 688, 656, 1},                             // cooperativeLaunch
-      {90, 728, kAbsent, 1},                         // hostRegisterSupported
-      {88, 744, kAbsent, 1},                         // memoryPoolsSupported
-      {10016, kAbsent, kAbsent, 1},                  // fine-grained memory
+      {12, 384, kAbsent, 1},         // deviceOverlap
+      {3, 400, 388, 1},              // canMapHostMemory
+      {8, 576, 360, 1},              // concurrentKernels
+      {85, 604, kAbsent, 1},         // unifiedAddressing
+      {78, 628, kAbsent, 1},         // streamPrioritiesSupported
+      {24, 652, 772, 1},             // managedMemory
+      {9, 676, 780, 1},              // concurrentManagedAccess
+      {4, 684, kAbsent, 1},          // canUseHostPointerForRegisteredMem
+      {10, 688, 656, 1},             // cooperativeLaunch
+      {90, 728, kAbsent, 1},         // hostRegisterSupported
+      {88, 744, kAbsent, 1},         // memoryPoolsSupported
+      {10016, kAbsent, kAbsent, 1},  // fine-grained memory
   };
 }
 
@@ -84,7 +84,9 @@ const Device& DeviceNumber(int number) {
   return TheDevice();
 }
 
-std::string NameOf(const Device& device) { return "wavegate " + device.target.substr(0, device.target.find(':')); }
+std::string NameOf(const Device& device) {
+  return "wavegate " + device.target.substr(0, device.target.find(':'));
+}
 
 void CopyText(const std::string& text, char* to, int room) {
   Require(to != nullptr && room > 0);

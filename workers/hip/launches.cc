@@ -49,7 +49,8 @@ std::string PackedArguments(const Kernel& kernel, const KernelParameters& launch
   enum Tag : uint8_t { kBuffer = 1, kSize, kEnd };
   const char* buffer = nullptr;
   size_t size = 0;
-  for (void** pair = launch.extra; pair != nullptr && pair[0] != nullptr && AddressOf(pair[0]) != kEnd; pair += 2) {
+  for (void** pair = launch.extra; pair != nullptr && pair[0] != nullptr && AddressOf(pair[0]) != kEnd;
+       pair += 2) {
     if (AddressOf(pair[0]) == kBuffer) buffer = static_cast<const char*>(pair[1]);
     if (AddressOf(pair[0]) == kSize) size = Out(static_cast<const size_t*>(pair[1]));
   }
@@ -144,8 +145,8 @@ WAVEGATE_EXPORT Error hipLaunchKernel_spt(const void* function, Dim3 grid, Dim3 
   return hipLaunchKernel(function, grid, block, arguments, lds_bytes, PerThread(stream));
 }
 // The emulator lets the workgroups of any launch wait for each other.
-WAVEGATE_EXPORT Error hipLaunchCooperativeKernel(const void* function, Dim3 grid, Dim3 block, void** arguments,
-                                                 unsigned lds_bytes, Stream* stream) {
+WAVEGATE_EXPORT Error hipLaunchCooperativeKernel(const void* function, Dim3 grid, Dim3 block,
+                                                 void** arguments, unsigned lds_bytes, Stream* stream) {
   return hipLaunchKernel(function, grid, block, arguments, lds_bytes, stream);
 }
 WAVEGATE_EXPORT Error hipLaunchCooperativeKernel_spt(const void* function, Dim3 grid, Dim3 block,
@@ -154,15 +155,18 @@ WAVEGATE_EXPORT Error hipLaunchCooperativeKernel_spt(const void* function, Dim3 
 }
 WAVEGATE_EXPORT Error hipModuleLaunchKernel(const void* function, unsigned grid_x, unsigned grid_y,
                                             unsigned grid_z, unsigned x, unsigned y, unsigned z,
-                                            unsigned lds_bytes, Stream* stream, void** arguments, void** extra) {
+                                            unsigned lds_bytes, Stream* stream, void** arguments,
+                                            void** extra) {
   return Start({{x, y, z}, extra, function, {grid_x, grid_y, grid_z}, arguments, lds_bytes}, stream);
 }
 WAVEGATE_EXPORT Error hipModuleLaunchCooperativeKernel(const void* function, unsigned grid_x, unsigned grid_y,
                                                        unsigned grid_z, unsigned x, unsigned y, unsigned z,
                                                        unsigned lds_bytes, Stream* stream, void** arguments) {
-  return hipModuleLaunchKernel(function, grid_x, grid_y, grid_z, x, y, z, lds_bytes, stream, arguments, nullptr);
+  return hipModuleLaunchKernel(function, grid_x, grid_y, grid_z, x, y, z, lds_bytes, stream, arguments,
+                               nullptr);
 }
-WAVEGATE_EXPORT Error hipLaunchKernelExC(const Configuration* launch, const void* function, void** arguments) {
+WAVEGATE_EXPORT Error hipLaunchKernelExC(const Configuration* launch, const void* function,
+                                         void** arguments) {
   if (launch == nullptr) return Call([] { Require(false); });
   return hipLaunchKernel(function, launch->grid, launch->block, arguments, launch->lds_bytes, launch->stream);
 }
@@ -170,8 +174,8 @@ WAVEGATE_EXPORT Error hipLaunchKernelExC(const Configuration* launch, const void
 // Its grid counts work-items.
 WAVEGATE_EXPORT Error hipExtModuleLaunchKernel(const void* function, uint32_t items_x, uint32_t items_y,
                                                uint32_t items_z, uint32_t x, uint32_t y, uint32_t z,
-                                               size_t lds_bytes, Stream* stream, void** arguments, void** extra,
-                                               Event* before, Event* after) {
+                                               size_t lds_bytes, Stream* stream, void** arguments,
+                                               void** extra, Event* before, Event* after) {
   const Dim3 block{std::min(x, items_x), std::min(y, items_y), std::min(z, items_z)};
   const Error error = Call([&] {
     Require(block.x != 0 && block.y != 0 && block.z != 0, kInvalidConfiguration);
@@ -218,7 +222,9 @@ WAVEGATE_EXPORT Error hipFuncSetAttribute(const void* function) {
   return Call([&] { Require(function != nullptr, kInvalidDeviceFunction); });
 }
 WAVEGATE_EXPORT Error hipFuncSetCacheConfig(const void* function) { return hipFuncSetAttribute(function); }
-WAVEGATE_EXPORT Error hipFuncSetSharedMemConfig(const void* function) { return hipFuncSetAttribute(function); }
+WAVEGATE_EXPORT Error hipFuncSetSharedMemConfig(const void* function) {
+  return hipFuncSetAttribute(function);
+}
 
 WAVEGATE_EXPORT Error hipOccupancyMaxActiveBlocksPerMultiprocessor(int* count, const void* function,
                                                                    int work_items, size_t lds_bytes) {

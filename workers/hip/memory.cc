@@ -141,8 +141,12 @@ WAVEGATE_EXPORT Error hipHostMalloc(void** pointer, size_t size, unsigned flags)
 WAVEGATE_EXPORT Error hipHostAlloc(void** pointer, size_t size, unsigned flags) {
   return New(pointer, size, Block::kPinned, flags);
 }
-WAVEGATE_EXPORT Error hipMallocHost(void** pointer, size_t size) { return New(pointer, size, Block::kPinned); }
-WAVEGATE_EXPORT Error hipMemAllocHost(void** pointer, size_t size) { return New(pointer, size, Block::kPinned); }
+WAVEGATE_EXPORT Error hipMallocHost(void** pointer, size_t size) {
+  return New(pointer, size, Block::kPinned);
+}
+WAVEGATE_EXPORT Error hipMemAllocHost(void** pointer, size_t size) {
+  return New(pointer, size, Block::kPinned);
+}
 WAVEGATE_EXPORT Error hipMallocPitch(void** pointer, size_t* pitch, size_t width, size_t height) {
   return Call([&] {
     Require(width <= kDeviceBytes && height <= kDeviceBytes / std::max<size_t>(width, 1), kOutOfMemory);
@@ -163,7 +167,8 @@ WAVEGATE_EXPORT Error hipMalloc3D(PitchedPointer* out, Extent extent) {
 WAVEGATE_EXPORT Error hipMallocAsync(void** pointer, size_t size, Stream* /*stream*/) {
   return New(pointer, size, Block::kDevice);
 }
-WAVEGATE_EXPORT Error hipMallocFromPoolAsync(void** pointer, size_t size, Pool* /*pool*/, Stream* /*stream*/) {
+WAVEGATE_EXPORT Error hipMallocFromPoolAsync(void** pointer, size_t size, Pool* /*pool*/,
+                                             Stream* /*stream*/) {
   return New(pointer, size, Block::kDevice);
 }
 
@@ -239,7 +244,9 @@ WAVEGATE_EXPORT Error hipPointerGetAttribute(void* value, int attribute, const v
   return Call([&] {
     // hipPointer_attribute.
     enum Attribute : uint8_t { kType = 2, kOnDevice, kOnHost, kIsManaged = 8, kOrdinal, kStart = 11, kSize };
-    const auto give = [&](auto answer) { std::memcpy(value, static_cast<const void*>(&answer), sizeof answer); };
+    const auto give = [&](auto answer) {
+      std::memcpy(value, static_cast<const void*>(&answer), sizeof answer);
+    };
     Require(value != nullptr && IsOnDevice(AddressOf(pointer)));
     const PointerAttributes all = AttributesOf(pointer);
     if (attribute == kType) return give(all.type);
@@ -286,8 +293,8 @@ WAVEGATE_EXPORT Error hipMemPoolSetAttribute(Pool* pool, int attribute, const vo
 WAVEGATE_EXPORT Error hipMemPoolGetAttribute(Pool* pool, int attribute, void* value) {
   return Call([&] {
     Require(value != nullptr);
-    const uint64_t answer =
-        attribute > kReleaseThreshold ? Connection::Get().arena().bytes_in_use() : Out(pool).attributes[attribute];
+    const uint64_t answer = attribute > kReleaseThreshold ? Connection::Get().arena().bytes_in_use()
+                                                          : Out(pool).attributes[attribute];
     std::memcpy(value, &answer, attribute < kReleaseThreshold ? 4 : 8);
   });
 }

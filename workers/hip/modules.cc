@@ -89,7 +89,8 @@ const Kernel& KernelIn(Module& module, const char* name) {
   if (const auto known = module.kernels.find(name); known != module.kernels.end()) return known->second;
   std::string slots;
   const auto facts = Connection::Get().Ask<KernelFacts>(FindKernel{module.number}, name, &slots);
-  Kernel& kernel = module.kernels[name] = {facts, std::vector<ArgumentSlot>(slots.size() / sizeof(ArgumentSlot))};
+  Kernel& kernel =
+      module.kernels[name] = {facts, std::vector<ArgumentSlot>(slots.size() / sizeof(ArgumentSlot))};
   slots.copy(reinterpret_cast<char*>(kernel.arguments.data()), slots.size());
   return *(OfThisDevice<Loaded>().kernels[&kernel] = &kernel);
 }
@@ -157,8 +158,8 @@ WAVEGATE_EXPORT void __hipUnregisterFatBinary(const FatBinary* binary) {
     Registered().managed.erase(binary);
   });
 }
-WAVEGATE_EXPORT void __hipRegisterFunction(const FatBinary* binary, const void* function, const char* /*name*/,
-                                           const char* device_name) {
+WAVEGATE_EXPORT void __hipRegisterFunction(const FatBinary* binary, const void* function,
+                                           const char* /*name*/, const char* device_name) {
   Call([&] { Registered().kernels[function] = {binary, device_name}; });
 }
 WAVEGATE_EXPORT void __hipRegisterVar(const FatBinary* binary, const void* variable, const char* /*name*/,

@@ -1,5 +1,6 @@
-// The program's GPU code: what it registers before main, and what it loads later. The engine gets a registered
-// bundle only when one of its kernels or variables is first used, since a library may have hundreds.
+// The program's GPU code: what it registers before main, and what it loads later. The engine gets a
+// registered bundle only when one of its kernels or variables is first used, since a library may have
+// hundreds.
 #pragma once
 
 #include <string>

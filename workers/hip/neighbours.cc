@@ -8,7 +8,9 @@
 namespace wavegate::hip {
 
 // NOLINTBEGIN(bugprone-reserved-identifier): host code that uses _Float16 takes these from libamdhip64.
-WAVEGATE_EXPORT float __gnu_h2f_ieee(uint16_t half) { return static_cast<float>(std::bit_cast<_Float16>(half)); }
+WAVEGATE_EXPORT float __gnu_h2f_ieee(uint16_t half) {
+  return static_cast<float>(std::bit_cast<_Float16>(half));
+}
 WAVEGATE_EXPORT uint16_t __gnu_f2h_ieee(float value) {
   return std::bit_cast<uint16_t>(static_cast<_Float16>(value));
 }

@@ -94,7 +94,9 @@ Work RecordWork(Event* event) {
 }
 
 Work WaitWork(Event* event) {
-  return [event](Timeline timeline) { Connection::Get().Tell(Join{timeline, Handles<Event>::Get(event).timeline}); };
+  return [event](Timeline timeline) {
+    Connection::Get().Tell(Join{timeline, Handles<Event>::Get(event).timeline});
+  };
 }
 
 // The function may tell any thread that the stream has got this far.
@@ -140,7 +142,8 @@ WAVEGATE_EXPORT Error hipStreamCreateWithFlags(Stream** stream, unsigned flags) 
 }
 WAVEGATE_EXPORT Error hipStreamCreate(Stream** stream) { return hipStreamCreateWithFlags(stream, 0); }
 // Where a workgroup runs changes no result.
-WAVEGATE_EXPORT Error hipExtStreamCreateWithCUMask(Stream** stream, uint32_t /*size*/, const uint32_t* /*mask*/) {
+WAVEGATE_EXPORT Error hipExtStreamCreateWithCUMask(Stream** stream, uint32_t /*size*/,
+                                                   const uint32_t* /*mask*/) {
   return hipStreamCreate(stream);
 }
 WAVEGATE_EXPORT Error hipStreamDestroy(Stream* stream) {
@@ -174,8 +177,8 @@ WAVEGATE_EXPORT Error hipStreamWaitEvent(Stream* stream, Event* event, unsigned 
 WAVEGATE_EXPORT Error hipLaunchHostFunc(Stream* stream, void (*function)(void*), void* data) {
   return Call([&] { Enqueue(stream, Node::kHost, HostWork(function, data)); });
 }
-WAVEGATE_EXPORT Error hipStreamAddCallback(Stream* stream, void (*function)(Stream*, Error, void*), void* data,
-                                           unsigned /*flags*/) {
+WAVEGATE_EXPORT Error hipStreamAddCallback(Stream* stream, void (*function)(Stream*, Error, void*),
+                                           void* data, unsigned /*flags*/) {
   return Call([&] {
     Require(function != nullptr);
     Synchronize(stream);
@@ -214,12 +217,15 @@ WAVEGATE_EXPORT Error hipEventElapsedTime(float* milliseconds, Event* start, Eve
     const Event& last = Handles<Event>::Get(stop);
     if (!first.recorded_at || !last.recorded_at) throw Failed{kInvalidHandle};
     Connection::Get().Tell(Finish{last.timeline});
-    Out(milliseconds) = std::chrono::duration<float, std::milli>(*last.recorded_at - *first.recorded_at).count();
+    Out(milliseconds) =
+        std::chrono::duration<float, std::milli>(*last.recorded_at - *first.recorded_at).count();
   });
 }
 
 // With -fgpu-default-stream=per-thread.
-WAVEGATE_EXPORT Error hipStreamSynchronize_spt(Stream* stream) { return hipStreamSynchronize(PerThread(stream)); }
+WAVEGATE_EXPORT Error hipStreamSynchronize_spt(Stream* stream) {
+  return hipStreamSynchronize(PerThread(stream));
+}
 WAVEGATE_EXPORT Error hipStreamQuery_spt(Stream* stream) { return hipStreamQuery(PerThread(stream)); }
 WAVEGATE_EXPORT Error hipEventRecord_spt(Event* event, Stream* stream) {
   return hipEventRecord(event, PerThread(stream));

@@ -109,8 +109,8 @@ struct Copy {
   Timeline timeline;
   Site site;
 };
-// The explicit arguments. Done, with what the kernel printed: `value` bytes for standard output, and then those
-// for standard error. `size` is 1 if the launch stopped early.
+// The explicit arguments. Done, with what the kernel printed: `value` bytes for standard output, and then
+// those for standard error. `size` is 1 if the launch stopped early.
 struct Launch {
   uint64_t kernel;
   std::array<uint32_t, 3> grid, block;

@@ -76,7 +76,8 @@ OpPointer FlowOp(const Decoding& decoding) {
     Jump(wave, machine.program().IndexOf(address - base));
     if (link != kSink) {
       if (wave.call_depth++ < wave.calls.size()) wave.calls[wave.call_depth - 1] = wave.pc;
-    } else if (wave.call_depth > wave.calls.size() || (wave.call_depth > 0 && wave.next == InnermostCall(wave) + 1)) {
+    } else if (wave.call_depth > wave.calls.size() ||
+               (wave.call_depth > 0 && wave.next == InnermostCall(wave) + 1)) {
       --wave.call_depth;
     }
   });

@@ -54,9 +54,9 @@ class LineTables : public SourceMap {
       const auto table = Checked(dwarf_->getLineTableForUnit(unit.get(), Ignore));
       llvm::DILineInfo info;
       if (table.ok() && *table != nullptr &&
-          (*table)->getFileLineInfoForAddress(at, /*Approximate=*/layout_.placed_sections.empty(), unit->getCompilationDir(),
-                                              DILineInfoSpecifier::FileLineInfoKind::RelativeFilePath,
-                                              info) &&
+          (*table)->getFileLineInfoForAddress(
+              at, /*Approximate=*/layout_.placed_sections.empty(), unit->getCompilationDir(),
+              DILineInfoSpecifier::FileLineInfoKind::RelativeFilePath, info) &&
           info.Line != 0) {
         return {{.file = Normalised(info.FileName), .line = info.Line}};
       }
@@ -67,8 +67,9 @@ class LineTables : public SourceMap {
  private:
   std::vector<SourceLine> InlinedFrames(llvm::object::SectionedAddress at) const {
     // An instruction that serves two lines has none, and gets that of the one before it.
-    const llvm::DIInliningInfo inlined = dwarf_->getInliningInfoForAddress(
-        at, {DILineInfoSpecifier::FileLineInfoKind::RelativeFilePath, llvm::DINameKind::ShortName, /*ApproximateLine=*/true});
+    const llvm::DIInliningInfo inlined =
+        dwarf_->getInliningInfoForAddress(at, {DILineInfoSpecifier::FileLineInfoKind::RelativeFilePath,
+                                               llvm::DINameKind::ShortName, /*ApproximateLine=*/true});
     std::vector<SourceLine> frames;
     for (uint32_t i = 0; i < inlined.getNumberOfFrames(); ++i) {
       const llvm::DILineInfo& frame = inlined.getFrame(i);

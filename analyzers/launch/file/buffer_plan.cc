@@ -77,7 +77,7 @@ Buffer MakeBuffer(const spec::Buffer& given, const Evaluator& evaluator) {
                 .type = evaluator.Choose(given.type),
                 .extents = evaluator.Counts(given.shape),
                 .role = evaluator.Choose(given.role, Role::kInput),
-.variable = given.variable};
+                .variable = given.variable};
   if (const auto& file = given.file ? given.file : given.expect_file; file && given.shape.empty()) {
     buffer.extents = file->extents;
   }

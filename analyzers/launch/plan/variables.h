@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "analyzers/launch/plan/plan.h"
 #include "analyzers/isa/program.h"
+#include "analyzers/launch/plan/plan.h"
 
 namespace wavegate::launch {
 

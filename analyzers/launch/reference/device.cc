@@ -4,8 +4,8 @@
 #include <cstring>
 
 #include "analyzers/isa/hidden_arguments.h"
-#include "analyzers/launch/reference/inputs.h"
 #include "analyzers/launch/plan/variables.h"
+#include "analyzers/launch/reference/inputs.h"
 
 namespace wavegate::launch {
 namespace {
@@ -72,13 +72,15 @@ std::span<uint8_t> Device::Variables(const object::CodeObject& code_object) {
   // A __constant__ variable lies in the part that kernels only read.
   uint64_t first = code_object.writable_from;
   for (const Buffer& buffer : plan_.buffers) {
-    if (const object::Variable* variable = VariableSetBy(buffer, code_object)) first = std::min(first, variable->address);
+    if (const object::Variable* variable = VariableSetBy(buffer, code_object))
+      first = std::min(first, variable->address);
   }
   const std::span<const uint8_t> initial = std::span(code_object.image).subspan(first);
   bytes.assign(initial.begin(), initial.end());
   for (const Buffer& buffer : plan_.buffers) {
     if (const object::Variable* variable = VariableSetBy(buffer, code_object))
-      std::ranges::copy(placed_.at(buffer.name)->bytes.first(buffer.Bytes()), &bytes[variable->address - first]);
+      std::ranges::copy(placed_.at(buffer.name)->bytes.first(buffer.Bytes()),
+                        &bytes[variable->address - first]);
   }
   return bytes;
 }

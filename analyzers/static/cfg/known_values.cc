@@ -65,8 +65,9 @@ bool KnownValues::FollowSpill(const isa::Instruction& instruction) {
   const auto is_agpr = [](const isa::Operand& operand) {
     return operand.IsRegister() && operand.reg.first >= isa::kAgpr0 && operand.reg.first < isa::kVgpr0;
   };
-  if (entries_.empty() || entries_.back().reg < isa::kScalarRegisters || instruction.family == isa::Family::kScratch ||
-      instruction.family == isa::Family::kBuffer || std::ranges::any_of(operands, is_agpr)) {
+  if (entries_.empty() || entries_.back().reg < isa::kScalarRegisters ||
+      instruction.family == isa::Family::kScratch || instruction.family == isa::Family::kBuffer ||
+      std::ranges::any_of(operands, is_agpr)) {
     return false;
   }
   for (const isa::RegisterAccess& access : instruction.accesses) {

@@ -34,8 +34,8 @@ uint8_t UseOf(const Instruction& instruction, const RegisterAccess& read, uint8_
     return kRead;
   if (instruction.memory == isa::MemoryAction::kNone) return kRead | results;
   const isa::MemoryOperands& operands = instruction.memory_operands;
-  const bool is_address = instruction.memory == isa::MemoryAction::kCacheControl ||
-      read.operand == RegisterAccess::kImplicit ||
+  const bool is_address =
+      instruction.memory == isa::MemoryAction::kCacheControl || read.operand == RegisterAccess::kImplicit ||
       std::ranges::count(std::array{operands.address, operands.base, operands.offset, operands.lds_address},
                          read.operand) != 0;
   if (is_address) return kRead | kAddress;

@@ -65,7 +65,8 @@ class Walker {
       const cfg::Node& node = graph_.nodes[id];
       for (; index > node.begin && !Touches(program_[index - 1], node.mode, reg, /*writes=*/true); --index) {
         const Instruction& passed = program_[index - 1];
-        if (--steps < 0 || (index - 1 != finding.consumer && Touches(passed, node.mode, reg, /*writes=*/false)) ||
+        if (--steps < 0 ||
+            (index - 1 != finding.consumer && Touches(passed, node.mode, reg, /*writes=*/false)) ||
             passed.Writes({isa::kExec, 2}))
           return {};
       }
@@ -96,7 +97,9 @@ class Walker {
       for (; place.index < node.end && --steps > 0; ++place.index) {
         const Instruction& instruction = program_[place.index];
         has_waited |= SharesCounter(instruction.wait, finding.required_wait);
-        if (has_waited && (place.index == finding.producer || Touches(instruction, node.mode, reg, /*writes=*/false))) return true;
+        if (has_waited &&
+            (place.index == finding.producer || Touches(instruction, node.mode, reg, /*writes=*/false)))
+          return true;
         if (Touches(instruction, node.mode, reg, /*writes=*/true)) break;
       }
       if (place.index < node.end) continue;
@@ -145,16 +148,14 @@ bool Mark(const cfg::Graph& graph, std::span<Finding* const> findings) {
   std::vector<Finding*> owners;
   for (Finding* finding : findings) {
     if (!MayBeEarly(finding)) continue;
-    const std::vector<flow::Value> results =
-        walker.UnreadResults(*finding);
+    const std::vector<flow::Value> results = walker.UnreadResults(*finding);
     if (results.empty() || !walker.IsReadAfterWait(*finding)) continue;
     overwritten.insert(overwritten.end(), results.begin(), results.end());
     owners.resize(overwritten.size(), finding);
   }
   const std::vector<uint8_t> uses = flow::Destinations(graph, overwritten);
   std::map<const Finding*, bool> is_lost;
-  for (size_t i = 0; i < uses.size(); ++i)
-    is_lost.try_emplace(owners[i], true).first->second &= uses[i] == 0;
+  for (size_t i = 0; i < uses.size(); ++i) is_lost.try_emplace(owners[i], true).first->second &= uses[i] == 0;
   // A result that another path reads may be a prefetch that this path has no use for. It counts only where
   // the kernel has the same mistake beyond doubt, as the other copies of an unrolled loop do.
   const auto pattern = [&](const Finding* finding) {
