@@ -50,7 +50,7 @@ def test_text_names_the_calls_of_a_macro(wavegate, tmp_path):
     ("s_load_dwordx2 s[4:5], s[0:1], 0\ns_waitcnt 0\ns_setpc_b64 s[4:5]", "branch to a label"),
     ("s_cbranch_scc0 1f\ns_endpgm\n1: s_nop 1\n.section .text.other,\"ax\"", "end every path"),
     ("ds_write_b32 v0, v0 gds", "no rule covers"),
-    ("v_trig_preop_f64 v[0:1], v[0:1], v2", "--only static"),
+    ("v_cubeid_f32 v0, v0, v0, v0", "--only static"),
 ])
 def test_an_inconclusive_kernel_says_what_to_do_next(wavegate, tmp_path, body, advice):
     source = tmp_path / "a.s"

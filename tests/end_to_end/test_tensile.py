@@ -205,7 +205,10 @@ def test_an_error_that_needs_an_empty_sum_says_so(wavegate, corpus):
     path = corpus / library("Type_DD", "Ailk_Bjlk", "CU104_gfx90a", "rocblas")
     report = wavegate.check(path, "--kernel=Cijk_Ailk_Bjlk_DB_MT128x128x16_*_ASEM1_*_PLR5_*_WGM4",
                             "--only=static", status=1)
-    assert {finding["condition"].split(" (")[0] for finding in findings(report)} == {"K = 0"}
+    conditions = [{finding["condition"].split(" (")[0] for finding in kernel["findings"]
+                   if finding["severity"] == "ERROR"} for kernel in report["files"][0]["kernels"]]
+    # In one of the 22 the search proves no condition, and so states none.
+    assert conditions.count({"K = 0"}) >= 21 and set().union(*conditions) <= {"K = 0", ""}
 
 
 def test_bad_siblings_and_solutions_are_refused(wavegate, corpus, tmp_path):

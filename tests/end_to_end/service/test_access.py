@@ -17,6 +17,7 @@ READING = {
     "GetReport",
     "ListKernels",
     "ListFindings",
+    "ListCauses",
     "ListArtifacts",
     "DownloadArtifact",
     "ListKernelHistory",

@@ -16,7 +16,7 @@ SECRET = re.compile("hush|gfx90a")
 
 # What each method does for a stranger who asks for something of theirs. test_access.py checks the roles.
 NOT_FOUND = set("""
-    GetJob WatchJob GetReport GetSubmission ListKernels ListFindings ListArtifacts DownloadArtifact
+    GetJob WatchJob GetReport GetSubmission ListKernels ListFindings ListCauses ListArtifacts DownloadArtifact
     CompareJobs CancelJob RerunJob GetGrid GetKernel GetFinding GetListing ListChanges GetChange SetTriage
     AttachJob PublishJob GetBlob GetTimeline ExportHistory""".split())
 LEAVES_OUT = set("""
