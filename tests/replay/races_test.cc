@@ -11,7 +11,6 @@ namespace {
 using absl::StrCat;
 using testing::ElementsAre;
 using testing::HasSubstr;
-using testing::IsEmpty;
 
 TEST(Registers, AWaitCompletesAllButThatManyOfAnOrderedQueue) {
   const std::string loads = kLoad + "global_load_dword v5, v1, s[4:5]\nglobal_load_dword v6, v1, s[4:5]\n";

@@ -72,6 +72,7 @@ class Deriver {
         {{m_ + Ragged(m_), Ragged(n_), split_ > 1 ? k_ : tail}, true, 2},
     });
     std::vector<Trial> trials;
+    trials.reserve(recipes.size());
     for (const Recipe& recipe : recipes) trials.push_back(Make(recipe, settings_, trials.size()));
     if (sharing_ == Sharing::kNone || settings_.stream_k_grid) return trials;
 
