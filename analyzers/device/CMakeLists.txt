@@ -1,2 +1,2 @@
 wavegate_library(PUBLIC wavegate_analyzers_input_object wavegate_analyzers_races wavegate_proto_run
-  PRIVATE wavegate_common_base absl::strings)
+  PRIVATE wavegate_analyzers_launch_tensile wavegate_common_base absl::strings)

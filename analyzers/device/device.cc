@@ -8,6 +8,7 @@
 #include "analyzers/emulator/core/segments.h"
 #include "analyzers/isa/hidden_arguments.h"
 #include "analyzers/isa/load_address.h"
+#include "analyzers/launch/tensile/recognize.h"
 
 namespace wavegate::device {
 namespace {
@@ -166,7 +167,7 @@ races::RunResult Device::Run(const Launch& launch, const isa::Program& program, 
                                     .loaded_at = launch.module->address};
   options.is_compiled = launch.module->code_object->is_compiled;
   options.lists_touched = true;
-  if (launch.kernel->name.find("Cijk_") != std::string::npos) options.policy = races::kTensilePolicy;
+  if (tensile::Recognize(*launch.kernel)) options.policy = races::kTensilePolicy;
   races::RunResult result =
       (is_checked ? races::RunChecked : races::RunUnchecked)(dispatch, memory_, options);
   AddDivergences(result);
