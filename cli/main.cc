@@ -1,4 +1,10 @@
+// Built twice. `wavegate` has the commands that need no server, and hands any other to `wavegate-service`,
+// which has them all. Loading the service's libraries would take longer than checking a small kernel.
+#include <unistd.h>
+
 #include <CLI/CLI.hpp>
+#include <algorithm>
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -6,6 +12,7 @@
 #include "cli/console.h"
 #include "cli/suggestion.h"
 #include "common/report/assemble.h"
+#include "workers/runner/runner.h"
 #ifdef WAVEGATE_SERVICE
 #include "cli/service/commands.h"
 #endif
@@ -19,13 +26,21 @@ int main(int argc, char** argv) {
   app.require_subcommand(0, 1);
   app.footer("Exit status: 0 clean, 1 hazard or wrong output, 2 bad input or usage, 3 inconclusive.");
   std::vector<cli::Command> commands = {
-      cli::AddCheckCommand(app),    cli::AddRunCommand(app),     cli::AddDiffCommand(app),
-      cli::AddFixCommand(app),      cli::AddInspectCommand(app), cli::AddSkeletonCommand(app),
-      cli::AddCompleteCommand(app),
+      cli::AddCheckCommand(app), cli::AddRunCommand(app),     cli::AddDiffCommand(app),
+      cli::AddFixCommand(app),   cli::AddInspectCommand(app), cli::AddSkeletonCommand(app),
   };
 #ifdef WAVEGATE_SERVICE
   cli::AddServiceCommands(app, commands);
+#elif defined(WAVEGATE_HANDS_OVER)
+  const auto is_asked_for = [&](const cli::Command& command) { return command.parser->get_name() == argv[1]; };
+  if (argc < 2 || std::ranges::none_of(commands, is_asked_for)) {
+    const std::filesystem::path service = wavegate::runner::DefaultEngine().replace_filename("wavegate-service");
+    execv(service.c_str(), argv);
+    cli::PrintError(std::string(absl::ErrnoToStatus(errno, "cannot start " + service.string()).message()));
+    return kExitBadInput;
+  }
 #endif
+  commands.push_back(cli::AddCompleteCommand(app));
 
   try {
     app.parse(argc, argv);

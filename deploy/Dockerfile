@@ -8,7 +8,7 @@ COPY . .
 RUN cmake --preset default -DBUILD_TESTING=OFF \
  && cmake --build build --parallel "$(nproc)" \
  && cmake --install build --strip \
- && deploy/runtime-packages /usr/local/bin/wavegate /usr/local/bin/wavegate-engine >/runtime-packages
+ && deploy/runtime-packages /usr/local/bin/wavegate* >/runtime-packages
 
 FROM debian:12-slim
 COPY --from=build /runtime-packages /tmp/
@@ -16,7 +16,7 @@ RUN apt-get update \
  && xargs apt-get install --yes --no-install-recommends ca-certificates </tmp/runtime-packages \
  && rm -r /var/lib/apt/lists/* /tmp/runtime-packages \
  && useradd --uid 10001 --create-home --home-dir /data wavegate
-COPY --from=build /usr/local/bin/wavegate /usr/local/bin/wavegate-engine /usr/local/bin/
+COPY --from=build /usr/local/bin/wavegate* /usr/local/bin/
 COPY --from=build /usr/local/lib/wavegate /usr/local/lib/wavegate
 USER 10001
 ENV WAVEGATE_DATA=/data

@@ -17,16 +17,15 @@ class RegisterSet {
   bool Has(Register reg) const { return (words_[reg / 64] >> reg % 64 & 1) != 0; }
 
   void Add(RegisterRange range) {
-    for (int word = range.first / 64; word < EndWord(range); ++word) words_[word] |= Bits(range, word);
+    ForEachWord(range, [&](int word, uint64_t bits) { words_[word] |= bits; });
   }
   void Remove(RegisterRange range) {
-    for (int word = range.first / 64; word < EndWord(range); ++word) words_[word] &= ~Bits(range, word);
+    ForEachWord(range, [&](int word, uint64_t bits) { words_[word] &= ~bits; });
   }
   bool Overlaps(RegisterRange range) const {
-    for (int word = range.first / 64; word < EndWord(range); ++word) {
-      if ((words_[word] & Bits(range, word)) != 0) return true;
-    }
-    return false;
+    uint64_t shared = 0;
+    ForEachWord(range, [&](int word, uint64_t bits) { shared |= words_[word] & bits; });
+    return shared != 0;
   }
 
   // Returns whether the set grew.
@@ -42,11 +41,10 @@ class RegisterSet {
   // Calls body(register) for those of `range` that are in the set.
   template <typename Body>
   void ForEachIn(RegisterRange range, Body body) const {
-    for (int word = range.first / 64; word < EndWord(range); ++word) {
-      for (uint64_t bits = words_[word] & Bits(range, word); bits != 0; bits &= bits - 1) {
+    ForEachWord(range, [&](int word, uint64_t bits) {
+      for (bits &= words_[word]; bits != 0; bits &= bits - 1)
         body(static_cast<Register>(word * 64 + std::countr_zero(bits)));
-      }
-    }
+    });
   }
 
   bool empty() const { return *this == RegisterSet(); }
@@ -57,12 +55,15 @@ class RegisterSet {
  private:
   static constexpr int kWords = kRegisters / 64;
 
-  static int EndWord(RegisterRange range) { return std::min(kWords, (range.end() + 63) / 64); }
-
-  static uint64_t Bits(RegisterRange range, int word) {
-    const int low = std::max(range.first - 64 * word, 0);
-    const int high = std::min(range.end() - 64 * word, 64);
-    return low >= high ? 0 : UINT64_MAX >> (64 - (high - low)) << low;
+  // Calls visit(word, the range's bits in it). Nearly every range lies in one word.
+  template <typename Visit>
+  [[gnu::always_inline]] static void ForEachWord(RegisterRange range, Visit visit) {
+    const uint32_t end = std::min<uint32_t>(range.end(), 64 * kWords);
+#pragma clang loop vectorize(disable) unroll(disable)
+    for (uint32_t first = range.first; first < end; first = (first | 63) + 1) {
+      const uint32_t last = std::min(end - 1, first | 63);
+      visit(static_cast<int>(first / 64), UINT64_MAX << first % 64 & UINT64_MAX >> (63 - last % 64));
+    }
   }
 
   std::array<uint64_t, kWords> words_{};

@@ -46,10 +46,11 @@ void Detector::WorkgroupStarts(emulator::Workgroup& group) {
   }
 }
 
-bool Detector::IsCounterFull(const Progress& progress, const isa::Instruction& instruction) const {
+bool Detector::IsCounterFull(const Progress& progress, QueueSet busy,
+                             const isa::Instruction& instruction) const {
   for (const isa::Ticket ticket : instruction.tickets) {
     const isa::Counter counter = rules_.queues[ticket.queue].counter;
-    for (QueueSet queues = used_queues_; queues != 0; queues &= queues - 1) {
+    for (QueueSet queues = busy; queues != 0; queues &= queues - 1) {
       const int queue = std::countr_zero(queues);
       if (rules_.queues[queue].counter == counter &&
           progress.issued[queue] - progress.completed[queue] + ticket.units > rules_.counters[counter].limit)
@@ -61,14 +62,16 @@ bool Detector::IsCounterFull(const Progress& progress, const isa::Instruction& i
 
 void Detector::Wait(Wave& wave, WaveState& state, Progress& progress, const isa::Instruction& instruction) {
   const isa::Wait wait = instruction.is_wait ? instruction.wait : rules_.BackPressure(instruction.tickets);
-  const bool any_completed = progress.Wait(rules_, wait, used_queues_);
+  const bool any_completed = progress.Wait(rules_, wait, wave.busy_queues);
   if (options_.include_info && instruction.is_wait) {
-    state.without_back_pressure.Wait(rules_, wait, used_queues_);
+    state.without_back_pressure.Wait(rules_, wait, wave.busy_queues);
   } else if (!any_completed) {
     return;
   }
-  state.registers.Retire(wave, progress, state.without_back_pressure.completed, used_queues_);
+  state.registers.Retire(wave, progress, state.without_back_pressure.completed, wave.busy_queues);
   if (any_completed && state.late != nullptr) state.late->Land(wave, progress.completed);
+  const Progress& slowest = options_.include_info ? state.without_back_pressure : progress;
+  wave.busy_queues = slowest.Busy(wave.busy_queues);
 }
 
 void Detector::Before(Wave& wave, const emulator::Op& op, bool traced) {
@@ -76,13 +79,14 @@ void Detector::Before(Wave& wave, const emulator::Op& op, bool traced) {
   GroupState& group = GroupOf(wave);
   WaveState& state = group.waves[wave.index];
   WaveOrder& order = group.order[wave.index];
-  if (instruction.is_wait || (options_.rely_on_back_pressure && IsCounterFull(order.progress, instruction)))
+  if (instruction.is_wait ||
+      (options_.rely_on_back_pressure && IsCounterFull(order.progress, wave.busy_queues, instruction)))
     Wait(wave, state, order.progress, instruction);
   if (op.is_wide || op.touched.Meets(wave.watched))
     state.registers.Check(wave, instruction, order.progress, state.without_back_pressure.completed);
   for (const isa::Ticket ticket : instruction.tickets) {
     state.without_back_pressure.issued[ticket.queue] = ++order.progress.issued[ticket.queue];
-    used_queues_ |= 1U << ticket.queue;
+    wave.busy_queues |= 1U << ticket.queue;
   }
   if (instruction.caches.invalidates != 0) order.Invalidate(instruction.caches.invalidates);
   state.clean_caches |= instruction.caches.invalidates;

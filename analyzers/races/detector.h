@@ -71,7 +71,7 @@ class Detector final : public emulator::Listener {
 
   GroupState& GroupOf(const emulator::Wave& wave) { return *groups_[wave.group->slot]; }
   BarrierPhases& PhasesOf(const emulator::Workgroup& group, emulator::CountingBarrier barrier);
-  bool IsCounterFull(const Progress& progress, const isa::Instruction& instruction) const;
+  bool IsCounterFull(const Progress& progress, QueueSet busy, const isa::Instruction& instruction) const;
   // Applies the instruction's own wait, or the stall that a full counter forces on it.
   void Wait(emulator::Wave& wave, WaveState& state, Progress& progress, const isa::Instruction& instruction);
   void NoteAtomic(const emulator::Wave& wave);
@@ -95,7 +95,6 @@ class Detector final : public emulator::Listener {
   std::vector<bool> written_;
   // Whether any wave has had some. Only a memory instruction, which has a ticket, brings the first.
   bool has_dependencies_ = false;
-  QueueSet used_queues_ = 0;  // By any wave so far.
   emulator::LaneMask lanes_in_lds_ = 0;
 };
 

@@ -55,10 +55,13 @@ const Clock& WaveOrder::FreshIn(isa::Cache cache) const {
 
 bool WaveOrder::StillHolds(const Release& release, isa::Queue queue) const {
   if (release.known != known_) return false;
-  Progress then = release.progress;
-  then.issued[queue] = progress.issued[queue];
-  if (IsLdsPipeline(queue)) then.completed[queue] = progress.completed[queue];
-  return then.issued == progress.issued && then.completed == progress.completed;
+  const Progress& then = release.progress;
+  for (int other = 0; other < isa::kQueues; ++other) {
+    if (other != queue && then.issued[other] != progress.issued[other]) return false;
+    if ((other != queue || !IsLdsPipeline(queue)) && then.completed[other] != progress.completed[other])
+      return false;
+  }
+  return true;
 }
 
 void WaveOrder::Acquire(const Knowledge& knowledge) {

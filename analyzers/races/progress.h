@@ -32,6 +32,15 @@ struct Progress {
     return any;
   }
 
+  // Those of `queues` that have something pending.
+  QueueSet Busy(QueueSet queues) const {
+    for (QueueSet rest = queues; rest != 0; rest &= rest - 1) {
+      const int queue = std::countr_zero(rest);
+      if (issued[queue] == completed[queue]) queues &= ~(1U << queue);
+    }
+    return queues;
+  }
+
   // The weakest wait that completes that operation now.
   isa::Wait WaitFor(const isa::CounterRules& rules, isa::Queue queue, Serial serial) const {
     isa::Wait wait;

@@ -1,10 +1,14 @@
 # What `cmake --install` and the .deb hold.
 include(GNUInstallDirs)
 
-# wavegate looks for its engine beside itself. Libraries outside the system's folders, as in a conda
+set(programs wavegate wavegate-engine)
+if(WAVEGATE_SERVICE)
+  list(APPEND programs wavegate-service)
+endif()
+# wavegate looks for the other two beside itself. Libraries outside the system's folders, as in a conda
 # environment, stay where they were linked from.
-set_target_properties(wavegate wavegate-engine PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-install(TARGETS wavegate wavegate-engine)
+set_target_properties(${programs} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS ${programs})
 # Off the loader's path, where only `wavegate run` offers it to a program.
 install(TARGETS wavegate_hip LIBRARY DESTINATION lib/wavegate)
 

@@ -51,8 +51,9 @@ absl::StatusOr<std::unique_ptr<ChildProcess>> ChildProcess::Start(const std::fil
 
   std::string path = program.string();
   std::array<char*, 3> arguments = {path.data(), argument.empty() ? nullptr : argument.data(), nullptr};
-  // Huge pages spare a replay most of its page faults.
-  std::string tunables = "GLIBC_TUNABLES=glibc.malloc.hugetlb=1";
+  // Huge pages spare a replay most of its page faults. The analyses free small blocks by the thousand, and a
+  // longer cache of those spares the allocator from merging them.
+  std::string tunables = "GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.tcache_count=1024";
   // --jobs decides how many cores are used, also where OpenBLAS was built with threads.
   std::string blas = "OPENBLAS_NUM_THREADS=1";
   std::array<char*, 3> environment = {tunables.data(), blas.data(), nullptr};

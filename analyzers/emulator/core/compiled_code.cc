@@ -53,6 +53,7 @@ OpPointer CompileOp(Compiler compiler, const Decoding& decoding) {
   op->ends_code = !decoding.program().FallsThrough(decoding.index);
   op->is_indexed = instruction.indexed_slots != 0;
   op->goes_straight_on = IsArithmetic(instruction) && !op->ends_code && !op->is_wide;
+  op->only_waits = instruction.opcode() == Opcode::kWait && instruction.accesses.empty() && !op->ends_code;
   return op;
 }
 

@@ -53,9 +53,9 @@ class Listener {
 
   virtual void WorkgroupStarts(Workgroup& group) = 0;
 
-  // Around each wait, memory instruction and message, and each instruction that touches a watched or a traced
-  // register. It may hear of others too. `traced` is false if the instruction touches no traced register.
-  // The instruction names the registers really used, with any indexing applied.
+  // Around each wait of a busy wave, each memory instruction and message, and each instruction that touches a
+  // watched or a traced register. It may hear of others too. `traced` is false if the instruction touches no
+  // traced register. The instruction names the registers really used, with any indexing applied.
   virtual void Before(Wave& wave, const Op& op, bool traced) = 0;
   virtual void After(Wave& wave, const isa::Instruction& instruction) = 0;
 

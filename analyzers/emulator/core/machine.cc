@@ -149,7 +149,9 @@ uint32_t Machine::RunQuietly(Wave& wave, uint32_t most) const {
   isa::InstructionIndex pc = first;
   for (isa::InstructionIndex tested_until = first; pc - first < most; wave.pc = ++pc) {
     const Op* op = ops[pc];
-    if (op == nullptr || !op->goes_straight_on || op->banks != mode) break;
+    if (op == nullptr) break;
+    if (op->only_waits && wave.busy_queues == 0) continue;
+    if (!op->goes_straight_on || op->banks != mode) break;
     if (pc >= tested_until) {
       if (op->block != nullptr && !op->block->touched.MeetsEither(wave.watched, wave.traced)) {
         tested_until = pc + op->block->length;
@@ -167,7 +169,7 @@ uint32_t Machine::Run(Wave& wave, uint32_t most) {
   uint32_t count = 0;
   while (count < most && wave.state == Wave::kRunning) {
     const Op* op = ops[wave.pc];
-    if (op != nullptr && op->goes_straight_on) {
+    if (op != nullptr && (op->goes_straight_on || (op->only_waits && wave.busy_queues == 0))) {
       [[clang::always_inline]] count += RunQuietly(wave, most - count);
       if (count == most) break;
       op = ops[wave.pc];

@@ -73,6 +73,7 @@ struct Op {
   bool ends_code = false;     // No instruction follows it in memory.
   bool is_indexed = false;
   bool goes_straight_on = false;   // It cannot jump, stop the wave or end the code.
+  bool only_waits = false;         // The same, and it touches no register.
   isa::RegisterRange overwritten;  // As `touched` has it.
   uint32_t banks = 0;              // The bits of MODE that its VGPRs were looked up with.
 };

@@ -90,6 +90,8 @@ struct Wave {
   Workgroup* group = nullptr;
   // It has paused ahead of the instruction at `pc`, and will not do so again.
   bool has_paused = false;
+  // A bit for each queue in which the listener holds something in flight. With none, it hears of no wait.
+  uint32_t busy_queues = 0;
   // The listener hears of every instruction that touches one of these.
   isa::RegisterSet watched;
   // And of these, which start as the registers that the launch gives no value.

@@ -37,6 +37,24 @@ uint64_t ValueAt(const uint8_t* bytes, uint32_t size) {
   return value;
 }
 
+// The usual sizes are copied in place, with no call to the C library.
+WAVEGATE_INLINE inline void CopyRun(uint8_t* to, const uint8_t* from, size_t bytes) {
+  if (bytes == sizeof(Vector)) {
+    std::memcpy(to, from, sizeof(Vector));
+  } else {
+    std::memcpy(to, from, bytes);
+  }
+}
+
+// Waves walk a buffer in order, but too slowly for the host to see the pattern.
+void FetchAhead(const Buffer& buffer, const Access& access) {
+  constexpr size_t kDistance = 1024;
+  constexpr size_t kCacheLine = 64;
+  const size_t end = std::min(size_t{access.spread.highest} + kDistance, buffer.bytes.size());
+  for (size_t byte = size_t{access.spread.lowest} + kDistance; byte < end; byte += kCacheLine)
+    __builtin_prefetch(&buffer.bytes[byte]);
+}
+
 // Returns whether memory may have changed.
 bool Perform(const Request& request, const Access& access, uint8_t* memory) {
   const LaneMask lanes = access.lanes;
@@ -50,9 +68,9 @@ bool Perform(const Request& request, const Access& access, uint8_t* memory) {
     uint8_t* data = request.data + FirstLane(lanes) * request.stride;
     const size_t bytes = size_t{spread.highest - spread.lowest} + request.size;
     if (request.action == Access::kRead) {
-      std::memcpy(data, memory + spread.lowest, bytes);
+      CopyRun(data, memory + spread.lowest, bytes);
     } else {
-      std::memcpy(memory + spread.lowest, data, bytes);
+      CopyRun(memory + spread.lowest, data, bytes);
     }
     return request.action == Access::kWrite;
   }
@@ -213,6 +231,7 @@ void AccessBuffer(Wave& wave, const Request& request, const Buffer& buffer, cons
   access.is_indivisible =
       request.action == Access::kAtomic &&
       (reinterpret_cast<uintptr_t>(buffer.bytes.data()) | inside.spread.alignment) % request.size == 0;
+  if (access.spread.is_contiguous) FetchAhead(buffer, access);
   if (buffer.writable) {
     const bool is_coherent = request.atomic != nullptr || machine.program()[wave.pc].caches.bypasses != 0;
     NoteRead(wave, access, buffer.bytes.data(), buffer.index, is_coherent);

@@ -26,6 +26,10 @@ uint32_t MaskOf(RegisterRange range, isa::Register origin) {
   return static_cast<uint32_t>((uint64_t{1} << high) - (uint64_t{1} << low));
 }
 
+bool WritesExec(const RegisterAccess& access) {
+  return access.mode != RegisterAccess::kRead && access.reg.Overlaps({isa::kExec, 2});
+}
+
 paths::ValueSet PossibleIndices(const paths::Place& place) {
   if (place.facts == nullptr) return paths::ValueSet::Everything(1);
   paths::ValueSet m0 = place.facts->scalars.ValuesOf({isa::kM0, 1});
@@ -76,9 +80,21 @@ uint64_t LoadTracker::Start(const paths::Place& issue) const {
   return std::bit_cast<uint64_t>(load);
 }
 
+bool LoadTracker::PassesBy(const Instruction& producer, Load load, const paths::Place& place) {
+  const Instruction& instruction = place.instruction;
+  if (instruction.is_wait || !instruction.tickets.empty() || EndsBarrier(producer, instruction) ||
+      (instruction.indexed_slots | place.mode.indexed_slots) != 0 || load.IsComplete())
+    return false;
+  const RegisterRange destination{load.first, static_cast<uint16_t>(std::bit_width(load.untouched))};
+  return std::ranges::none_of(instruction.accesses, [&](const RegisterAccess& access) {
+    return WritesExec(access) || place.mode.Registers(access).Overlaps(destination);
+  });
+}
+
 bool LoadTracker::Step(const Instruction& producer, uint64_t& state, const paths::Place& place,
                        paths::Seen& seen) const {
   const Instruction& instruction = place.instruction;
+  if (PassesBy(producer, std::bit_cast<Load>(state), place)) return true;
   auto load = std::bit_cast<Load>(state);
   if (instruction.is_wait || !instruction.tickets.empty()) Retire(producer, instruction, load);
   if (load.IsComplete() || EndsBarrier(producer, instruction)) return false;
@@ -87,7 +103,7 @@ bool LoadTracker::Step(const Instruction& producer, uint64_t& state, const paths
   const RegisterRange destination{load.first, static_cast<uint16_t>(std::bit_width(load.untouched))};
   const bool is_indexed = (instruction.indexed_slots | place.mode.indexed_slots) != 0;
   for (const RegisterAccess& access : instruction.accesses) {
-    if (access.reg.Overlaps({isa::kExec, 2}) && access.mode != RegisterAccess::kRead) load.exec_changed = 1;
+    if (WritesExec(access)) load.exec_changed = 1;
     if (is_indexed || place.mode.Registers(access).Overlaps(destination)) {
       settled |= Check(producer, load, place, access, seen);
     }

@@ -22,6 +22,8 @@ class LoadTracker final : public paths::Tracker {
  private:
   struct Load;
 
+  // Whether the instruction leaves the load as it is, as nearly all do.
+  static bool PassesBy(const isa::Instruction& producer, Load load, const paths::Place& place);
   void Retire(const isa::Instruction& producer, const isa::Instruction& instruction, Load& load) const;
   // Returns the registers that need no more following, as a mask like Load::untouched.
   uint32_t Check(const isa::Instruction& producer, const Load& load, const paths::Place& place,

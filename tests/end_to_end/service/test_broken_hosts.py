@@ -15,6 +15,7 @@ def fill_tmpdir(worker, folder):
 
 def lose_engine(worker, folder):
     folder.mkdir()
+    shutil.copy(WAVEGATE.with_name("wavegate-service"), folder)
     worker.program = shutil.copy(WAVEGATE, folder)
 
 

@@ -103,7 +103,7 @@ def test_compose(tool):
 @pytest.mark.skipif(FROM_CONDA, reason="the image is built from Debian's packages")
 def test_the_image_gets_the_libraries_that_the_programs_load():
     packages = run(
-        DEPLOY / "runtime-packages", WAVEGATE, WAVEGATE.with_name("wavegate-engine")
+        DEPLOY / "runtime-packages", *WAVEGATE.parent.glob("wavegate*")
     ).stdout.split()
     assert {"libc6", "libpq5", "libseccomp2"} <= set(packages)
     assert not [package for package in packages if "llvm" in package]
