@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "analyzers/static/paths/approaches.h"
 #include "analyzers/static/paths/facts.h"
 
@@ -123,12 +124,13 @@ class Walk {
     if (visit.facts) facts = *visit.facts;
     steps_ -= facts ? kFactsCost : kPlainNodeCost;
 
-    for (InstructionIndex index = visit.parent == kNoParent ? producer_ + 1 : node.begin; index < node.end;
-         ++index) {
+    const isa::Instruction& producer = program[producer_];
+    const InstructionIndex first = visit.parent == kNoParent ? producer_ + 1 : node.begin;
+    for (InstructionIndex index = first; index < node.end; ++index) {
       --steps_;
       if (!node.mode.Skips(program[index])) {
         const Place place{index, program[index], node.mode, facts ? &*facts : nullptr};
-        const bool goes_on = tracker_.Step(program[producer_], state, place, seen_);
+        const bool goes_on = tracker_.Step(producer, state, place, seen_);
         if (!seen_.empty()) Record(id, index);
         if (!goes_on) return;
       }
@@ -136,15 +138,19 @@ class Walk {
     }
     for (const cfg::Edge edge : graph_.EdgesOf(visit.node)) {
       if (edge.kind == cfg::Edge::kOpaque) continue;
-      Visit next{edge.to, id, state, facts ? std::make_unique<Facts>(*facts) : nullptr};
-      if (!facts || finder_->Follow(visit.node, edge, *next.facts)) Arrive(std::move(next));
+      if (!facts) {
+        if (plain_arrivals_.emplace(edge.to, state).second) Add({edge.to, id, state});
+        continue;
+      }
+      Visit next{edge.to, id, state, std::make_unique<Facts>(*facts)};
+      if (finder_->Follow(visit.node, edge, *next.facts)) Arrive(std::move(next));
     }
   }
 
   void Arrive(Visit visit) {
     auto& earlier = arrivals_[std::pair(visit.node, visit.state)];
     for (const VisitId id : earlier) {
-      if (!visit.facts || visits_[id].facts->Covers(*visit.facts)) return;
+      if (visits_[id].facts->Covers(*visit.facts)) return;
     }
     if (earlier.size() == kMostAlternatives + starts_ - 1) {
       Visit& last = visits_[earlier.back()];
@@ -216,6 +222,7 @@ class Walk {
   std::priority_queue<std::pair<NodeId, VisitId>, std::vector<std::pair<NodeId, VisitId>>, std::greater<>>
       work_;
   absl::flat_hash_map<std::pair<NodeId, uint64_t>, absl::InlinedVector<VisitId, 2>> arrivals_;
+  absl::flat_hash_set<std::pair<NodeId, uint64_t>> plain_arrivals_;  // In a search with no facts.
   Seen seen_;
   std::map<std::pair<InstructionIndex, finding::Kind>, Kept> findings_;
   std::map<InstructionIndex, finding::Gap> gaps_;

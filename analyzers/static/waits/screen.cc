@@ -74,6 +74,7 @@ class Screen {
     MarkBusy(pending);
     for (isa::InstructionIndex index = node.begin; index < node.end; ++index) {
       const Instruction& instruction = (*graph_.program)[index];
+      __builtin_prefetch(&(*graph_.program)[std::min(index + 8, graph_.program->size() - 1)].tickets);
       if (node.mode.Skips(instruction)) continue;
       if (instruction.is_wait || !instruction.tickets.empty()) Retire(instruction, pending);
       if (!pending.empty()) Check(instruction, node.mode, pending);
