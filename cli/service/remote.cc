@@ -44,7 +44,7 @@ absl::StatusOr<client::Endpoint> Resolve(const Remote& remote, LocalToken local_
     WAVEGATE_ASSIGN_OR_RETURN(const auto address, server::Address::Parse(remote.server));
     is_local = address.IsLoopback();
     endpoint.address = address.ToString();
-    endpoint.tls = remote.tls || !remote.tls_authorities.empty();
+    endpoint.tls = remote.tls.value_or(!is_local) || !remote.tls_authorities.empty();
     if (!remote.tls_authorities.empty()) {
       WAVEGATE_ASSIGN_OR_RETURN(endpoint.tls_roots, ReadPem(remote.tls_authorities));
     }

@@ -5,6 +5,7 @@
 #include <grpcpp/generic/generic_stub.h>
 #include <grpcpp/grpcpp.h>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "common/base/sleep.h"
@@ -87,8 +88,10 @@ absl::Status Connection::Call(const Message& request, absl::FunctionRef<bool()> 
   if (!is_readable)
     return absl::InternalError(absl::StrCat("the server's answer is not a ", response.GetTypeName()));
   if (status.error_code() == grpc::StatusCode::UNAVAILABLE) {
-    return absl::UnavailableError(
-        absl::StrCat("the gRPC server at ", endpoint_.address, " is unavailable: ", status.error_message()));
+    const bool is_refused = endpoint_.tls && absl::StrContains(status.error_message(), "handshake");
+    return absl::UnavailableError(absl::StrCat(
+        "the gRPC server at ", endpoint_.address, " is unavailable: ", status.error_message(),
+        is_refused ? "; give --tls-ca for a private authority, or --no-tls if it has no TLS" : ""));
   }
   return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
 }

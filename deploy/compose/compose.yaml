@@ -48,7 +48,7 @@ services:
   worker:
     <<: *wavegate
     pull_policy: never
-    command: [worker, --server=server:8471, --token-file=/run/secrets/worker-token]
+    command: [worker, --server=server:8471, --no-tls, --token-file=/run/secrets/worker-token]
     secrets: [worker-token]
     networks: [workers]
     depends_on: [server]

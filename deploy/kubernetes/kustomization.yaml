@@ -5,4 +5,4 @@ namespace: wavegate
 resources: [namespace.yaml, server.yaml, worker.yaml]
 images:
   # Set newName to the registry that holds the image of deploy/Dockerfile.
-  - {name: wavegate, newTag: 0.1.0}
+  - {name: wavegate, newTag: 0.2.0}

@@ -19,7 +19,7 @@ spec:
         - name: worker
           image: wavegate
           # A pod sees all of its node's cores, so the count is given.
-          args: [worker, --server=wavegate:8471, --token-file=/secrets/worker-token, --workers=1]
+          args: [worker, --server=wavegate:8471, --no-tls, --token-file=/secrets/worker-token, --workers=1]
           resources:
             requests: {cpu: "1", memory: 1Gi}
             limits: {memory: 8Gi}

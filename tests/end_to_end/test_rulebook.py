@@ -12,7 +12,7 @@ def test_every_disagreement_with_llc_is_a_stated_exception(wavegate, root):
     assert int(re.search(r"(\d+) sequences", process.stdout)[1]) > 7000
 
 
-def test_the_manual_gives_a_reason_for_each_exception(root):
-    names = re.findall(r"^[^#\s].*", (root / "tests/rulebook/exceptions.txt").read_text(), re.M)
-    manual = (root / "docs/llvm.md").read_text()
-    assert names and [name for name in names if f"| {name} |" not in manual] == []
+def test_each_exception_has_a_reason(root):
+    text = (root / "tests/rulebook/exceptions.txt").read_text()
+    cases = re.findall(r"^([^#\s].*)\n(.*)", text, re.M)
+    assert cases and [name for name, reason in cases if not reason.startswith("# ")] == []

@@ -12,7 +12,7 @@ namespace {
 
 constexpr uint64_t kUnpackedBytes = 1 << 20;
 
-// ELF files and bundles, with their descriptors, metadata and line tables.
+// ELF files, bundles and .kpack archives, with their descriptors, metadata and line tables.
 void Containers(std::string_view bytes) {
   const absl::StatusOr<object::Format> format = object::Identify(bytes);
   if (!format.ok() || *format == object::Format::kAssembly || *format == object::Format::kListing) return;
@@ -59,6 +59,8 @@ void Libraries(std::string_view bytes) {
 }
 
 const Registration kContainers("containers", Containers);
+// The same parser, with seeds and a corpus of its own.
+const Registration kKpacks("kpacks", Containers);
 const Registration kListings("listings", Listings);
 const Registration kLibraries("libraries", Libraries);
 

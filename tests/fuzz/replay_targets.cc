@@ -20,19 +20,31 @@ void Launches(std::string_view bytes) {
   const object::InputFile array{"a.npy", bytes.substr(std::min(end + 1, bytes.size()))};
   const auto file = launch::LaunchFile::Parse(std::string(bytes.substr(0, end)), "input", {&array, 1}, {});
   if (!file.ok()) return;
-  const object::CodeObject code{.target = *isa::ParseTarget("gfx942"),
-                                .kernels = {{.name = "gemm", .has_descriptor = true}}};
+  object::Kernel kernel{.name = "gemm_32x64", .has_descriptor = true};
+  for (const char* name : {"out", "lse", "q", "k", "v", "pages", "x", "routes"}) {
+    kernel.arguments.push_back({name, kernel.kernarg_bytes, 8, "global_buffer"});
+    kernel.kernarg_bytes += 8;
+  }
+  for (const char* name : {"queries", "keys", "heads", "kv_heads", "scale", "topk", "hidden"}) {
+    kernel.arguments.push_back({name, kernel.kernarg_bytes, 4, "by_value"});
+    kernel.kernarg_bytes += 4;
+  }
+  const object::CodeObject code{.target = *isa::ParseTarget(bytes.size() % 4 == 0 ? "gfx1250" : "gfx942"),
+                                .image = std::vector<uint8_t>(64),
+                                .kernels = {kernel},
+                                .variables = {{"table", 16, 16}}};
   if (!file->Launches({&code, code.kernels.data()})) return;
   v1::Shape shape;
   shape.set_m(16);
   shape.set_n(16);
   shape.set_k(32);
-  if (!file->default_shapes().empty()) shape = file->default_shapes()[0];
+  if (!file->default_shapes().empty()) shape = file->Complete(file->default_shapes()[0]).value_or(shape);
   const absl::StatusOr<launch::Plan> plan = file->MakePlan({&code, code.kernels.data()}, shape);
   if (!plan.ok() || !launch::CheckPlan(*plan, kBufferBytes).ok()) return;
   const auto data = launch::ProblemData::Make(*plan, 0, 1);
   if (!data.ok()) return;
-  const launch::Device device(*plan, **data);
+  launch::Device device(*plan, **data);
+  device.Variables(code);
   for (const launch::Launch& launch : plan->launches) device.Arguments(launch);
   device.ReadOutputs();
 }

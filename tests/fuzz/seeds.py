@@ -5,6 +5,7 @@ import os
 import re
 import struct
 import subprocess
+import sys
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
@@ -70,6 +71,41 @@ def containers() -> Seeds:
     yield run(*hip, given=declared + b"__attribute__((global)) void k(int* p) { *p = 1; }")
 
 
+def kpacks() -> Seeds:
+    sys.path.append(str(ROOT / "tests" / "end_to_end"))
+    from packages import kpack, split_library  # type: ignore[import]
+
+    members = {(f"lib/a.so#{n}", processor): code for n, (processor, code) in zip(range(2), cases("-c"))}
+    reference = {"kernel_name": "lib/a.so", "kpack_search_paths": ["../.kpack/a_@GFXARCH@.kpack"]}
+    with tempfile.NamedTemporaryFile() as output:
+        for is_packed in False, True:
+            yield kpack(Path(output.name), members, is_packed).read_bytes()
+            yield kpack(Path(output.name), dict.fromkeys(members, b"\x7fELF"), is_packed).read_bytes()
+        yield split_library(Path(output.name), reference).read_bytes()
+
+
+def captures() -> Seeds:
+    values, others = 2 << 32, 3 << 32
+    arguments = "".join(f"\\{byte:o}" for byte in struct.pack("<QQi", values, others, 2))
+    launch = f"""kernel: "add" target: "gfx942" grid: [2, 1, 1] block: [64, 1, 1] cluster: [1, 1, 1]
+        arguments: "{arguments}" argument_ends: [8, 16, 20] load_address: {1 << 32} dynamic_lds_bytes: 16
+        variables {{ name: "total" address: 8192 size: 4 contents: "abcd" }}
+        blocks {{ address: {values} size: 256 name: "a" unwritten {{ begin: 8 end: 16 }} history: "b" }}
+        blocks {{ address: {others} size: 512 host_sees_it: true contents {{ offset: 4 data: "\\2" }} }}
+        blocks {{ address: {4 << 32} size: 64 is_freed: true }}"""
+    encode = "protoc", f"-I{ROOT}/proto", "--encode=wavegate.v1.CapturedLaunch", "wavegate/v1/capture.proto"
+    yield run(*encode, given=launch.encode())
+    # A zstd frame with one stored block of four bytes.
+    part = struct.pack("<QQ", 4, 13) + b"\x28\xb5\x2f\xfd\x20\x04\x21\x00\x00\x7fELF"
+    yield b"wavegate capture 1\n" + 2 * part
+
+
+def messages() -> Seeds:
+    """The sound conversation of program_targets.cc, with and without captures, and with no waits."""
+    whole = [byte for message in range(20) for byte in (message, 0)]
+    yield from (bytes(whole), bytes([*whole, 1]), bytes(whole[:18] + whole[20:22] + whole[24:]))
+
+
 def listings() -> Seeds:
     yield from (run("llvm-objdump-22", "-d", "-", given=code)[:3000] for _, code in cases("-c"))
 
@@ -85,9 +121,26 @@ def libraries() -> Seeds:
 
 
 def launches() -> Seeds:
-    for path in sorted((ROOT / "examples").rglob("*launch.yaml")):
+    for path in sorted([*ROOT.glob("examples/*/*launch.yaml"), *ROOT.glob("examples/layers/*.yaml")]):
         text = re.sub(r"(?m)^(#|kernel:|shapes:|require:).*\n", "", path.read_text())
-        yield text.encode()
+        yield re.sub(r"\b(gate_and_up|down|weights):", r"\1?:", text).encode()
+    yield b"""version: 1
+kernel: ["gemm_{rows}x{columns}", other]
+except: [{argument: absent}]
+targets: [gfx94*, gfx12*]
+sizes: {seq: 4}
+constants: {wide: {kernel_matches: "*64"}, new: {target_matches: gfx1250}}
+buffers:
+  a: {type: {fp4: wide, bf6: otherwise}, shape: [seq, rows], view: [2, 2, rows], order: [1, 0, 2]}
+  s: {type: e8m0, shape: [seq, rows / 32], range: [-1, 1]}
+  t: {type: u32, shape: [2, 2], axes: [i, j], value: "pick(i, j, if(j, 1, 2))", variable: table}
+  p: {pointers: [a, s]}
+  d: {type: f32, shape: [seq, seq], role: output}
+launches:
+  - {grid: 2, block: 64, cluster: 1 + new, arguments: {out: d, q|r: {pointer: {p: wide}, plus: 8}, z?: 1.0}}
+reference: {op: gemm, a: "a[M, K]", b: "a[N, K]", a_blocks: "s[M, K / 32]", d: "d[M, N]"}
+shapes: ["M=4,N=4,K=32"]
+"""
     header = b"{'descr': '<f4', 'fortran_order': False, 'shape': (2, 2), }\n"
     array = b"\x93NUMPY\x01\x00" + struct.pack("<H", len(header)) + header + struct.pack("<4f", 1, 2, 3, 4)
     yield b"""version: 1
@@ -188,5 +241,6 @@ def archives() -> Seeds:
 
 SEEDS: dict[str, Callable[[], Seeds]] = {
     seeds.__name__: seeds
-    for seeds in (containers, listings, libraries, launches, shapes, webhooks, archives, kernels)
+    for seeds in (containers, kpacks, listings, libraries, launches, shapes, webhooks, archives, kernels)
+    + (captures, messages)
 }

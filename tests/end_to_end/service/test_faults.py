@@ -69,7 +69,8 @@ def test_every_accepted_job_ends_with_one_result(site, wavegate, tmp_path):
     postgres, database = site.postgres, site.postgres.url()
     servers = [site.serve("--lease-seconds", LEASE_SECONDS, "--max-attempts", 100) for _ in range(2)]
     *workers, broken = [
-        site.fleet.new_worker(server, "--token-file", server.data / "worker-token") for server in servers * 2
+        site.fleet.new_worker(server, "--no-tls", "--token-file", server.data / "worker-token")
+        for server in servers * 2
     ]
     broken.launcher = "env", f"TMPDIR={tmp_path}/missing"
     with site.workers.inside():
@@ -162,6 +163,17 @@ def test_every_accepted_job_ends_with_one_result(site, wavegate, tmp_path):
         f"{JOBS} jobs, {JOBS // JOBS_PER_FAULT} faults, {lost} leases expired, {fenced} attempts fenced off, "
         f"{given_back} tasks given back by the broken worker"
     )
+
+
+@namespaces.needs_namespaces
+def test_a_token_leaves_loopback_without_tls_only_on_request(site):
+    server = site.serve()
+    command = "job", "list", "--server", server.grpc, "--token-file", server.data / "token"
+    assert "--no-tls" in server.cli(*command, status=2).stderr
+    assert "ListJobs" not in server.request("GET", "/metrics").body.decode()
+    server.cli(*command, "--no-tls")
+    server.cli(*command, WAVEGATE_TLS="0")
+    assert "ListJobs" in server.request("GET", "/metrics").body.decode()
 
 
 def assert_outage_is_told(server, outage):
