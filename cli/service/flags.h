@@ -31,8 +31,9 @@ inline void AddRemoteFlags(CLI::App& parser, Remote& remote) {
   add("--tls-ca", remote.tls_authorities, "FILE", "Use TLS, and trust the authorities in this PEM file")
       ->envname("WAVEGATE_TLS_CA");
   parser
-      .add_flag_function("--tls,!--no-tls", [&remote](int64_t count) { remote.tls = count > 0; },
-                "Whether to use TLS, with the system's authorities (default: unless on loopback)")
+      .add_flag_function(
+          "--tls,!--no-tls", [&remote](int64_t count) { remote.tls = count > 0; },
+          "Whether to use TLS, with the system's authorities (default: unless on loopback)")
       ->group("Server")
       ->envname("WAVEGATE_TLS");
   add("--data", remote.data, "DIR", kDataHelp);
