@@ -20,7 +20,7 @@ install(FILES cli/completion/wavegate.zsh DESTINATION ${CMAKE_INSTALL_DATADIR}/z
 install(FILES cli/completion/wavegate.zsh DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions RENAME _wavegate)
 
 # Side by side as in the source tree, so that the manual's links hold.
-install(FILES README.md LICENSE TYPE DOC)
+install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
 install(DIRECTORY deploy/systemd deploy/prometheus DESTINATION ${CMAKE_INSTALL_DOCDIR}/deploy)
 install(DIRECTORY proto/wavegate DESTINATION ${CMAKE_INSTALL_DOCDIR}/proto)

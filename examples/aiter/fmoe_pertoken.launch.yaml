@@ -7,6 +7,7 @@ constants:
   half: {kernel_matches: "*fmoe_fp16_*"}
   gelu: {kernel_matches: "*_gelu*"}
   gated: {kernel_matches: "*_g1u1_*"}
+  # These multiply fp8 even where their names say Int8.
   weighs_input: {kernel_matches: "*_tkw1*"}
   named_int8: {kernel_matches: ["*Int8_*", "*_int8_*"]}
   integers: named_int8 && !weighs_input  # Those multiply fp8, whatever their names say.

@@ -43,7 +43,8 @@ buffers:
   last_page_lengths: {type: u32, shape: [batch], value: 1}
   kv_starts: {type: u32, shape: [batch + 1], value: index * context - shorter * index * (index - 1) / 2}
   starts: {type: u32, shape: [batch + 1], value: index * seq}
-  # No sequence is split, so the kernels write the final result.
+  # No sequence is split, so the kernels write the final result. Four that are not persistent then need its
+  # address, although aiter passes null.
   split_starts: {type: u32, shape: [batch + 1], value: index}
   work_starts: {type: u32, shape: [compute_units + 1], value: index * batch / compute_units}
   # Its fields are the sequence, -1 for no partial result, its queries, its keys and the keys after those.
