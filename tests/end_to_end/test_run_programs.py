@@ -2,6 +2,7 @@
 import json
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -65,6 +66,17 @@ def test_what_was_not_checked_is_inconclusive(wavegate, features, tmp_path, scen
 def test_a_crash(wavegate, features, tmp_path):
     report, _ = run(wavegate, tmp_path, [features, "crashes"], status=128 + signal.SIGSEGV)
     assert report["summary"]["kernels"] == 1 and "signal 11" in " ".join(report["run"]["notes"])
+
+
+def test_a_damaged_message_is_not_taken_for_the_end(wavegate, tmp_path):
+    script = """import os, socket
+device = socket.socket(socket.AF_UNIX)
+device.connect(os.environ["WAVEGATE_RUN_SOCKET"])
+device.recv(1)
+device.sendall(bytes([255]) * 1000)
+device.recv(1, socket.MSG_PEEK)"""
+    report, _ = run(wavegate, tmp_path, [sys.executable, "-c", script], status=3)
+    assert "damaged message" in " ".join(reasons(report))
 
 
 def is_alive(words):

@@ -17,7 +17,12 @@ namespace wavegate::engine {
 namespace hip = protocol::hip;
 
 bool ProgramLink::Receive(hip::Request& request, std::string& text) const {
-  return hip::Receive(socket_, request, text);
+  constexpr uint32_t kMostTextBytes = 16 << 20;  // A name, a path or a launch's arguments.
+  const hip::Received received = hip::Receive(socket_, request, text, kMostTextBytes);
+  if (received == hip::Received::kGarbage)
+    TellGap(finding::Cause::kNotChecked,
+            "the program sent a damaged message, so its later calls were not checked");
+  return received == hip::Received::kMessage;
 }
 
 void ProgramLink::Answer(const hip::Reply& reply, std::string_view text) const {

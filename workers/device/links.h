@@ -17,7 +17,7 @@ class ProgramLink {
  public:
   ProgramLink(int socket, std::span<uint8_t> arena) : socket_(socket), arena_(arena) {}
 
-  // False once the program has gone.
+  // False once the program has gone, or has sent what is no message.
   bool Receive(protocol::hip::Request& request, std::string& text) const;
   void Answer(const protocol::hip::Reply& reply, std::string_view text = {}) const;
 

@@ -51,7 +51,7 @@ void NoteCopied(const hip::Region& to, device::Block& target, const hip::Region&
 void MemoryChecks::Allocate(const hip::Allocate& request, const std::string& call) {
   if (request.bytes.size == 0) throw hip::Failed{hip::kInvalidValue};
   device::Block& block = device_.Allocate(StrCat("block ", ++blocks_), request.address,
-                                          program_.Bytes(request.bytes), request.host_sees_it);
+                                          program_.Bytes(request.bytes), request.host_sees_it != 0);
   block.history = [this, call, site = request.site] {
     return StrCat("The block comes from ", call, " at ", PlaceText(program_.Locate(site)), ".");
   };
@@ -83,10 +83,11 @@ void MemoryChecks::Free(const hip::Free& request, const std::string& call) {
 }
 
 const emulator::Buffer* MemoryChecks::BufferFor(const hip::Region& region, bool writes, const Work& work) {
-  if (region.address == 0) return nullptr;
+  if (region.address == 0 || region.width == 0) return nullptr;
   const emulator::Buffer* buffer = device_.memory().Near(region.address);
   uint64_t extent = 0;
   if (buffer == nullptr || region.address < buffer->address || region.rows == 0 ||
+      (region.rows > 1 && region.pitch < region.width) ||
       __builtin_mul_overflow(region.rows - 1, region.pitch, &extent) ||
       __builtin_add_overflow(extent, region.width, &extent)) {
     throw hip::Failed{hip::kInvalidValue};

@@ -89,7 +89,7 @@ class Session {
       const bool is_for_another = absl::IsNotFound(code.status());
       const std::string why =
           StrCat(name.empty() ? "a module" : name, " cannot be loaded: ", code.status().message());
-      if (load.is_needed || !is_for_another) TellGap(Cause::kNotChecked, why);
+      if (load.is_needed != 0 || !is_for_another) TellGap(Cause::kNotChecked, why);
       throw hip::Failed{is_for_another ? hip::kNoBinaryForGpu : hip::kInvalidImage};
     }
     // A program that loads the same code again and again gets one report on each kernel.
@@ -143,15 +143,15 @@ class Session {
 
   void Handle(const hip::Allocate& allocate, Text call) {
     memory_.Allocate(allocate, call);
-    if (!allocate.is_sure) program_.Answer(hip::Done{});
+    if (allocate.is_sure == 0) program_.Answer(hip::Done{});
   }
   void Handle(const hip::Free& free, Text call) {
     memory_.Free(free, call);
-    if (!free.is_sure) program_.Answer(hip::Done{});
+    if (free.is_sure == 0) program_.Answer(hip::Done{});
   }
   void Handle(const hip::Copy& copy, Text call) {
     memory_.Copy(copy, call);
-    if (!copy.is_sure) program_.Answer(hip::Done{});
+    if (copy.is_sure == 0) program_.Answer(hip::Done{});
   }
 
   void Handle(const hip::Launch& request, Text arguments) {

@@ -94,7 +94,7 @@ Reply Connection::Exchange(const Request& request, std::string_view text, std::s
   Tell(request, text);
   Flush();
   std::optional<Staged> file;
-  for (Reply reply; Receive(socket_, reply, answer_text);) {
+  for (Reply reply; Receive(socket_, reply, answer_text) == Received::kMessage;) {
     const auto* question = std::get_if<WhereIs>(&reply);
     if (question == nullptr) return reply;
     const auto [path, address] = FileHolding(question->address);

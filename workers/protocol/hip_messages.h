@@ -45,6 +45,9 @@ enum Error : int {  // NOLINT(performance-enum-size): HIP's ABI has an int.
   kStreamCaptureUnsupported = 900,
 };
 
+// A broken program may send any byte, which a bool cannot hold.
+using Flag = uint8_t;
+
 // Bytes of the arena.
 struct Span {
   uint64_t offset, size;
@@ -76,7 +79,7 @@ struct Describe {};  // Properties, with the target's id.
 // A name. Done, with the module's number and the size of its image.
 struct LoadModule {
   Span code;
-  bool is_needed;  // The program cannot try another.
+  Flag is_needed;  // The program cannot try another.
 };
 struct PlaceModule {
   uint64_t module, address, offset;
@@ -97,21 +100,21 @@ struct FindVariable {
 struct Allocate {
   uint64_t address;
   Span bytes;
-  bool host_sees_it;
+  Flag host_sees_it;
   Site site;
-  bool is_sure;
+  Flag is_sure;
 };
 struct Free {
   uint64_t address;
   Timeline timeline;
   Site site;
-  bool is_sure;
+  Flag is_sure;
 };
 struct Copy {
   Region to, from;
   Timeline timeline;
   Site site;
-  bool is_sure;
+  Flag is_sure;
 };
 // The explicit arguments. Done, with what the kernel printed: `value` bytes for standard output, and then
 // those for standard error. `size` is 1 if the launch stopped early.
@@ -191,7 +194,7 @@ void AppendFrame(const Body& body, std::string_view text, std::string& bytes) {
   bytes.append(reinterpret_cast<const char*>(&frame), sizeof frame).append(text);
 }
 
-// Both return false if the other side has gone.
+// Returns false if the other side has gone.
 inline bool Send(int socket, std::string_view frames) {
   for (std::string_view rest = frames; !rest.empty();) {
     const ssize_t count = send(socket, rest.data(), rest.size(), MSG_NOSIGNAL);
@@ -201,8 +204,10 @@ inline bool Send(int socket, std::string_view frames) {
   return true;
 }
 
+enum class Received : uint8_t { kMessage, kEnd, kGarbage };
+
 template <typename Body>
-bool Receive(int socket, Body& body, std::string& text) {
+Received Receive(int socket, Body& body, std::string& text, uint32_t most_text_bytes = UINT32_MAX) {
   const auto read = [socket](char* bytes, size_t size) {
     for (size_t done = 0; done < size;) {
       const ssize_t count = recv(socket, bytes + done, size - done, 0);
@@ -213,11 +218,12 @@ bool Receive(int socket, Body& body, std::string& text) {
   };
   Frame<Body> frame{};
   static_assert(std::is_trivially_copyable_v<Frame<Body>>);
-  if (!read(reinterpret_cast<char*>(&frame), sizeof frame) || frame.body.index() >= std::variant_size_v<Body>)
-    return false;
+  if (!read(reinterpret_cast<char*>(&frame), sizeof frame)) return Received::kEnd;
+  if (frame.body.index() >= std::variant_size_v<Body> || frame.text_bytes > most_text_bytes)
+    return Received::kGarbage;
   body = frame.body;
   text.resize(frame.text_bytes);
-  return read(text.data(), text.size());
+  return read(text.data(), text.size()) ? Received::kMessage : Received::kEnd;
 }
 
 // The first thing on a new connection: one byte from `wavegate run`, which carries the arena's descriptor.

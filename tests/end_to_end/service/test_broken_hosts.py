@@ -1,6 +1,7 @@
 """Full disks, and programs that are missing."""
 import os
 import shutil
+import subprocess
 
 import grpc
 import pytest
@@ -17,6 +18,14 @@ def lose_engine(worker, folder):
     folder.mkdir()
     shutil.copy(WAVEGATE.with_name("wavegate-service"), folder)
     worker.program = shutil.copy(WAVEGATE, folder)
+
+
+def test_a_copy_without_the_service_checks_and_says_what_it_lacks(tmp_path):
+    for name in "wavegate", "wavegate-engine":
+        shutil.copy(WAVEGATE.with_name(name), tmp_path)
+    assert subprocess.run([tmp_path / "wavegate", "check", RACY], capture_output=True).returncode == 1
+    refusal = subprocess.run([tmp_path / "wavegate", "job", "list"], capture_output=True, text=True)
+    assert refusal.returncode == 2 and "wavegate-service" in refusal.stderr
 
 
 def damage_engine(worker, folder):
