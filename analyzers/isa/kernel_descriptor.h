@@ -6,6 +6,10 @@
 
 namespace wavegate::isa {
 
+// Of the address at which a wave can start.
+inline constexpr uint64_t kEntryAlignment = 256;
+inline constexpr uint32_t kMostNamedBarriers = 16;
+
 struct KernelDescriptor {
   uint32_t lds_bytes = 0;
   uint32_t scratch_bytes = 0;  // Per work-item.

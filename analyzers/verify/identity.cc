@@ -50,12 +50,12 @@ bool StandsAlone(const object::Kernel& kernel, const isa::Program& program) {
 
 std::string KernelDigest(const object::CodeObject& code_object, const object::Kernel& kernel) {
   // Every field is named, so that a new one does not compile until it has been thought of here.
-  const auto& [name, address, size, has_descriptor, decoded_settings, descriptor_settings, arguments,
-               kernarg_bytes, max_workgroup_size, required_size, cluster, custom_config] = kernel;
+  const auto& [name, address, size, has_descriptor, is_whole, decoded_settings, descriptor_settings,
+               arguments, kernarg_bytes, max_workgroup_size, required_size, cluster, custom_config] = kernel;
   std::string text;
-  AddFields(text, code_object.target.Name(), name, size, has_descriptor, descriptor_settings, kernarg_bytes,
-            max_workgroup_size, required_size[0], required_size[1], required_size[2], cluster[0], cluster[1],
-            cluster[2], arguments.size(), custom_config.size());
+  AddFields(text, code_object.target.Name(), name, size, has_descriptor, is_whole, descriptor_settings,
+            kernarg_bytes, max_workgroup_size, required_size[0], required_size[1], required_size[2],
+            cluster[0], cluster[1], cluster[2], arguments.size(), custom_config.size());
   for (const auto& [argument, offset, bytes, kind, type] : arguments)
     AddFields(text, argument, offset, bytes, kind, type);
   for (const auto& [key, value] : custom_config) AddFields(text, key, value);

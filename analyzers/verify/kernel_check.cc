@@ -29,7 +29,7 @@ KernelCheck::KernelCheck(const object::CodeObject& code_object, const object::Ke
       options_(options),
       program_(std::move(program)),
       graph_(cfg::BuildGraph(program_, /*is_snippet=*/!kernel.has_descriptor)),
-      lds_(kernel.has_descriptor ? std::make_unique<LdsCheck>(kernel, graph_) : nullptr),
+      lds_(kernel.is_whole ? std::make_unique<LdsCheck>(kernel, graph_) : nullptr),
       static_evidence_(code_object, graph_, options, ToStaticOptions(options, kernel), lds_.get()) {
   for (const uint64_t address : code_object.OmissionsIn(kernel)) {
     static_evidence_.AddGap({finding::Cause::kCodeLeftOut,

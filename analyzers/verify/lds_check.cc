@@ -42,8 +42,9 @@ Described WorkgroupOf(const object::Kernel& kernel, const v1::ReplayOptions& opt
                   is_bounded ? Described::MAXIMUM_SIZE : Described::UNKNOWN, dynamic);
 }
 
-lds::Workgroup ForAnalysis(const object::Kernel& kernel, const Described& described) {
+lds::Workgroup ForAnalysis(const object::Kernel& kernel, const Described& described, size_t entry) {
   lds::Workgroup workgroup{.descriptor = kernel.descriptor,
+                           .entry = entry,
                            .block = {described.block(0), described.block(1), described.block(2)},
                            .is_size_known = described.source() != Described::UNKNOWN};
   if (described.has_dynamic_lds_bytes()) workgroup.dynamic_lds_bytes = described.dynamic_lds_bytes();
@@ -58,6 +59,18 @@ lds::Workgroup ForAnalysis(const object::Kernel& kernel, const Described& descri
     if (argument.value_kind == "hidden_dynamic_lds_size") workgroup.dynamic_lds_size_at = argument.offset;
   }
   return workgroup;
+}
+
+// The graph's entries at which waves may start.
+std::vector<size_t> EntriesOf(const object::Kernel& kernel, const isa::Program& program) {
+  // Firmware that preloads arguments takes the last. The code ahead of it only loads the same registers.
+  if (kernel.has_descriptor) return {program.entries.size() - 1};
+  std::vector<size_t> entries;
+  for (size_t entry = 0; entry < program.entries.size(); ++entry) {
+    const uint64_t offset = program.addresses[program.entries[entry]] - kernel.address;
+    if (offset % isa::kEntryAlignment == 0) entries.push_back(entry);
+  }
+  return entries;
 }
 
 std::string Explain(const lds::Unchecked& unchecked, const std::string& other) {
@@ -98,19 +111,21 @@ std::vector<finding::Finding> LdsCheck::Run(const v1::CheckOptions& options,
   for (const auto& [block, dynamic_lds_bytes] : launches)
     workgroups_.push_back(Describe(block, Described::LAUNCH, dynamic_lds_bytes));
   if (launches.empty()) workgroups_.push_back(WorkgroupOf(kernel_, options.replay()));
+  const auto check = [&](const lds::Workgroup& as) {
+    return CheckLds(graph_, as, accesses_, !options.no_back_pressure());
+  };
   std::vector<finding::Finding> findings;
   for (Described& workgroup : workgroups_) {
-    const auto check = [&](const lds::Workgroup& as) {
-      return CheckLds(graph_, as, accesses_, !options.no_back_pressure());
-    };
-    std::optional<lds::Result> result;
-    if (workgroup.source() == Described::MAXIMUM_SIZE) {
-      result = CheckAtMaximum(ForAnalysis(kernel_, workgroup), check);
-      if (!result) workgroup.set_source(Described::UNKNOWN);
+    for (const size_t entry : EntriesOf(kernel_, *graph_.program)) {
+      std::optional<lds::Result> result;
+      if (workgroup.source() == Described::MAXIMUM_SIZE) {
+        result = CheckAtMaximum(ForAnalysis(kernel_, workgroup, entry), check);
+        if (!result) workgroup.set_source(Described::UNKNOWN);
+      }
+      if (!result) result = check(ForAnalysis(kernel_, workgroup, entry));
+      std::ranges::move(result->findings, std::back_inserter(findings));
+      unchecked_.insert(unchecked_.end(), result->unchecked.begin(), result->unchecked.end());
     }
-    if (!result) result = check(ForAnalysis(kernel_, workgroup));
-    std::ranges::move(result->findings, std::back_inserter(findings));
-    unchecked_.insert(unchecked_.end(), result->unchecked.begin(), result->unchecked.end());
   }
   std::ranges::sort(unchecked_, {},
                     [](const lds::Unchecked& one) { return std::tuple(one.access, one.doubt, one.other); });

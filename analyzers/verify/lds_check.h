@@ -17,7 +17,7 @@ namespace wavegate::verify {
 
 class LdsCheck {
  public:
-  // For a kernel that has a descriptor. The arguments must outlive it.
+  // For a whole kernel. The arguments must outlive it.
   LdsCheck(const object::Kernel& kernel, const cfg::Graph& graph);
 
   bool HasAccesses() const { return !accesses_.empty(); }

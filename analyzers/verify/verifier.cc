@@ -238,7 +238,7 @@ v1::KnownKernel FileVerifier::Move(size_t index, v1::KnownKernel known) {
 
 repair::Checks FileVerifier::ChecksFor(const CodeObject& code_object, const Kernel& kernel) {
   repair::Checks checks = {.options = ToStaticOptions(options_, kernel)};
-  if (!kernel.has_descriptor) return checks;
+  if (!kernel.is_whole) return checks;
   checks.lds = [this, &kernel, launches = Workgroups(code_object, kernel)](const cfg::Graph& graph) {
     LdsCheck lds(kernel, graph);
     finding::Findings found;

@@ -44,6 +44,12 @@ def assemble(source, output, linked=True):
     return output
 
 
+def listing_of(binary):
+    path = binary.with_suffix(".txt")
+    path.write_bytes(subprocess.check_output(["llvm-objdump-22", "-d", binary]))
+    return path
+
+
 def kernels_of(report):
     return [kernel for file in report["files"] for kernel in file["kernels"]]
 

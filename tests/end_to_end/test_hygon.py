@@ -86,7 +86,8 @@ def test_an_unknown_instruction_is_named(wavegate, saved):
 
 
 def test_listing_is_followed_around_its_loop(wavegate, saved, tmp_path):
-    wavegate.check(saved(LISTING.format(0), "gemm.ISA"), status=0)
+    [kernel] = kernels_of(wavegate.check(saved(LISTING.format(0), "gemm.ISA"), status=3))
+    assert ([gap["cause"] for gap in kernel["gaps"]], kernel["findings"]) == (["lds-unchecked"], [])
     saved(LISTING.format(1), "gemm.ISA")
     [kernel] = kernels_of(wavegate.check(tmp_path, status=1))
     assert (kernel["name"], kernel["arch"]) == ("gemm", "gfx938")

@@ -7,7 +7,7 @@ import random
 import pytest
 
 from replays import compile_opencl
-from sources import kernels_of, verdicts
+from sources import kernels_of, listing_of, verdicts
 
 KERNELS = 120
 PRELUDE = """
@@ -82,3 +82,7 @@ def test_the_static_pass_and_replay_find_the_same_kernels_racing(wavegate, tmp_p
     assert len(replayed) > KERNELS / 5 and len(clean) > KERNELS / 5
     assert replayed & clean == set()
     assert racing(static) - replayed == set()
+    if arch in ("gfx942", "gfx1201"):
+        listed = wavegate.check(listing_of(code), "--arch", arch, "--block=128")
+        assert racing(listed) and racing(listed) <= replayed
+        assert "CLEAN" not in {verdicts(listed)[name] for name in replayed}

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from replays import collect, compile_opencl, findings
-from sources import ENDLESS, HAZARD, kernels_of, write
+from sources import ENDLESS, HAZARD, assemble, kernels_of, listing_of, write
 
 PRELUDE = """
 #define X ((int)__builtin_amdgcn_workitem_id_x())
@@ -69,6 +69,32 @@ def test_code_that_numbers_its_work_items_from_every_axis_needs_no_shape(wavegat
     flat = REVERSE.replace("X", "(X + Y * (int)__builtin_amdgcn_workgroup_size_x())")
     wavegate.check(build(flat, AT_MOST(256)), status=0)
     wavegate.check(build(flat, AT_MOST(256), step=""), status=1)
+
+
+@pytest.mark.parametrize("body, block", [(REVERSE, "256"), (TRANSPOSE, "16x16")])
+def test_a_listing_is_checked_like_its_code_object(wavegate, build, body, block):
+    def check(step, *options, status):
+        return wavegate.check(listing_of(build(body, AT_MOST(1024), step)), "--arch=gfx942", *options,
+                              status=status)
+
+    assert causes(check("", status=3)) == ["lds-unchecked"]
+    check("BARRIER", "--block", block, status=0)
+    binary = wavegate.check(build(body, AT_MOST(1024), ""), "--block", block, status=1)
+    listed = check("", "--block", block, status=1)
+    assert [race["fingerprint"] for race in findings(listed)] == [
+        race["fingerprint"] for race in findings(binary)]
+
+
+@pytest.mark.parametrize("before, after", [
+    pytest.param("s_endpgm\n.p2align 8", "", id="the entry for preloaded arguments"),
+    pytest.param("", "s_endpgm\nv_mov_b32 v1, 0", id="code that nothing reaches"),
+])
+def test_a_listing_is_checked_from_where_waves_start(wavegate, tmp_path, before, after):
+    race = "v_lshlrev_b32 v1, 2, v0\nds_write_b32 v1, v0\nds_read_b32 v2, v1 offset:256\ns_waitcnt 0\n" \
+           "global_store_dword v1, v2, s[0:1]"
+    code = assemble(write(tmp_path / "k.s", {"k": f"{before}\n{race}\n{after}\n"}), tmp_path / "k.co")
+    report = wavegate.check(listing_of(code), "--arch=gfx942", "--block=128", status=1)
+    assert [found["kind"] for found in findings(report)] == ["lds-race"]
 
 
 def test_one_wave_needs_no_barrier(wavegate, build):

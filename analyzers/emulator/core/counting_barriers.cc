@@ -10,7 +10,7 @@ namespace {
 
 NamedBarrier* Find(Workgroup& group, uint32_t number) {
   const uint32_t allocated =
-      std::min<uint32_t>(group.machine->dispatch().descriptor.named_barriers, kNamedBarriers);
+      std::min(group.machine->dispatch().descriptor.named_barriers, isa::kMostNamedBarriers);
   return number >= 1 && number <= allocated ? &group.named_barriers[number - 1] : nullptr;
 }
 

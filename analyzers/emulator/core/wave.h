@@ -11,6 +11,7 @@
 
 #include "analyzers/emulator/core/lanes.h"
 #include "analyzers/emulator/core/recent_reads.h"
+#include "analyzers/isa/kernel_descriptor.h"
 #include "analyzers/isa/program.h"
 #include "analyzers/isa/register_set.h"
 #include "analyzers/verify/finding/finding.h"
@@ -119,7 +120,6 @@ struct NamedBarrier {
   uint8_t members = 0;
   uint8_t signals = 0;
 };
-inline constexpr int kNamedBarriers = 16;
 
 class Machine;
 
@@ -135,7 +135,7 @@ struct Workgroup {
   std::unique_ptr<Vector[]> storage;  // The waves' registers and private memory.
   std::vector<Vector> work_item_ids;  // What each wave's first registers start with.
   uint32_t barriers_completed = 0;
-  std::array<NamedBarrier, kNamedBarriers> named_barriers{};
+  std::array<NamedBarrier, isa::kMostNamedBarriers> named_barriers{};
   uint64_t steps = 0;
 };
 

@@ -35,6 +35,8 @@ struct Kernel {
   uint64_t size = 0;  // Without trailing padding.
   // False for a snippet or a listing, which the static pass alone can check.
   bool has_descriptor = false;
+  // False for a snippet or an excerpt of a listing, where nothing is known of the registers at the start.
+  bool is_whole = false;
   isa::KernelDescriptor descriptor;
   // The descriptor's bytes, with zeros for what depends on the place and length of the code.
   std::string descriptor_settings;

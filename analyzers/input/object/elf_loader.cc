@@ -136,6 +136,7 @@ class CodeFinder {
     object_.kernels.push_back({.name = name.str(),
                                .address = descriptor_address + EntryOffset(bytes),
                                .has_descriptor = true,
+                               .is_whole = true,
                                .descriptor = descriptor,
                                .descriptor_settings = Settings(bytes, object_.target),
                                .kernarg_bytes = descriptor.kernarg_bytes});

@@ -22,7 +22,6 @@ namespace {
 
 using llvm::StringRef;
 
-constexpr uint64_t kKernelAlignment = 256;
 // A longer stretch with no instruction starts a new section of the image, and costs no memory.
 constexpr uint64_t kLongestHole = 4096;
 constexpr uint32_t kNopWord = 0xbf800000;
@@ -93,7 +92,7 @@ class ListingReader {
       const auto branch = first_branch_to_.find(address);
       if (piece.first == 0 || branch == first_branch_to_.end()) return false;
       // A kernel may open with a loop.
-      return branch->second < address || object_.PrintedAddress(address) % kKernelAlignment != 0;
+      return branch->second < address || object_.PrintedAddress(address) % isa::kEntryAlignment != 0;
     });
     const std::span<const TextInstruction> all = object_.text_instructions;
     for (size_t i = 0; i < pieces_.size(); ++i) {
@@ -101,11 +100,11 @@ class ListingReader {
       pieces_[i].code = all.subspan(pieces_[i].first, end - pieces_[i].first);
     }
     const auto is_kernel = [&](const Piece& piece) {
-      return object_.PrintedAddress(piece.code.front().address) % kKernelAlignment == 0 &&
+      return object_.PrintedAddress(piece.code.front().address) % isa::kEntryAlignment == 0 &&
              std::ranges::any_of(piece.code, IsEnd);
     };
     const bool is_excerpt = std::ranges::none_of(pieces_, is_kernel);
-    for (const Piece& piece : pieces_) AddCode(piece, is_excerpt || is_kernel(piece));
+    for (const Piece& piece : pieces_) AddCode(piece, is_kernel(piece), is_excerpt);
     return std::move(object_);
   }
 
@@ -168,19 +167,23 @@ class ListingReader {
     std::memcpy(&object_.image[object_.image.size() - sizeof word], &word, sizeof word);
   }
 
-  void AddCode(const Piece& piece, bool is_kernel) {
+  void AddCode(const Piece& piece, bool is_kernel, bool is_excerpt) {
     std::span<const TextInstruction> code = piece.code;
     while (code.size() > 1 && IsPadding(code.back().text)) code = code.first(code.size() - 1);
     const uint64_t address = code.front().address;
     const uint64_t size = code.back().address + code.back().size - address;
-    if (!is_kernel) return object_.functions.push_back({.address = address, .size = size});
+    if (!is_kernel && !is_excerpt) return object_.functions.push_back({.address = address, .size = size});
     const bool has_name = !piece.name.empty() && !piece.name.starts_with("label_");
     object_.kernels.push_back(
         {.name = has_name ? piece.name.str()
                           : absl::StrCat("kernel_at_0x", absl::Hex(object_.PrintedAddress(address))),
          .address = address,
          .size = size,
-         .descriptor = {.wave_size = WaveSize(object_.target, code)}});
+         .is_whole = is_kernel,
+         // The code may use all that a descriptor can ask for.
+         .descriptor = {.wave_size = WaveSize(object_.target, code),
+                        .workitem_id_dimensions = 3,
+                        .named_barriers = isa::kMostNamedBarriers}});
   }
 
   std::shared_ptr<ListingMap> lines_ = std::make_shared<ListingMap>();

@@ -383,9 +383,7 @@ Explored Explore(Slice& slice, const Workgroup& workgroup, Strategy strategy, Ta
                   strategy.is_thorough,
                   strategy.most_work,
                   std::mt19937(strategy.sample_seed.value_or(0))};
-  // Firmware that preloads arguments takes the last entry. The code ahead of it only loads the same
-  // registers.
-  const NodeId entry = slice.layout().graph.entries.back();
+  const NodeId entry = slice.layout().graph.entries[workgroup.entry];
   if (slice.StartOf(entry) != kNowhere) Explorer(context).Run(context.stepper.FirstState(entry));
   return {context.shortfall, context.stepper.work()};
 }

@@ -12,7 +12,7 @@ namespace wavegate::lds {
 class NamedBarriers {
  public:
   NamedBarriers(AccessTable& accesses, const isa::KernelDescriptor& descriptor)
-      : accesses_(accesses), allocated_(std::min(descriptor.named_barriers, kMost)) {}
+      : accesses_(accesses), allocated_(std::min(descriptor.named_barriers, isa::kMostNamedBarriers)) {}
 
   // Stops the wave, kAtBarrier, at a wait or where it is lost.
   void Execute(State& state, Wave& wave, const Step& step, const Registers& registers);
@@ -27,8 +27,6 @@ class NamedBarriers {
   Progress Release(State& state);
 
  private:
-  static constexpr uint32_t kMost = 16;
-
   // These return false where the barrier cannot be followed.
   bool SetMembers(uint32_t number, uint32_t members);
   bool Follow(State& state, Wave& wave, const Step& step, const Registers& registers);
@@ -39,7 +37,7 @@ class NamedBarriers {
 
   AccessTable& accesses_;
   const uint32_t allocated_;
-  std::array<uint32_t, kMost + 1> members_{};  // By number. 0 until the code gives it.
+  std::array<uint32_t, isa::kMostNamedBarriers + 1> members_{};  // By number. 0 until the code gives it.
 };
 
 }  // namespace wavegate::lds

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 
@@ -11,6 +12,7 @@ namespace wavegate::lds {
 
 struct Workgroup {
   isa::KernelDescriptor descriptor;
+  size_t entry = 0;  // Which of the graph's entries its waves start at.
   std::array<uint32_t, 3> block{1, 1, 1};
   // If not, `block` is the most that it can be in one dimension, and the kernel reads its size as an unknown.
   bool is_size_known = true;
