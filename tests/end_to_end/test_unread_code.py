@@ -1,6 +1,5 @@
 """Code that is kept apart from its library, and GPU code that cannot be read, which is never clean."""
 import gzip
-import subprocess
 
 import pytest
 
