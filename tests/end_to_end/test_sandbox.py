@@ -73,8 +73,10 @@ def start_check(wavegate, tmp_path):
 def test_engine_inherits_no_environment_and_ends_with_its_parent(start_check):
     process = start_check({"endless": ENDLESS}, "--jobs", "1")
     [engine] = wait_for(lambda: sandboxed_engines(process.pid))
-    settings = about(engine, "environ").split("\0")
-    assert settings == ["GLIBC_TUNABLES=glibc.malloc.hugetlb=1", "OPENBLAS_NUM_THREADS=1", ""]
+    # Some versions of glibc cut the list of tunables apart where it lies.
+    settings = about(engine, "environ").replace("\0glibc.", ":glibc.").split("\0")
+    tunables = "GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.tcache_count=1024"
+    assert settings == [tunables, "OPENBLAS_NUM_THREADS=1", ""]
     assert sorted(os.listdir(f"/proc/{engine}/fd")) == ["0", "1", "2", "3"]
     process.kill()
     wait_for(lambda: "State:\tZ" in about(engine, "status") or not about(engine, "status"))
