@@ -146,6 +146,14 @@ TEST(Mode, RoundingFollowsEachField) {
   ExpectValue("gfx1100", "s_round_mode 0x8\nv_cvt_f16_f32_e32 v1.l, 0xbf800001", 0xbc01);
 }
 
+TEST(Mode, TheBitsPastTheEndOfTwoOverPiArePositiveZeroWhenRoundingDown) {
+  for (int simd = 0; simd <= static_cast<int>(BestSimd()); ++simd) {
+    Bench bench("gfx1100", static_cast<Simd>(simd));
+    bench.Run("v_mov_b32 v3, 1\ns_round_mode 0x8\nv_trig_preop_f64 v[2:3], 1.0, 31");
+    EXPECT_EQ(bench.v(3)[0], 0) << "host path " << simd;
+  }
+}
+
 TEST(NotANumber, EveryResultIsThePositiveQuietOneOnEveryHostPath) {
   // v[2:3] is negative, v[4:5] is zero, v6 is infinite, and v[8:9] is a negative NaN with a payload.
   const std::string start =

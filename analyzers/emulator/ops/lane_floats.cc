@@ -20,6 +20,8 @@ double PartOfTwoOverPi(double angle, int part) {
   uint64_t bits = 0;
   for (size_t bit = first; bit < first + size_t{53}; ++bit)
     bits = bits << 1 | (bit / 64 < kBits.size() ? kBits[bit / 64] >> (63 - bit % 64) & 1 : 0);
+  // Some hosts convert with a subtraction, which makes -0 when rounding down.
+  if (bits == 0) return 0;
   // The largest angles are scaled down by their caller.
   return std::ldexp(static_cast<double>(bits), -53 - first + (exponent >= 1968 ? 128 : 0));
 }
