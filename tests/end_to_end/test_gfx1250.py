@@ -1,6 +1,7 @@
 """gfx1250's transfers, named barriers, barriers in LDS and clusters, in replay and in the static pass."""
 import pytest
 
+from manual import ROOT
 from programs import FOLDER, build, reasons, run
 from replays import collect, compile_hip, findings, outcomes
 from sources import kernels_of, verdicts
@@ -104,6 +105,7 @@ def test_a_program_launches_clusters(wavegate, hip, tmp_path):
 def test_tritons_layouts_are_the_emulators(wavegate, triton, tmp_path, monkeypatch):
     monkeypatch.setenv("CC", "clang-22")
     monkeypatch.setenv("TRITON_HOME", str(tmp_path))
+    monkeypatch.setenv("PYTHONPATH", str(ROOT / "examples/triton"))
     command = [triton, "-B", FOLDER / "triton_gfx1250.py"]
     _, process = run(wavegate, tmp_path, command, "--arch=gfx1250", status=0)
     assert process.stdout == "ds_load_tr8_b64 v_wmma_scale_f32_16x16x128_f8f6f4\ntensor_load_to_lds\n"

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from programs import FOLDER, build, line, place, reasons, run
+from manual import ROOT
+from programs import FOLDER, build, place, reasons, run
 from replays import collect
 
 TARGETS = ["gfx90a", "gfx942", "gfx1201"]
@@ -127,8 +128,11 @@ def test_rocrands_own_tests(wavegate, hip, tmp_path, target, name, cases):
 def test_triton(wavegate, triton, tmp_path, monkeypatch):
     monkeypatch.setenv("CC", "clang-22")
     monkeypatch.setenv("TRITON_HOME", str(tmp_path))
-    command = [triton, "-B", FOLDER / "triton_program.py"]
+    example = ROOT / "examples/triton/softmax.py"
+    command = [triton, "-B", example]
     assert run(wavegate, tmp_path, command, "--arch=gfx950", status=0)[1].stdout == "done\n"
     report, _ = run(wavegate, tmp_path, [*command, "unmasked"], status=1)
     (finding,) = collect(report, "findings")
-    assert (finding["kind"], place(finding["consumer"])) == ("out-of-bounds", line("load"))
+    name, number = place(finding["consumer"])
+    assert (finding["kind"], name) == ("out-of-bounds", example.name)
+    assert "tl.load(" in example.read_text().splitlines()[number - 1]

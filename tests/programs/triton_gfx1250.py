@@ -5,7 +5,7 @@ Prints the instructions of interest that the kernels have.
 import re
 
 import numpy as np
-from triton_driver import Tensor, tl, triton
+from without_pytorch import Tensor, language as tl, triton
 from triton.experimental import gluon
 from triton.experimental.gluon import language as gl
 from triton.experimental.gluon.language.amd.gfx1250 import mbarrier, tdm

@@ -1,15 +1,15 @@
-"""Runs a Triton softmax. `unmasked` lets the load overrun."""
+"""Runs a Triton softmax. With the argument `unmasked`, its load runs past the last row."""
 import sys
 
 import numpy as np
-from triton_driver import Tensor, tl, triton
+from without_pytorch import Tensor, language as tl, triton
 
 
-@triton.jit
-def softmax(out, rows, width, BLOCK: tl.constexpr, MASKED: tl.constexpr):
+@triton.jit  # type: ignore[misc]
+def softmax(out: tl.tensor, rows: tl.tensor, width: int, BLOCK: tl.constexpr, MASKED: tl.constexpr) -> None:
     columns = tl.arange(0, BLOCK)
     places = tl.program_id(0) * width + columns
-    row = tl.load(rows + places, mask=columns < (width if MASKED else BLOCK))  # @load
+    row = tl.load(rows + places, mask=columns < (width if MASKED else BLOCK))
     row = tl.where(columns < width, row, -float("inf"))
     powers = tl.exp(row - tl.max(row))
     tl.store(out + places, powers / tl.sum(powers), mask=columns < width)
