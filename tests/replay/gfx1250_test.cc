@@ -163,8 +163,8 @@ TEST_F(Gfx1250, EachScaleOfAMatrixCoversOneBlockOfARow) {
   for (int lane = 0; lane < 32; ++lane) {
     for (int reg = 0; reg < 16; ++reg) bench_.v(64 + reg)[lane] = 0x38383838;
     for (int reg = 0; reg < 8; ++reg) bench_.v(96 + reg)[lane] = 0x44444444;
-    bench_.v(110)[lane] = 0x7f7f7f7f + (lane == 3 ? 0x03020100 : 0);
-    bench_.v(111)[lane] = 0x7f7f7f7f + (lane == 16 + 5 ? 0x01000000 : 0);
+    bench_.v(110)[lane] = 0x7f7f7f7fU + (lane == 3 ? 0x03020100 : 0);
+    bench_.v(111)[lane] = 0x7f7f7f7fU + (lane == 16 + 5 ? 0x01000000 : 0);
   }
   bench_.Run(
       "v_wmma_scale_f32_16x16x128_f8f6f4 v[8:15], v[64:79], v[96:103], 0, v110, v111 "
