@@ -32,9 +32,12 @@ int main(int argc, char** argv) {
 #ifdef WAVEGATE_SERVICE
   cli::AddServiceCommands(app, commands);
 #elif defined(WAVEGATE_HANDS_OVER)
-  const auto is_asked_for = [&](const cli::Command& command) { return command.parser->get_name() == argv[1]; };
+  const auto is_asked_for = [&](const cli::Command& command) {
+    return command.parser->get_name() == argv[1];
+  };
   if (argc < 2 || std::ranges::none_of(commands, is_asked_for)) {
-    const std::filesystem::path service = wavegate::runner::DefaultEngine().replace_filename("wavegate-service");
+    const std::filesystem::path service =
+        wavegate::runner::DefaultEngine().replace_filename("wavegate-service");
     execv(service.c_str(), argv);
     cli::PrintError(std::string(absl::ErrnoToStatus(errno, "cannot start " + service.string()).message()));
     return kExitBadInput;
