@@ -7,6 +7,7 @@ import sys
 import grpc
 import pytest
 from commits import Commits
+from engines import UNBOUNDED_STEPS
 from harness import FROM_CONDA, ROOT, WAVEGATE, Fleet, Postgres
 
 
@@ -51,7 +52,7 @@ def commits(server, tmp_path):
 def shared_server(tmp_path_factory, postgres):
     """For a file whose tests keep apart by repository. Do not use `fleet` beside it."""
     fleet = Fleet(tmp_path_factory.mktemp("fleet"))
-    yield fleet.serve("--database", postgres.new_database(), "--workers", 1)
+    yield fleet.serve("--database", postgres.new_database(), "--workers", 1, *UNBOUNDED_STEPS)
     fleet.close()
 
 

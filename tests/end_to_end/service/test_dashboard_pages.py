@@ -7,12 +7,11 @@ import pytest
 from browser import visit
 from commits import START, Commits
 from harness import wait_for
-from kernels import ACROSS_WAVES, STATIC, library
+from kernels import ACROSS_WAVES, STATIC, block, library
 from selenium.webdriver.common.keys import Keys
-from sources import CLEAN, HAZARD, UNDECODABLE, write
+from sources import CLEAN, ENDLESS, HAZARD, UNDECODABLE, write
 
 OTHER = "global_load_dword v5, v[6:7], off\nv_mov_b32 v4, v5\n"
-SLOW = "1:\nv_sin_f32 v1, v1\ns_nop 0\nv_mfma_f32_4x4x1f32 v[4:7], v2, v3, 0\ns_nop 7\ns_branch 1b\n"
 
 
 class Repository(Commits):
@@ -224,8 +223,9 @@ def test_progress_tabs_and_double_clicks(browser, server, repository, tmp_path):
     clean = repository.submit(2, write(tmp_path / "fine.s", {"k": CLEAN}))
     server.report(server.create(tmp_path / "refused.s", labels=labels))
     browser.go(f"/jobs?repository={repository.name}")
-    options = {"only": "REPLAY", "replay": {"grid": 1, "block": 64}}
-    slow = server.create(library(tmp_path / "slow.s", [SLOW] * 40), options=options, labels=labels,
+    # No kernel ends before the job is cancelled, however fast the host is.
+    options = {**block(64), "limits": {"workgroupSteps": 10**15}}
+    slow = server.create(library(tmp_path / "slow.s", [ENDLESS] * 40), options=options, labels=labels,
                          token=server.new_token("colleague", "SUBMIT"))
     browser.click("slow.s", ".jobs")  # Only a list that refreshes itself has it.
     wait_for(lambda: "0 of 40 kernels" in browser.text())
